@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,33 @@ from filelock import BaseFileLock, FileLock
 from governance_assets.errors import GovernanceError
 
 FORMAT = 1
-_MARKER = "home.json"
+MARKER = "home.json"
+
+
+class Copied(Enum):
+    """How a backup gets a steady copy of a folder."""
+
+    WHILE_WRITERS_WAIT = auto()
+    BY_DATABASE = auto()
+    NEVER = auto()
+
+
+FOLDERS = {
+    "exchange": Copied.WHILE_WRITERS_WAIT,
+    "sources": Copied.WHILE_WRITERS_WAIT,
+    "journal": Copied.WHILE_WRITERS_WAIT,
+    "exports": Copied.WHILE_WRITERS_WAIT,
+    "sample": Copied.WHILE_WRITERS_WAIT,
+    "profiles": Copied.WHILE_WRITERS_WAIT,
+    "lake": Copied.WHILE_WRITERS_WAIT,
+    "tables": Copied.BY_DATABASE,
+    "dagster": Copied.BY_DATABASE,
+    "graph": Copied.NEVER,
+    "search": Copied.NEVER,
+    "web": Copied.NEVER,
+    "locks": Copied.NEVER,
+}
+"""All that a home holds beside its marker, in the order in which it is copied or deleted."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +54,7 @@ class Home:
 
     @property
     def exists(self) -> bool:
-        return (self.path / _MARKER).exists()
+        return (self.path / MARKER).exists()
 
     @property
     def erasure_note(self) -> Path:
@@ -36,7 +63,7 @@ class Home:
 
     def identity(self) -> str:
         """The id that ties a graph to this home. Creates the home, and refuses a newer format."""
-        marker = self.path / _MARKER
+        marker = self.path / MARKER
         if not marker.exists():
             try:
                 (self.path / "locks").mkdir(parents=True, exist_ok=True)

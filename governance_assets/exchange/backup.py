@@ -11,21 +11,18 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from governance_assets.errors import GovernanceError
-from governance_assets.home import FORMAT, Home, replacing
+from governance_assets.home import FOLDERS, FORMAT, MARKER, Copied, Home, replacing
 
 VERSION = 1
-_LABEL, _MARKER = "backup.json", "home.json"
-# These change only under the writer's lock or the lake's.
-# The graph and the search index are made again from the journal.
-_WRITTEN = ("sources", "journal", "exports", "sample", "profiles", "lake")
-_FOLDERS = (*_WRITTEN, "exchange", "tables", "dagster")
+_LABEL = "backup.json"
+_FOLDERS = [name for name, copied in FOLDERS.items() if copied is not Copied.NEVER]
 
 
 def back_up(home: Home, target: Path) -> int:
     """Returns how many files it holds. Writers wait while the journal and the sources are copied."""
     if not home.exists:
         raise GovernanceError(f"There is no home at {home.path}. Set GOVERNANCE_HOME to the one to copy.")
-    if any(target.resolve().is_relative_to(home.path / name) for name in (*_FOLDERS, _MARKER)):
+    if any(target.resolve().is_relative_to(home.path / name) for name in (*_FOLDERS, MARKER)):
         raise GovernanceError(f"{target} is among the home's own files. Name a file outside {home.path}.")
     with replacing(target) as draft:
         draft.touch(0o600)
@@ -41,9 +38,9 @@ def back_up(home: Home, target: Path) -> int:
 
 def _steady_files(home: Home) -> Iterator[tuple[Path, Path]]:
     """Each file to read and the one that it stands for. Nothing changes it until the next is asked for."""
-    yield home.path / _MARKER, home.path / _MARKER
+    yield home.path / MARKER, home.path / MARKER
     with home.lock("lake"), home.lock("writer"):
-        for name in ("exchange", *_WRITTEN):
+        for name in (name for name in FOLDERS if FOLDERS[name] is Copied.WHILE_WRITERS_WAIT):
             files = sorted((home.path / name).rglob("*"))
             yield from ((file, file) for file in files if file.suffix != ".draft" and file.is_file())
     for file in sorted((home.path / "tables").glob("*.duckdb")):
@@ -73,7 +70,7 @@ def restore(home: Home, source: Path) -> int:
                     # The lake's secret is private, and its raw versions are read-only.
                     mode = copy.getinfo(name).external_attr >> 16 & 0o666
                     Path(copy.extract(name, folder)).chmod(mode | 0o400)
-                for name in (*_FOLDERS, _MARKER):
+                for name in (*_FOLDERS, MARKER):
                     if (unpacked := Path(folder) / name).exists():
                         shutil.rmtree(home.path / name, ignore_errors=True)
                         unpacked.replace(home.path / name)
@@ -85,14 +82,11 @@ def restore(home: Home, source: Path) -> int:
 
 
 def _checked(copy: zipfile.ZipFile, source: Path) -> list[str]:
-    if (
-        json.loads(copy.read(_LABEL))["version"] > VERSION
-        or json.loads(copy.read(_MARKER))["format"] > FORMAT
-    ):
+    if json.loads(copy.read(_LABEL))["version"] > VERSION or json.loads(copy.read(MARKER))["format"] > FORMAT:
         raise GovernanceError(f"{source} was written by a newer version. Upgrade governance-assets.")
     names = [name for name in copy.namelist() if name != _LABEL]
     for name in names:
         parts = PurePosixPath(name).parts
-        if name != _MARKER and (len(parts) < 2 or parts[0] not in _FOLDERS or ".." in parts or "\\" in name):
+        if name != MARKER and (len(parts) < 2 or parts[0] not in _FOLDERS or ".." in parts or "\\" in name):
             raise GovernanceError(f"{source} holds {name!r}, which is no file of a home. Use another backup.")
     return names

@@ -7,26 +7,8 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph import local_server
 from governance_assets.graph.bolt import neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.home import Home
+from governance_assets.home import FOLDERS, MARKER, Home
 from governance_assets.orchestration.serving import served_at
-
-# Only these go, in case the home is a folder that holds other things too. The marker goes last.
-_OURS = (
-    "sources",
-    "journal",
-    "tables",
-    "dagster",
-    "graph",
-    "exports",
-    "exchange",
-    "sample",
-    "lake",
-    "profiles",
-    "search",
-    "web",
-    "locks",
-    "home.json",
-)
 
 
 def reset(home: Home) -> None:
@@ -37,7 +19,8 @@ def reset(home: Home) -> None:
             with ContextGraph(home) as graph:
                 graph.clear_if_ours()
         local_server.stop(home)
-        for path in (home.path / name for name in _OURS):
+        # Only these go, in case the home is a folder that holds other things too. The marker goes last.
+        for path in (home.path / name for name in (*FOLDERS, MARKER)):
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
             else:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from governance_assets.connectors.sheets import BadRow, Hierarchy, Names, Row, Sheet
+from governance_assets.connectors.sheets import ASSET_HEADERS, BadRow, Hierarchy, Names, Row, Sheet
 from governance_assets.connectors.tabular import headers
 from governance_assets.files.headers import Synonyms
 from governance_assets.linking.reading import Record
@@ -25,9 +25,7 @@ class Glossary(Sheet):
         assigned_to="assignments assignment assets asset applies_to mapped_to linked_assets related_assets",
         owner="owners steward stewards data_owner data_steward business_owner owned_by",
         tags="tag classification classifications labels sensitivity",
-        schema="schema_name table_schema",
-        table="tables table_name",
-        column="columns column_name field fields",
+        **ASSET_HEADERS,
     )
 
     def recorder(self, rows: Sequence[Row]) -> Callable[[Row], Record]:

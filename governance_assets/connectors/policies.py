@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from governance_assets.connectors.sheets import BadRow, Names, Row, Sheet
+from governance_assets.connectors.sheets import ASSET_HEADERS, BadRow, Names, Row, Sheet
 from governance_assets.connectors.tabular import headers
 from governance_assets.files.headers import Synonyms
 from governance_assets.graph.facts import node_uid
@@ -22,9 +22,7 @@ class Policies(Sheet):
         description="rule_description policy_description definition details statement desc text",
         governs="applies_to assets asset scope covers governed_assets targets target terms term",
         owner="owners policy_owner rule_owner steward stewards data_owner owned_by responsible",
-        schema="schema_name table_schema",
-        table="tables table_name",
-        column="columns column_name field fields",
+        **ASSET_HEADERS,
     )
 
     def recorder(self, rows: Sequence[Row]) -> Callable[[Row], Record]:

@@ -15,6 +15,13 @@ from governance_assets.files.text import STRAY
 from governance_assets.graph.facts import node_uid
 from governance_assets.linking.reading import Reading, Record, Reject, asset_uid
 
+ASSET_HEADERS = {
+    "schema": "schema_name table_schema",
+    "table": "tables table_name",
+    "column": "columns column_name field fields",
+}
+"""The fields that `Row.assets` reads, with their other headers."""
+
 _QUOTED = r'"[^"\n]*"|\[[^\]\n]*\]|`[^`\n]*`'
 _LISTED = re.compile(r"""\[\s*(?:(?:"[^"]*"|'[^']*')\s*,?\s*)*\]""")
 _BULLET = re.compile(r"^[-*\u2022]\s+")

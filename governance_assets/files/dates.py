@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cache
-from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-DateOrder = Literal["dmy", "mdy"]
 Zone = timedelta | str
 """A fixed offset from UTC, or a name in the time zone database."""
 

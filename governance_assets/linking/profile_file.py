@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import duckdb
 
+from governance_assets.datasets.dataset import literal
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home, replacing
 
@@ -44,7 +44,7 @@ class ProfileFile:
         """It cannot write, nor reach another file. With no profiles yet, the tables are empty."""
         with self._failures(), closing(duckdb.connect()) as connection:
             if self.path.exists():
-                connection.execute(f"ATTACH {_literal(self.path)} AS kept (READ_ONLY); USE kept")
+                connection.execute(f"ATTACH {literal(str(self.path))} AS kept (READ_ONLY); USE kept")
             else:
                 _create(connection)
             connection.execute("SET enable_external_access = false; SET lock_configuration = true")
@@ -59,13 +59,13 @@ class ProfileFile:
                 left.unlink()
             _create(connection)
             if self.path.exists():
-                connection.execute(f"ATTACH {_literal(self.path)} AS kept (READ_ONLY)")
+                connection.execute(f"ATTACH {literal(str(self.path))} AS kept (READ_ONLY)")
                 for table in _TABLES:
                     connection.execute(f"INSERT INTO {table} BY NAME FROM kept.{table}")
                 connection.execute("DETACH kept")
             yield connection
             with replacing(self.path) as draft:
-                connection.execute(f"ATTACH {_literal(draft)} AS draft (TYPE duckdb)")
+                connection.execute(f"ATTACH {literal(str(draft))} AS draft (TYPE duckdb)")
                 connection.execute("COPY FROM DATABASE memory TO draft; DETACH draft")
 
     def columns_with_values(self) -> list[str]:
@@ -109,7 +109,3 @@ def _create(connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute(
             f"CREATE VIEW latest_{name} AS FROM {name} SEMI JOIN {_LATEST} USING (source, profiled_at)"
         )
-
-
-def _literal(path: Path) -> str:
-    return str(duckdb.ConstantExpression(str(path)))

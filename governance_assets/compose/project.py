@@ -1,18 +1,17 @@
-"""A project in which the specs that hold a `request` have been planned."""
+"""A project that is ready to run: its requests are planned, and its specs are in order."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from governance_assets.pipeline import project as folders
-from governance_assets.pipeline.project import Project
+from governance_assets.pipeline.project import Project, read_specs
 
 
 def load_project(folder: Path | None = None, words: Sequence[str] = ()) -> Project:
-    return folders.load_project(folder, words, _plan)
+    project = read_specs(folder, words)
+    if project.requests:
+        # Imported here, so that a project with no requests does not pay for the planner.
+        from governance_assets.compose.request_specs import plan_requests
 
-
-def _plan(project: Project) -> None:
-    # Imported here, so that a project with no requests does not pay for the planner.
-    from governance_assets.compose.request_specs import plan_requests
-
-    plan_requests(project)
+        plan_requests(project)
+    project.put_in_order()
+    return project

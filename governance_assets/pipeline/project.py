@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ class Project:
 
     def named(self, words: Sequence[str]) -> list[str]:
         """The specs that a user named, by name or by file; all of them if none. Some may be broken."""
-        known = [*self.sources, *self.quality, *self.specs, *self.broken]
+        known = list(dict.fromkeys([*self.sources, *self.quality, *self.specs, *self.broken, *self.requests]))
         if not known:
             raise GovernanceError(
                 f"There are no specs in {short_path(self.folder)}. `governance init DIR` writes some."
@@ -85,13 +85,17 @@ class Project:
         writer = self.quality.get(self.quality[name].spec.quality.dataset.stored or "")
         return [writer.name] if writer and writer.spec.quality.dataset.path else []
 
+    def put_in_order(self) -> None:
+        """Once every spec is there. Those in a cycle, or that need a missing one, become broken."""
+        self.upstream, problems = order_specs(self.specs, self.broken)
+        self.broken |= {name: tuple(found) for name, found in problems.items()}
+        self.specs = {name: self.specs[name] for name in self.upstream}
 
-def load_project(
-    folder: Path | None = None, words: Sequence[str] = (), plan: Callable[[Project], None] | None = None
-) -> Project:
-    """Those `words` that are the paths of spec files join the folder's specs, in place of any namesake.
 
-    `plan` turns requests into specs. Commands get it by calling `compose.project.load_project`.
+def read_specs(folder: Path | None = None, words: Sequence[str] = ()) -> Project:
+    """Each file by itself. `compose.project.load_project` goes on to plan the requests and order the specs.
+
+    Those `words` that are the paths of spec files join the folder's specs, in place of any namesake.
     """
     project = Project(folder or specs_folder())
     given = [Path(word).resolve() for word in words if Path(word).suffix in SUFFIXES and Path(word).is_file()]
@@ -99,11 +103,6 @@ def load_project(
         own = {path.stem: path for path in given if (path.parent.name + "/" == SOURCES) == bool(prefix)}
         paths = [path for path in _spec_files(project.folder / prefix) if path.stem not in own]
         _load([*paths, *own.values()], prefix, block_type, loaded, project)
-    if project.requests and plan:
-        plan(project)
-    project.upstream, problems = order_specs(project.specs, project.broken)
-    project.broken |= {name: tuple(found) for name, found in problems.items()}
-    project.specs = {name: project.specs[name] for name in project.upstream}
     return project
 
 

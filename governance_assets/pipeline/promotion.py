@@ -7,7 +7,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import Cause
 from governance_assets.pipeline.partitions import today
-from governance_assets.pipeline.project import Project, load_project
+from governance_assets.pipeline.project import Project, read_specs
 from governance_assets.pipeline.quality_spec import QualitySpec
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.quality.blocks import Context, Mask, Quality, Subject
@@ -22,7 +22,7 @@ Contract = SpecFile[QualitySpec] | None
 
 def quality_named(word: str) -> SpecFile[QualitySpec]:
     """By its name, or by the path of its file."""
-    project = load_project(words=[word])
+    project = read_specs(words=[word])
     [name] = project.named([word])
     if name in project.broken:
         raise SpecError(project.broken[name])
@@ -44,7 +44,7 @@ def land(
     if not (name or dataset.table) and "://" in (dataset.path or ""):
         raise GovernanceError("Say which table of the database to land, with --table.")
     name = Lake(graph.home).at("raw", name or stem, "Choose a name with --name.").name
-    contract = quality_named(spec) if spec else _contract(load_project(), name)
+    contract = quality_named(spec) if spec else _contract(read_specs(), name)
     known = contract.spec.quality if contract else None
     layout = known.dataset.model_dump(exclude={"path", "stored"}) if known else {}
     given = dataset.model_dump(exclude_none=True) | {"path": dataset.location(Path())}
@@ -68,7 +68,7 @@ def promote(
         must_lead(stored.zone, zone)
     except GovernanceError as error:
         raise GovernanceError(f"{stored}: {error}") from None
-    contract = quality_named(spec) if spec else _contract(load_project(), stored.name)
+    contract = quality_named(spec) if spec else _contract(read_specs(), stored.name)
     quality = Quality(
         dataset=Subject(stored=stored.name),
         zone=stored.zone,

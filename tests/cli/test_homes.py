@@ -1,9 +1,9 @@
 import subprocess
 import sys
 
+from governance_assets.compose.project import load_project
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.local_server import free_port
-from governance_assets.pipeline.project import load_project
 from tests.workshop import Workshop
 
 

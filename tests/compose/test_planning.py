@@ -12,6 +12,7 @@ from governance_assets.compose.saving import save_spec
 from governance_assets.errors import GovernanceError
 from governance_assets.orchestration.scaffold import start_project
 from governance_assets.pipeline.project import shipped_specs
+from governance_assets.pipeline.promotion import quality_named
 from governance_assets.specs.hocon import read_hocon
 from tests.compose.composing import REQUESTS, planned, steps, write
 
@@ -179,3 +180,10 @@ def test_the_command(governance, tmp_path):
     )
     assert "(?table inGroup ?group)" in governance("compose", "--vocabulary").stdout
     assert not (tmp_path / "home").exists()
+
+
+def test_the_quality_command_knows_a_request_spec_for_what_it_is(tmp_path, monkeypatch):
+    (tmp_path / "groups.conf").write_text(f'request = "{GROUPS}"')
+    monkeypatch.setenv("GOVERNANCE_SPECS", str(tmp_path))
+    with pytest.raises(GovernanceError, match="`groups` has no `quality` block"):
+        quality_named("groups")

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from governance_assets.compose.project import load_project
 from governance_assets.orchestration.build import build_definitions
 from governance_assets.orchestration.runs import materialise
-from governance_assets.pipeline.project import load_project, shipped_specs
+from governance_assets.pipeline.project import shipped_specs
 from tests.connectors.catalogues.test_dbt import catalog, manifest
 from tests.connectors.events.examples import event
 from tests.graph.contents import rows

@@ -1,7 +1,8 @@
 import pytest
 
+from governance_assets.compose.project import load_project
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.project import load_project, shipped_specs
+from governance_assets.pipeline.project import shipped_specs
 from tests.workshop import RUNS
 
 

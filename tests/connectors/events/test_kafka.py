@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import dagster as dg
 import pytest
 
+from governance_assets.compose.project import load_project
 from governance_assets.connectors.events import kafka
 from governance_assets.connectors.events.topic import Topic
 from governance_assets.errors import GovernanceError
@@ -15,7 +16,6 @@ from governance_assets.graph.local_server import free_port
 from governance_assets.linking import ledger
 from governance_assets.orchestration.build import build_definitions
 from governance_assets.pipeline.forget import forget
-from governance_assets.pipeline.project import load_project
 from tests.connectors.events.examples import edge, event, node
 from tests.graph.contents import rows
 from tests.linking.loading import all_kept, counts, load, write

@@ -8,6 +8,7 @@ from governance_assets.catalog.tagged import Tag
 from governance_assets.graph.journal import Journal
 from governance_assets.lineage.network import Network
 from governance_assets.lineage.passages import Passage, Passages
+from governance_assets.lineage.trace import trace
 
 
 @dataclass(frozen=True)
@@ -48,23 +49,26 @@ def flow(
     columns: bool = False,
     limit: int = 150,
 ) -> Flow:
-    """The nearest come first."""
-    if columns:
-        uids = [part for uid in uids for part in network.parts(uid, "Column") or [uid]]
-    levels, cut_short = dict.fromkeys(uids[:limit], 0), len(uids) > limit
+    """What `trace` reaches, the nearest first."""
+    roots = [part for uid in uids for part in network.parts(uid, "Column") or [uid]] if columns else uids
+    levels, cut_short = dict.fromkeys(roots[:limit], 0), len(roots) > limit
+    hops = [
+        (hop, upstream)
+        for upstream, depth in ((True, up), (False, down))
+        if depth
+        for hop in trace(network, list(levels), upstream=upstream, depth=depth, columns=columns).hops
+    ]
     expressions: dict[tuple[str, str], set[str]] = defaultdict(set)
-    waiting = [(uid, step, 0) for uid in levels for step, most in ((-1, up), (1, down)) if most]
-    seen = {(uid, step) for uid, step, _ in waiting}
-    for uid, step, hops in waiting:
-        for other, said in (network.out if step < 0 else network.into)(uid, "DERIVED_FROM"):
-            if other not in levels and len(levels) >= limit:
-                cut_short = True
-                continue
-            levels.setdefault(other, step * (hops + 1))
-            expressions[(other, uid) if step < 0 else (uid, other)].add(str(said.get("expression") or ""))
-            if hops + 1 < (up if step < 0 else down) and (other, step) not in seen:
-                seen.add((other, step))
-                waiting.append((other, step, hops + 1))
+    for hop, upstream in sorted(hops, key=lambda one: one[0].depth):
+        ends = hop.source_uid, hop.target_uid
+        (near, far), step = (ends[::-1], -1) if upstream else (ends, 1)
+        # Only the first hops of a run, a job or a query start at an asset that has not been reached.
+        if len(levels) + sum(uid not in levels for uid in {near, far}) > limit:
+            cut_short = True
+            continue
+        levels.setdefault(near, 0)
+        levels.setdefault(far, step * hop.depth)
+        expressions[ends].add(hop.expression or "")
     datasets = {uid: network.dataset(uid) for uid in levels}
     passages = Passages(network, journal, levels)
     tags = passages.tags

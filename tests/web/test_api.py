@@ -158,6 +158,9 @@ def test_a_tag_flows_to_a_copy_and_is_masked_in_another(shop, api):
         ("column:mailing.hidden", [], ["pii"]),
     ]
     assert api.read("lineage/graph", name="customers.email", limit=2)["cut_short"]
+    [(query,)] = shop.rows("MATCH (q:Query)-[:WRITES]->() RETURN q.uid")
+    [edge] = api.read("lineage/graph", name=query)["edges"]
+    assert (edge["source"], edge["target"]) == ("table:customers", "table:mailing")
     [hop] = api.read("lineage/hops", name="mailing.hidden", direction="upstream")["items"]
     assert (hop["source"], hop["who"]) == ("customers.email", ["analyst_01"])
     [tag] = api.read("asset", name="mailing.email")["tags"]

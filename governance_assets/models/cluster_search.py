@@ -12,6 +12,7 @@ import polars as pl
 from governance_assets.models.cluster_names import central_values, distinct_names, top_features
 from governance_assets.models.clustering import CannotFit, Clustering, State, strongest
 from governance_assets.models.columns import column, numbers
+from governance_assets.models.engine import LOCAL, Engine
 from governance_assets.models.model import FORMAT_VERSION, Fit, Search, candidate_table
 from governance_assets.models.silhouette import silhouettes
 from governance_assets.models.vectors import Floats, Integers, Points, points
@@ -45,7 +46,7 @@ class _Trial:
 
 
 def search_clusters(
-    models: Sequence[Clustering], table: pl.DataFrame, split: float | None, seed: int
+    models: Sequence[Clustering], table: pl.DataFrame, split: float | None, seed: int, engine: Engine = LOCAL
 ) -> Search:
     for model in models:
         if model.name_from:
@@ -54,7 +55,7 @@ def search_clusters(
             numbers(table, model.name_weight)
     read = {features: points(table, features) for features in {tuple(model.features) for model in models}}
     trials = [_Trial(one, read[tuple(one.features)]) for model in models for one in model.candidates()]
-    _run(trials, split, seed)
+    _run(trials, split, seed, engine)
     scored = [place for place, trial in enumerate(trials) if trial.score is not None]
     chosen = min(scored, key=lambda at: (-(trials[at].score or 0), trials[at].model.k), default=None)
     candidates = candidate_table(
@@ -65,11 +66,13 @@ def search_clusters(
         pl.Series("clusters", [trial.clusters for trial in trials], pl.Int64),
         pl.Series("perplexity", [trial.perplexity for trial in trials], pl.Float64),
     )
-    fit, fitted = _nothing(trials, table) if chosen is None else _keep(trials[chosen], len(trials), table)
+    fit, fitted = (
+        _nothing(trials, table) if chosen is None else _keep(trials[chosen], len(trials), table, engine)
+    )
     return Search(fit, {"fitted": fitted, "candidates": candidates})
 
 
-def _run(trials: list[_Trial], split: float | None, seed: int) -> None:
+def _run(trials: list[_Trial], split: float | None, seed: int, engine: Engine) -> None:
     # The thread limit reaches only the libraries that are loaded when it is set.
     import sklearn.cluster  # noqa: F401
     from sklearn.exceptions import ConvergenceWarning
@@ -81,7 +84,7 @@ def _run(trials: list[_Trial], split: float | None, seed: int) -> None:
         spaces: dict[Any, list[_Trial]] = defaultdict(list)
         for trial in trials:
             try:
-                _fit(trial, split, seed)
+                _fit(trial, split, seed, engine)
                 spaces[tuple(trial.model.features), type(trial.model).scored].append(trial)
             except CannotFit as reason:
                 trial.note = str(reason)
@@ -111,7 +114,7 @@ def _scored_rows(height: int, split: float | None, seed: int) -> Integers:
     return (held if split else fitting)[:SILHOUETTE_ROWS]
 
 
-def _fit(trial: _Trial, split: float | None, seed: int) -> None:
+def _fit(trial: _Trial, split: float | None, seed: int, engine: Engine) -> None:
     model, matrix, height = trial.model, trial.points.matrix, len(trial.points.rows)
     if not height:
         raise CannotFit("no row has any features")
@@ -123,7 +126,7 @@ def _fit(trial: _Trial, split: float | None, seed: int) -> None:
         raise CannotFit(f"k = {k} needs at least {k + 1} rows to fit on, not {len(fitting)}")
     if (distinct := len(np.unique(trial.points.fingerprints[fitting]))) < k:
         raise CannotFit(f"k = {k} needs at least {k} different rows, not {distinct}")
-    trial.state = model.fit(matrix[fitting], seed)
+    trial.state = engine.fit(model, matrix[fitting], seed)
     trial.labels = strongest(model.strengths(trial.state, matrix[_scored_rows(height, split, seed)]))[0]
     trial.perplexity = model.perplexity(trial.state, matrix[held[:SILHOUETTE_ROWS]])
 
@@ -138,7 +141,7 @@ def _nothing(trials: list[_Trial], table: pl.DataFrame) -> tuple[Fit, pl.DataFra
     )
 
 
-def _keep(trial: _Trial, tried: int, table: pl.DataFrame) -> tuple[Fit, pl.DataFrame]:
+def _keep(trial: _Trial, tried: int, table: pl.DataFrame, engine: Engine) -> tuple[Fit, pl.DataFrame]:
     model, found = trial.model, trial.points
     components, membership = strongest(model.strengths(trial.state or {}, found.matrix))
     used, first, place, sizes = np.unique(
@@ -162,6 +165,7 @@ def _keep(trial: _Trial, tried: int, table: pl.DataFrame) -> tuple[Fit, pl.DataF
         "feature_names": found.names,
         "clusters": described,
         "state": trial.state,
+        **engine.saved_clusters(trial.state or {}),
     }
     verb = f"Chose {model.describe()} among {tried} candidates" if tried > 1 else f"Fitted {model.describe()}"
     outcome = (

@@ -9,8 +9,9 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError
 from governance_assets.models.columns import labels, lists, numbers
+from governance_assets.models.engine import LOCAL, Engine
 from governance_assets.models.fp_growth import FpGrowth
-from governance_assets.models.itemsets import Itemsets, Limits, mine
+from governance_assets.models.itemsets import Itemsets, Limits
 from governance_assets.models.model import FORMAT_VERSION, Fit, Search, candidate_table
 from governance_assets.models.rules import all_rules, basic_rules
 from governance_assets.models.vectors import Integers, Sparse
@@ -66,12 +67,12 @@ class _Trial:
         return len(self.kept) if self.min_count >= self.mined.found.floor else None
 
 
-def search_patterns(models: Sequence[FpGrowth], table: pl.DataFrame) -> Search:
+def search_patterns(models: Sequence[FpGrowth], table: pl.DataFrame, engine: Engine = LOCAL) -> Search:
     candidates = [one for model in models for one in model.candidates()]
     sharing: dict[tuple[str, str | None, Limits], list[FpGrowth]] = {}
     for model in candidates:
         sharing.setdefault((model.items, model.weight, model.limits()), []).append(model)
-    mined = {key: _mine(group, table) for key, group in sharing.items()}
+    mined = {key: _mine(group, table, engine) for key, group in sharing.items()}
     trials = [_Trial(model, mined[model.items, model.weight, model.limits()]) for model in candidates]
     # A grid can also jump from no patterns to too many, and the support in between is then the answer.
     if not any(trial.patterns for trial in trials):
@@ -92,7 +93,7 @@ def search_patterns(models: Sequence[FpGrowth], table: pl.DataFrame) -> Search:
         pl.Series("min_count", [trial.min_count for trial in trials], pl.Int64),
         pl.Series("patterns", yields, pl.Int64),
     )
-    fit, tables = _nothing(trials) if chosen is None else _keep(trials[chosen], len(candidates))
+    fit, tables = _nothing(trials) if chosen is None else _keep(trials[chosen], len(candidates), engine)
     return Search(fit, tables | {"candidates": table_of_candidates})
 
 
@@ -109,13 +110,13 @@ def read_baskets(table: pl.DataFrame, name: str) -> tuple[Sparse, pl.Series]:
     return present.astype(np.int64), names
 
 
-def _mine(group: list[FpGrowth], table: pl.DataFrame) -> _Mined:
+def _mine(group: list[FpGrowth], table: pl.DataFrame, engine: Engine) -> _Mined:
     model = group[0]
     baskets, names = read_baskets(table, model.items)
     weights = _weights(table, model.weight) if model.weight else None
     total = table.height if weights is None else int(weights.sum())
     floor = min(one.min_count(total) for one in group)
-    return _Mined(mine(baskets, weights, floor, model.limits()), names, total)
+    return _Mined(engine.mine(baskets, weights, floor, model.limits()), names, total)
 
 
 def _weights(table: pl.DataFrame, name: str) -> Integers:
@@ -159,7 +160,7 @@ def _nothing(trials: list[_Trial]) -> tuple[Fit, dict[str, pl.DataFrame]]:
     return Fit(None, {}, _MEASURE, None, outcome, False, saved), tables
 
 
-def _keep(trial: _Trial, tried: int) -> tuple[Fit, dict[str, pl.DataFrame]]:
+def _keep(trial: _Trial, tried: int, engine: Engine) -> tuple[Fit, dict[str, pl.DataFrame]]:
     model, patterns = trial.model, _patterns(trial)
     rules, possible = _rules(trial)
     if trial.note:
@@ -182,6 +183,7 @@ def _keep(trial: _Trial, tried: int) -> tuple[Fit, dict[str, pl.DataFrame]]:
         "column": model.items,
         "itemsets": patterns.to_dict(as_series=False),
         "rules": rules.to_dict(as_series=False),
+        **engine.saved_patterns(trial.mined.found, trial.mined.names, trial.min_count, model.min_confidence),
     }
     fit = Fit(model.type, model.params(), _MEASURE, float(patterns.height), outcome, True, saved)
     return fit, {"fitted": patterns, "rules": rules}

@@ -8,6 +8,7 @@ from governance_assets.blocks import Registry
 from governance_assets.errors import GovernanceError
 from governance_assets.models.cluster_search import search_clusters
 from governance_assets.models.clustering import Clustering
+from governance_assets.models.engine import LOCAL, Engine
 from governance_assets.models.fp_growth import FpGrowth
 from governance_assets.models.gaussian_mixture import GaussianMixture
 from governance_assets.models.kmeans import BisectingKMeans, KMeans
@@ -25,10 +26,16 @@ MODELS: Registry[Model] = Registry(
 )
 
 
-def search(models: Sequence[Model], table: pl.DataFrame, split: float | None = None, seed: int = 0) -> Search:
+def search(
+    models: Sequence[Model],
+    table: pl.DataFrame,
+    split: float | None = None,
+    seed: int = 0,
+    engine: Engine = LOCAL,
+) -> Search:
     """Try every candidate of every model, and keep the best."""
     if len(clusterings := [model for model in models if isinstance(model, Clustering)]) == len(models):
-        return search_clusters(clusterings, table, split, seed)
+        return search_clusters(clusterings, table, split, seed, engine)
     if len(miners := [model for model in models if isinstance(model, FpGrowth)]) == len(models):
-        return search_patterns(miners, table)
+        return search_patterns(miners, table, engine)
     raise GovernanceError("the models of one search must all be clusterings, or all be `fp_growth`.")

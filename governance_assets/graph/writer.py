@@ -44,6 +44,10 @@ class Bookmark:
     """The id of the change set at `target`, which tells a journal that was restored from a copy."""
 
 
+class _Moved(GovernanceError):
+    """The last commit of a killed writer has landed since the bookmark was read, or the graph was lost."""
+
+
 class Writer:
     """Call `catch_up` and `clear` only under the writer's lock."""
 
@@ -58,6 +62,12 @@ class Writer:
         return bookmark is not None and self._fits(bookmark) and bookmark.position == self._journal.position
 
     def catch_up(self, progress: Progress = no_progress) -> None:
+        try:
+            self._catch_up(progress)
+        except _Moved:
+            self._catch_up(progress)
+
+    def _catch_up(self, progress: Progress) -> None:
         bookmark = self.bookmark()
         if bookmark and bookmark.home != self._home and self._bolt.address:
             raise GovernanceError(
@@ -69,6 +79,8 @@ class Writer:
                 return
             self.clear()
             bookmark = Bookmark(self._home)
+            if self._journal.position:
+                self._bolt.write(partial(_write_bookmark, bookmark))
         while bookmark.position < (end := self._journal.position):
             target = bookmark.target if bookmark.done else end
             bookmark = replace(bookmark, target=target, change_set=self._journal.change_set(target).id)
@@ -87,7 +99,7 @@ class Writer:
         return (
             bookmark.home == self._home
             and bookmark.target <= self._journal.position
-            and bookmark.change_set == self._journal.change_set(bookmark.target).id
+            and (not bookmark.target or bookmark.change_set == self._journal.change_set(bookmark.target).id)
         )
 
     def _apply(self, bookmark: Bookmark, progress: Progress) -> Bookmark:
@@ -104,6 +116,7 @@ class Writer:
         finished = replace(bookmark, position=bookmark.target, done=0)
 
         def write(batch: list[Step], done: int, transaction: neo4j.Transaction) -> int:
+            _hold_bookmark(bookmark.position, done, transaction)
             for message in batch:
                 progress("Writing to the graph", done, total)
                 _write(message, transaction)
@@ -184,6 +197,14 @@ def _read_bookmark(transaction: neo4j.Transaction) -> Bookmark | None:
     return Bookmark(**rows[0]) if rows else None
 
 
+def _hold_bookmark(position: int, done: int, transaction: neo4j.Transaction) -> None:
+    """Writing to it first keeps out any other transaction, so nothing is applied twice or passed over."""
+    _run(f"MATCH (b:{BOOKMARK_LABEL}) SET b.held = true", transaction)
+    found = _read_bookmark(transaction)
+    if not found or (found.position, found.done) != (position, done):
+        raise _Moved("The graph changed while it was being written. Run the command again.")
+
+
 def _write_bookmark(bookmark: Bookmark, transaction: neo4j.Transaction) -> None:
-    query = f"MERGE (b:{BOOKMARK_LABEL} {{uid: 'journal', name: 'journal'}}) SET b += $bookmark"
-    _run(query, transaction, bookmark=asdict(bookmark))
+    node = f"(b:{BOOKMARK_LABEL} {{uid: 'journal', name: 'journal'}})"
+    _run(f"MERGE {node} SET b += $bookmark REMOVE b.held", transaction, bookmark=asdict(bookmark))

@@ -1,23 +1,26 @@
 """Mine frequent or closed itemsets, raising the support as far as a budget demands.
 
 The search is Eclat by levels: an itemset is the bitset of the rows that hold it, and a level is counted in
-a few array operations. A closed itemset is the one itemset for its bitset, so skipping the bitsets already
-seen visits each closed itemset once and none of its subsets. Within a level the most frequent come first,
-so the support rises early and a level adds little more than a budget's worth.
+a few array operations. A closed itemset is the one itemset for its bitset. It is reached through its first
+generator, by length and then by items, whose every prefix is a first generator too. So skipping the bitsets
+already seen visits each closed itemset once. Within a level the most frequent come first, so the support
+rises early and a level adds little more than a budget's worth.
 """
 
-from dataclasses import dataclass
-from hashlib import blake2b
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
 
+from governance_assets.models.bitsets import Bits, Bitsets, first_seen
 from governance_assets.models.vectors import Integers, Sparse
 
-Bits = NDArray[np.uint64]
+_Tried = tuple[Integers, Integers, Integers]
+"""Itemsets by their place, an item for each, and the count of the two together."""
 
-_WORDS_AT_ONCE = 1 << 16
+# A sparse product spends about as long on two items in one row as counting does on this many words.
+_WORDS_PER_MEETING = 8
 # Itemsets outside the length limits do not use up the budget, yet must not be visited without end.
 _VISITS_PER_BUDGET, _LEAST_VISITS = 20, 50_000
 
@@ -54,141 +57,177 @@ class Itemsets:
 
 @dataclass(frozen=True)
 class _Level:
-    bits: Bits
+    """Itemsets whose generators have one length. Each generator is its parent's, and one later item."""
+
+    parents: Integers
+    items: Integers
+    ranks: Integers
+    """Each generator's place in the order by items."""
     counts: Integers
-    members: Sparse
-    generators: Sparse
-    extensions: Sparse
+    lengths: Integers
+    implied: Integers
+    """The members beyond the generator, for one itemset after another."""
+    sizes: Integers
+    """How many of the `additions` belong to each itemset."""
+    additions: Integers
+    """The other items that are frequent with an itemset, in order. Unless it is closed, only later ones."""
+    left: Integers
+    """The count with each addition."""
 
 
 def mine(baskets: Sparse, weights: Integers | None, floor: int, limits: Limits) -> Itemsets:
     """`baskets` has a 1 for each row and item. The floor rises no further than the limits demand."""
-    return _Miner(baskets, weights, floor, limits).run()
+    weights = np.ones(baskets.shape[0], np.int64) if weights is None else weights
+    item_counts = baskets.T @ weights
+    if len(item_counts) > limits.visits:
+        # Items held by different rows have different closures, which bounds the bitsets to build.
+        distinct = item_counts[np.unique(row_keys(baskets.T)[0], return_index=True)[1]]
+        floor = max(floor, _lowest_floor(distinct, limits.visits))
+    frequent = np.flatnonzero(item_counts >= floor)
+    # Rare items first: their extensions are few, and common items are then tried only as additions.
+    items = frequent[np.argsort(item_counts[frequent], kind="stable")]
+    miner = _Miner(*_merged(baskets[:, items], weights), floor, limits)
+    levels = miner.levels()
+    counts, lengths = _joined(levels, "counts"), _joined(levels, "lengths")
+    kept = (counts >= miner.floor) & (lengths > 0) & (lengths <= miner.longest)
+    members, generators, extensions = _matrices(levels, items, len(item_counts), limits.closed)
+    generators, extensions = generators[kept], extensions[kept]
+    members = members[kept] if limits.closed else generators
+    return Itemsets(miner.floor, counts[kept], members, generators, extensions, item_counts)
+
+
+def row_keys(matrix: Sparse) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """A key for each row of ones, and the random words of the columns, of which it is the sum."""
+    words = np.random.default_rng(0).integers(1 << 64, size=matrix.shape[1], dtype=np.uint64)
+    return (matrix @ words.view(np.int64)).view(np.uint64), words
+
+
+def _merged(baskets: Sparse, weights: Integers) -> tuple[Sparse, Integers]:
+    """Equal rows as one heavier row. Without their rare items many are equal, which shortens the bitsets."""
+    distinct, place = np.unique(row_keys(baskets)[0], return_inverse=True)
+    examples, totals = np.empty(len(distinct), np.int64), np.zeros(len(distinct), np.int64)
+    examples[place] = np.arange(len(place))
+    np.add.at(totals, place, weights)
+    return baskets[examples], totals
 
 
 class _Miner:
-    def __init__(self, baskets: Sparse, weights: Integers | None, floor: int, limits: Limits) -> None:
-        self.limits, self.height = limits, baskets.shape[0]
-        self.weights = np.ones(self.height, np.int64) if weights is None else weights
-        self.all_counts = baskets.T @ self.weights
-        # Items held by different rows have different closures, which bounds the bitsets to build.
-        marks = baskets.T @ np.random.default_rng(0).integers(1 << 40, size=self.height)
-        distinct = self.all_counts[np.unique(marks, return_index=True)[1]]
-        self.floor = max(floor, _lowest_floor(distinct, limits.visits))
-        frequent = np.flatnonzero(self.all_counts >= self.floor)
-        # Rare items first: their extensions are few, and common items are then tried only as additions.
-        self.items = frequent[np.argsort(self.all_counts[frequent], kind="stable")]
-        self.baskets = baskets[:, self.items]
-        self.holders = self.baskets.T.tocsr()
-        self.item_bits = _bitsets(self.holders.tocoo().coords, len(self.items), self.height)
-        self.holders.data = self.weights[self.holders.indices]
-        self.planes = None if weights is None else _bit_planes(weights)
+    def __init__(self, baskets: Sparse, weights: Integers, floor: int, limits: Limits) -> None:
+        self.limits, self.floor, self.longest = limits, floor, limits.max_length or baskets.shape[1]
+        self.baskets, self.weights, self.bitsets = baskets, weights, Bitsets(baskets, weights)
         self.seen: set[bytes] = set()
         self.visited = self.wanted = np.zeros(0, np.int64)
 
-    def run(self) -> Itemsets:
-        from scipy.sparse import vstack
+    def levels(self) -> list[_Level]:
+        items, zero = np.arange(self.baskets.shape[1]), np.zeros(1, np.int64)
+        tried = (np.zeros_like(items), items, self.baskets.T @ self.weights)
+        total = self.weights.sum(keepdims=True)
+        root = _Level(zero, zero - 1, zero, total, *self._completed(total, 0, (zero[:0], zero[:0]), tried))
+        levels, bits = [root], self.bitsets.everyone
+        while batches := list(self._children(levels[-1], bits, len(levels))):
+            parts, bits = [part for part, _ in batches], np.concatenate([own for _, own in batches])
+            levels.append(_Level(*(_joined(parts, field.name) for field in fields(_Level))))
+        return levels
 
-        level, parts, first = self._root(), [], True
-        while True:
-            parts.append((level.counts, level.members, level.generators, level.extensions))
-            if not (children := self._children(level, first)):
-                break
-            level, first = _joined(children), False
-        counts = np.concatenate([part[0] for part in parts])
-        matrices = [vstack([part[at] for part in parts], format="csr") for at in (1, 2, 3)]
-        lengths = np.diff(matrices[0].indptr)
-        kept = (counts >= self.floor) & (lengths > 0) & (lengths <= (self.limits.max_length or np.inf))
-        members, generators, extensions = (self._by_item(matrix[kept]) for matrix in matrices)
-        return Itemsets(self.floor, counts[kept], members, generators, extensions, self.all_counts)
-
-    def _by_item(self, matrix: Sparse) -> Sparse:
-        shape = (matrix.shape[0], len(self.all_counts))
-        renumbered = type(matrix)((matrix.data, self.items[matrix.indices], matrix.indptr), shape=shape)
-        renumbered.sort_indices()
-        return renumbered
-
-    def _root(self) -> _Level:
-        everyone = _bitsets((np.zeros(self.height, np.int64), np.arange(self.height)), 1, self.height)
-        items = np.arange(len(self.items))
-        nothing = self._matrix(items[:0], items[:0], None, 1)
-        found = (np.zeros_like(items), items, self.all_counts[self.items])
-        return self._level(everyone, self.weights.sum(keepdims=True), nothing, nothing, found)
-
-    def _children(self, level: _Level, of_root: bool) -> list[_Level]:
-        offered = level.extensions.tocoo()
-        # Of two parents that lead to one closed itemset, the rarer has fewer extensions left to try.
-        order = np.lexsort((level.counts[offered.row], -offered.data))
-        step = int(np.clip(min(self.limits.budget // 2, 2_000_000 // level.bits.shape[1]), 64, 4096))
-        children = []
+    def _children(self, level: _Level, bits: Bits, depth: int) -> Iterator[tuple[_Level, Bits]]:
+        offsets, owners = _offsets(level.sizes), np.repeat(np.arange(len(level.sizes)), level.sizes)
+        implied = _offsets(level.lengths - (depth - 1))
+        offered = np.flatnonzero(level.additions > level.items[owners])
+        if self.limits.closed:
+            offered = offered[np.argsort(level.ranks[owners[offered]], kind="stable")]
+        order = np.argsort(-level.left[offered], kind="stable")
+        holders = self._holders() if depth == 1 else None
+        step = int(np.clip(min(self.limits.budget // 2, 2_000_000 // bits.shape[1]), 64, 4096))
         for start in range(0, len(order), step):
-            batch = order[start : start + step]
-            batch = batch[offered.data[batch] >= self.floor]
-            if not len(batch):
-                break
-            bits = level.bits[offered.row[batch]] & self.item_bits[offered.col[batch]]
+            ranks = order[start : start + step]
+            ranks = ranks[level.left[offered[ranks]] >= self.floor]
+            if not len(ranks):
+                return
+            at = offered[ranks]
+            own = self.bitsets.narrowed(bits, owners[at], level.additions[at])
             if self.limits.closed:
-                new = self._unseen(bits)
-                batch, bits = batch[new], bits[new]
-            parents, items = offered.row[batch], offered.col[batch]
-            tried = (self.holders[items] @ self.baskets if of_root else level.extensions[parents]).tocoo()
-            useful = tried.data >= self.floor
-            if not self.limits.closed:
-                useful &= tried.col > items[tried.row]
-            child, item = tried.row[useful], tried.col[useful]
-            counts = tried.data[useful] if of_root else self._count(bits, child, item)
-            added = self._matrix(np.arange(len(batch)), items, None, len(batch))
-            members, generators = level.members[parents] + added, level.generators[parents] + added
-            children.append(
-                self._level(bits, offered.data[batch], members, generators, (child, item, counts))
-            )
-        return children
+                new = first_seen(own, self.seen)
+                ranks, at, own = ranks[new], at[new], own[new]
+            parents, items, counts = owners[at], level.additions[at], level.left[at]
+            if holders is not None:
+                tried = self._pairs(holders, items, level.implied)
+            else:
+                child, place = _spans(
+                    offsets[parents] if self.limits.closed else at + 1, offsets[parents + 1]
+                )
+                useful = (place != at[child]) & (level.left[place] >= self.floor)
+                child, added = child[useful], level.additions[place[useful]]
+                tried = (child, added, self.bitsets.counts(own, child, added))
+            heir, place = _spans(implied[parents], implied[parents + 1])
+            rest = self._completed(counts, depth, (heir, level.implied[place]), tried)
+            yield _Level(parents, items, ranks, counts, *rest), own
 
-    def _level(
-        self, bits: Bits, counts: Integers, members: Sparse, generators: Sparse, found: tuple[Any, Any, Any]
-    ) -> _Level:
-        """Close the itemsets, charge them to the budget, and keep the extensions that are still frequent."""
-        child, item, left = found
-        implied = (left == counts[child]) & self.limits.closed
-        members = members + self._matrix(child[implied], item[implied], None, len(counts))
-        lengths, longest = np.diff(members.indptr), self.limits.max_length or np.inf
-        wanted = counts[(lengths >= self.limits.min_length) & (lengths <= longest)]
+    def _holders(self) -> Sparse | None:
+        """Each item's rows, if so few pairs of items meet that a sparse product beats the bitsets."""
+        sizes = np.diff(self.baskets.indptr).astype(np.int64)
+        if _WORDS_PER_MEETING * (sizes @ sizes) > self.baskets.shape[1] * self.bitsets.of_items.size:
+            return None
+        holders = self.baskets.T.tocsr()
+        holders.data = self.weights[holders.indices]
+        return holders
+
+    def _pairs(self, holders: Sparse, items: Integers, universal: Integers) -> _Tried:
+        together = holders[items] @ self.baskets
+        together.data[together.data < self.floor] = 0
+        together.eliminate_zeros()
+        together.sort_indices()
+        child, other = np.repeat(np.arange(len(items)), np.diff(together.indptr)), together.indices
+        own = items[child]
+        useful = (other != own) & ~np.isin(other, universal) if self.limits.closed else other > own
+        return child[useful], other[useful].astype(np.int64), together.data[useful]
+
+    def _completed(
+        self, counts: Integers, depth: int, inherited: tuple[Integers, Integers], tried: _Tried
+    ) -> tuple[Integers, Integers, Integers, Integers, Integers]:
+        """Close the itemsets, charge them to the budget, and keep the additions that are still frequent."""
+        child, added, left = tried
+        certain = (left == counts[child]) & self.limits.closed
+        heir = np.concatenate([inherited[0], child[certain]])
+        implied = np.concatenate([inherited[1], added[certain]])[np.argsort(heir, kind="stable")]
+        lengths = depth + np.bincount(heir, minlength=len(counts))
+        self._charge(counts, lengths)
+        kept = np.flatnonzero(~certain & (left >= self.floor) & (lengths < self.longest)[child])
+        return lengths, implied, np.bincount(child[kept], minlength=len(counts)), added[kept], left[kept]
+
+    def _charge(self, counts: Integers, lengths: Integers) -> None:
+        short = lengths <= self.longest
+        wanted = counts[short & (lengths >= self.limits.min_length)]
         self.wanted = np.concatenate([self.wanted[self.wanted >= self.floor], wanted])
-        self.visited = np.concatenate([self.visited[self.visited >= self.floor], counts[lengths <= longest]])
+        self.visited = np.concatenate([self.visited[self.visited >= self.floor], counts[short]])
         self.floor = max(
             self.floor,
             _lowest_floor(self.wanted, self.limits.budget),
             _lowest_floor(self.visited, self.limits.visits),
         )
-        kept = ~implied & (left >= self.floor) & (lengths[child] < longest)
-        extensions = self._matrix(child[kept], item[kept], left[kept], len(counts))
-        return _Level(bits, counts, members, generators, extensions)
 
-    def _matrix(self, rows: Any, items: Any, values: Any, height: int) -> Sparse:
-        from scipy.sparse import csr_array
 
-        values = np.ones(len(rows), bool) if values is None else values
-        return csr_array((values, (rows, items)), shape=(height, len(self.items)))
+def _matrices(
+    levels: list[_Level], items: Integers, width: int, closed: bool
+) -> tuple[Sparse, Sparse, Sparse]:
+    """Members, generators and extensions, with the items under their first numbers."""
+    from scipy.sparse import csr_array
 
-    def _unseen(self, bits: Bits) -> list[int]:
-        new = []
-        for place, row in enumerate(bits):
-            digest = blake2b(row, digest_size=16).digest()
-            if digest not in self.seen:
-                self.seen.add(digest)
-                new.append(place)
-        return new
+    def matrix(sizes: Integers, held: Integers, values: Integers | None = None) -> Sparse:
+        parts = (np.ones(len(held), bool) if values is None else values, items[held], _offsets(sizes))
+        return csr_array(parts, shape=(len(sizes), width))
 
-    def _count(self, bits: Bits, rows: Any, items: Any) -> Integers:
-        counts = np.zeros(len(rows), np.int64)
-        step = max(1, _WORDS_AT_ONCE // bits.shape[1])
-        for start in range(0, len(rows), step):
-            part = slice(start, start + step)
-            both = bits[rows[part]]
-            both &= self.item_bits[items[part]]
-            for power, held in enumerate([both] if self.planes is None else both & self.planes[:, None]):
-                counts[part] += np.bitwise_count(held).sum(axis=1, dtype=np.uint32).astype(np.int64) << power
-        return counts
+    paths = [np.zeros((1, 0), np.int64)]
+    for level in levels[1:]:
+        paths.append(np.column_stack([paths[-1].take(level.parents, axis=0), items[level.items]]))
+    depths = np.repeat(np.arange(len(paths)), [len(path) for path in paths])
+    held = np.concatenate([np.sort(path).ravel() for path in paths])
+    generators = csr_array((np.ones(len(held), bool), held, _offsets(depths)), shape=(len(depths), width))
+    if not closed:
+        return generators, generators, csr_array(generators.shape, dtype=np.int64)
+    implied = matrix(_joined(levels, "lengths") - depths, _joined(levels, "implied"))
+    implied.sort_indices()
+    extensions = matrix(*(_joined(levels, name) for name in ("sizes", "additions", "left")))
+    return generators + implied, generators, extensions
 
 
 def _lowest_floor(counts: Integers, most: int) -> int:
@@ -196,30 +235,15 @@ def _lowest_floor(counts: Integers, most: int) -> int:
     return int(np.partition(counts, -most - 1)[-most - 1]) + 1 if len(counts) > most else 1
 
 
-def _bitsets(ones: tuple[Any, Any], sets: int, height: int) -> Bits:
-    which, rows = ones
-    words = height // 64 + 1
-    bits = np.zeros(sets * words, np.uint64)
-    np.add.at(
-        bits, which.astype(np.int64) * words + (rows >> 6), np.uint64(1) << (rows & 63).astype(np.uint64)
-    )
-    return bits.reshape(sets, words)
+def _offsets(sizes: Integers) -> Integers:
+    return np.cumulative_sum(sizes, include_initial=True)
 
 
-def _bit_planes(weights: Integers) -> Bits:
-    """For each binary digit, the rows whose weight has it. Weighted counts are then sums of popcounts."""
-    digits = max(1, int(weights.max(initial=0)).bit_length())
-    which, rows = np.nonzero((weights >> np.arange(digits)[:, None]) & 1)
-    return _bitsets((which, rows), digits, len(weights))
+def _spans(starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
+    """Every place from each start to its end, beside the number of its span."""
+    spans = np.repeat(np.arange(len(starts)), ends - starts)
+    return spans, np.arange(len(spans)) + (ends - np.cumsum(ends - starts))[spans]
 
 
-def _joined(parts: list[_Level]) -> _Level:
-    from scipy.sparse import vstack
-
-    return _Level(
-        np.concatenate([part.bits for part in parts]),
-        np.concatenate([part.counts for part in parts]),
-        vstack([part.members for part in parts], format="csr"),
-        vstack([part.generators for part in parts], format="csr"),
-        vstack([part.extensions for part in parts], format="csr"),
-    )
+def _joined(levels: list[_Level], name: str) -> Integers:
+    return np.concatenate([getattr(level, name) for level in levels])

@@ -103,11 +103,18 @@ def read_baskets(table: pl.DataFrame, name: str) -> tuple[Sparse, pl.Series]:
 
     lists(table, name)
     held = labels(table, name)
-    names = held["item"].unique().sort()
-    places = held["item"].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int32)
-    at = (held["row"].to_numpy().astype(np.int32), places)
-    present = csr_array((np.ones(held.height, bool), at), shape=(table.height, len(names)))
-    return present.astype(np.int64), names
+    coded = held["item"].to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+    names = pl.Series("item", coded.dictionary, pl.String)
+    # A cell is its row and item in one number, so one sort orders the items and brings repeats together.
+    shift = len(names).bit_length()
+    number = np.uint32 if table.height << shift < 2**32 else np.uint64
+    cells = held["row"].to_numpy().astype(number) << shift
+    cells |= names.arg_sort().arg_sort().to_numpy().take(coded.indices.to_numpy())
+    cells.sort()
+    cells = np.delete(cells, np.flatnonzero(cells[1:] == cells[:-1]))
+    offsets = np.searchsorted(cells, np.arange(table.height + 1, dtype=number) << shift).astype(np.int32)
+    parts = (np.ones(len(cells), np.int64), (cells & (1 << shift) - 1).astype(np.int32), offsets)
+    return csr_array(parts, shape=(table.height, len(names))), names.sort()
 
 
 def _mine(group: list[FpGrowth], table: pl.DataFrame, engine: Engine) -> _Mined:
@@ -195,7 +202,8 @@ def _patterns(trial: _Trial) -> pl.DataFrame:
     items = _as_lists(members.indptr, names.gather(members.indices))
     # The rarest items say most about a pattern, so they lead its name.
     rows = np.repeat(np.arange(len(kept)), np.diff(members.indptr))
-    rarest = members.indices[np.lexsort((found.item_counts[members.indices], rows))]
+    by_rarity = np.argsort(found.item_counts, kind="stable")
+    rarest = by_rarity[np.sort(rows << 32 | np.argsort(by_rarity)[members.indices]).astype(np.int32)]
     lead = _as_lists(members.indptr, names.gather(rarest)).list.head(_ITEMS_IN_A_NAME).list.join(", ")
     keys = [blake2b(text.encode(), digest_size=8).hexdigest() for text in items.list.join("\0").to_list()]
     more = pl.col("length") - _ITEMS_IN_A_NAME

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from governance_assets.models.itemsets import Itemsets
+from governance_assets.models.itemsets import Itemsets, row_keys
 from governance_assets.models.vectors import Integers, Sparse
 
 
@@ -20,14 +20,15 @@ class Rules:
 
 def all_rules(found: Itemsets) -> Rules:
     """Each frequent itemset less one of its items, leading to that item."""
+    from pyarrow import array
+    from pyarrow.compute import index_in
+
     # An itemset's key is the sum of its items' random words, so leaving one out is a subtraction.
-    words = np.random.default_rng(0).integers(1 << 64, size=len(found.item_counts), dtype=np.uint64)
-    keys = found.members.astype(np.uint64) @ words
-    order = np.argsort(keys)
+    keys, words = row_keys(found.members)
     whole, item = found.members.tocoo().coords
     longer = found.lengths[whole] > 1
     whole, item = whole[longer], item[longer]
-    rest = order[np.searchsorted(keys[order], keys[whole] - words[item])]
+    rest = index_in(keys[whole] - words[item], value_set=array(keys)).to_numpy()
     return Rules(found.members, rest, item, found.counts[whole], found.counts[rest])
 
 

@@ -1,12 +1,13 @@
 import json
 import random
+from collections import Counter
 from itertools import combinations
 
 import polars as pl
 import pytest
 
 from governance_assets.errors import GovernanceError
-from governance_assets.models import pattern_search
+from governance_assets.models import engine
 from governance_assets.models.fp_growth import FpGrowth
 from governance_assets.models.registry import search
 
@@ -44,12 +45,14 @@ def brute_force(rows, min_count, closed):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "itemsets"),
-    [("retail", 89, 7_589), ("mushroom", 1625, 53_583), ("chess", 2238, 48_731)],
+    ("name", "count", "itemsets", "closed"),
+    [("retail", 89, 7_589, 7_572), ("mushroom", 1625, 53_583, 1_197), ("chess", 2238, 48_731, 23_892)],
 )
-def test_frequent_itemsets_equal_the_published_counts(shared_data, name, count, itemsets):
+def test_frequent_itemsets_equal_the_published_counts(shared_data, name, count, itemsets, closed):
     rows = [line.split() for line in (shared_data / "itemsets" / f"{name}.dat").read_text().splitlines()]
     assert mined(rows, min_support=count, closed=False, budget=60_000).tables["fitted"].height == itemsets
+    # These are pyfim's counts, and on mushroom the itemset of all rows, which it leaves out.
+    assert mined(rows, min_support=count, budget=60_000).tables["fitted"].height == closed
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -60,6 +63,21 @@ def test_itemsets_equal_brute_force(seed, closed):
     assert counts(mined(rows, min_support=count, closed=closed)) == expected
     limited = mined(rows, min_support=count, closed=closed, min_length=2, max_length=4)
     assert counts(limited) == {items: n for items, n in expected.items() if 2 <= len(items) <= 4}
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_many_short_weighted_rows_equal_counting_their_subsets(closed):
+    chance, frequent = random.Random(0), Counter()
+    rows = [sorted(["all", *map(str, chance.sample(range(150), 3))]) for _ in range(3000)]
+    weights = [chance.choice([0, 1, 2, 37]) for _ in rows]
+    for row, weight in zip(rows, weights, strict=True):
+        frequent.update({one: weight for length in range(1, 5) for one in combinations(row, length)})
+    matched = {
+        less for one, n in frequent.items() for less in combinations(one, len(one) - 1) if frequent[less] == n
+    }
+    expected = {one: n for one, n in frequent.items() if n >= 30 and not (closed and one in matched)}
+    model = FpGrowth(weight="runs", min_support=30, closed=closed, budget=20_000)
+    assert counts(search([model], pl.DataFrame({"items": rows, "runs": weights}))) == expected
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -124,8 +142,8 @@ def test_a_small_shop_worked_out_on_paper():
 
 
 def test_a_grid_is_mined_once_and_the_highest_support_wins_a_tie(monkeypatch):
-    calls, mine = [], pattern_search.mine
-    monkeypatch.setattr(pattern_search, "mine", lambda *arguments: calls.append(1) or mine(*arguments))
+    calls, mine = [], engine.mine
+    monkeypatch.setattr(engine, "mine", lambda *arguments: calls.append(1) or mine(*arguments))
     found = mined(SHOP * 10, budget=4, grid={"min_support": [10, 15, 20, 40]})
     assert found.tables["candidates"].select("min_count", "patterns", "chosen").rows() == [
         (10, None, False),

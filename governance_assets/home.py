@@ -2,14 +2,18 @@
 
 import json
 import os
+import platform
+import re
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import Self
 
+import psutil
 from filelock import BaseFileLock, FileLock
 
 from governance_assets.errors import GovernanceError
@@ -102,7 +106,9 @@ class Home:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft to write. It then takes the file's place durably, whole or not at all."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
+    machine = f"{zlib.crc32(platform.node().encode()):08x}"
+    _remove_dead_drafts(path.parent, machine)
+    draft = path.with_name(f".{path.name}.{machine}-{os.getpid()}-{uuid.uuid4().hex[:8]}.draft")
     try:
         yield draft
         _sync(draft, os.O_RDWR)
@@ -111,6 +117,15 @@ def replacing(path: Path) -> Iterator[Path]:
             _sync(path.parent, os.O_RDONLY)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _remove_dead_drafts(folder: Path, machine: str) -> None:
+    """A process that is killed leaves its draft. In a shared folder, only its own machine can tell."""
+    with suppress(OSError):
+        for draft in folder.glob(f".*.{machine}-*.draft"):
+            made_by = re.search(r"-(\d{1,9})-\w{8}\.draft$", draft.name)
+            if made_by and not psutil.pid_exists(int(made_by[1])):
+                draft.unlink(missing_ok=True)
 
 
 def _sync(path: Path, flags: int) -> None:

@@ -139,15 +139,27 @@ def stop() -> None:
     output.say("The local graph server has ended." if stopped else "No local graph server was running.")
 
 
-def rebuild() -> None:
-    """Write the graph afresh from the journal, as when moving to another server."""
-    from governance_assets.linking.link import settle
+def rebuild(
+    skip_damaged: Annotated[
+        bool, Option("--skip-damaged", help="Go on without change sets that cannot be restored.")
+    ] = False,
+) -> None:
+    """Check the journal and write the graph afresh from it, as when moving to another server."""
+    from governance_assets.orchestration import rebuilding
 
     with output.opened_graph() as graph:
-        graph.rebuild()
-        settle(graph)
-    output.result({"position": graph.journal.position})
+        skipped = rebuilding.rebuild(graph, skip_damaged=skip_damaged)
+    output.result({"position": graph.journal.position, "skipped": [one.position for one in skipped]})
     output.say(f"The graph holds the journal's {graph.journal.position:,} change sets.")
+    for one in skipped:
+        when = f"the first after {one.time[:19]} UTC" if one.position > 1 else "the home's first"
+        output.problem(f"Change set {one.position}, {when}, was skipped.", "yellow")
+    if skipped:
+        output.problem(
+            "What the sources said is back, and `governance run` brings back the specs' results. "
+            "If it was a steward's edit or an import, repeat that.",
+            "yellow",
+        )
 
 
 def reset(yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False) -> None:

@@ -67,6 +67,8 @@ class Bolt:
         self._drivers: _Drivers | None = None
         self._connecting = threading.Lock()
         self.address = neo4j_address()
+        self.restarts = 0
+        """How often the local server was found to have ended."""
 
     def close(self) -> None:
         if self._drivers:
@@ -145,6 +147,7 @@ class Bolt:
             with self._connecting:
                 if self._drivers and self._drivers.local and not self._drivers.local.process():
                     self.close()
+                    self.restarts += 1
                 self._drivers = drivers = self._drivers or self._connect()
             if drivers.local:
                 local_server.keep_alive(self._home)

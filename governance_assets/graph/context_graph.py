@@ -28,6 +28,7 @@ class ContextGraph:
         self.journal = Journal(home)
         self._bolt = Bolt(home)
         self._writer = Writer(self._bolt, self.journal, home.identity())
+        self._restarts_seen = 0
 
     def __enter__(self) -> Self:
         return self
@@ -39,6 +40,7 @@ class ContextGraph:
     def writing(self) -> Iterator[None]:
         """Makes the caller the one writer. What it journals reaches the graph when the block ends."""
         with self.home.lock("writer"):
+            self.journal.mend()
             self._writer.catch_up(self.progress)
             yield
             self._writer.catch_up(self.progress)
@@ -59,6 +61,12 @@ class ContextGraph:
                 pass
 
     def read(self, query: str, parameters: Mapping[str, Any] = {}, timeout: float | None = None) -> Rows:
+        seen, rows = self._restarts_seen, self._bolt.read(query, parameters, timeout)
+        if seen == (restarts := self._bolt.restarts):
+            return rows
+        # The local server has started again, perhaps with an empty graph.
+        self.catch_up()
+        self._restarts_seen = restarts
         return self._bolt.read(query, parameters, timeout)
 
     def rebuild(self) -> None:

@@ -7,21 +7,26 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
-from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import FACTS, IDENTITY, IS_NODE
+from governance_assets.graph.journal_files import (
+    HEADER,
+    UNREADABLE,
+    JournalFiles,
+    LostChangeSet,
+    file_at,
+    header_of,
+    is_whole,
+    positions_in,
+)
 from governance_assets.home import Home, replacing
 
 # A change asserts a fact, or retracts it if `properties` is null.
 CHANGES = pl.Schema({**FACTS, "origin": pl.String(), "position": pl.Int64()})
 NodeTable = Callable[[pl.DataFrame], pl.DataFrame]
 """Makes a row for each `uid` from the facts of that node alone."""
-_HEADER = "change_set"
 _CHECKPOINT_EVERY = 100
 
 
@@ -57,12 +62,12 @@ class Journal:
     """Anyone may read at any time. Only the holder of the writer's lock may append."""
 
     def __init__(self, home: Home) -> None:
-        self._folder = home.folder("journal")
+        self._files = JournalFiles(home)
         self._checkpoints = home.folder("journal", "checkpoints")
 
     @property
     def position(self) -> int:
-        return max(_positions(self._folder), default=0)
+        return self._files.last
 
     def append(self, origin: str, changes: pl.DataFrame, cause: Cause) -> ChangeSet:
         position, now = self.position + 1, datetime.now(UTC).isoformat()
@@ -75,16 +80,17 @@ class Journal:
         """Puts a change set at its position, under the id and the time that it has."""
         header = replace(header, size=len(changes))
         rows = changes.with_columns(origin=pl.lit(header.origin), position=pl.lit(header.position, pl.Int64))
-        with replacing(_file(self._folder, header.position)) as draft:
-            rows.select(*CHANGES).write_parquet(draft, metadata={_HEADER: json.dumps(asdict(header))})
+        self._files.write(header.position, asdict(header), rows.select(*CHANGES))
         if header.position % _CHECKPOINT_EVERY == 0 and header.position == self.position:
             self._checkpoint(header.position)
         return header
 
     def rewrite(self, edit: Callable[[ChangeSet, pl.DataFrame], tuple[ChangeSet, pl.DataFrame]]) -> None:
         """Edits the past, oldest first. Positions and ids stay, so graphs and indexes must be rebuilt."""
-        for copy in (*self._checkpoints.iterdir(), *self._folder.glob(".*.draft")):
-            copy.unlink()
+        self.check()
+        self._files.remove_leftovers()
+        for checkpoint in self._checkpoints.iterdir():
+            checkpoint.unlink()
         for position in range(1, (end := self.position) + 1):
             header, changes = self.change_set(position), self.changes(position - 1, position).collect()
             new_header, new_changes = edit(header, changes)
@@ -93,31 +99,58 @@ class Journal:
         if end >= _CHECKPOINT_EVERY:
             self._checkpoint(end)
 
+    def mend(self) -> None:
+        """Before a write: sees that each change set is there twice."""
+        self._files.mend_quickly()
+
+    def check(self, *, allow_lost: bool = False) -> list[int]:
+        """Reads every file to its end, and mends what it can. Returns the positions of lost change sets."""
+        lost = []
+        for position in range(1, self.position + 1):
+            try:
+                self._files.mend(position)
+            except LostChangeSet:
+                if not allow_lost:
+                    raise
+                lost.append(position)
+        for start in positions_in(self._checkpoints):
+            if lost or not is_whole(file_at(self._checkpoints, start)):
+                file_at(self._checkpoints, start).unlink()
+        return lost
+
+    def give_up(self, position: int) -> ChangeSet:
+        """An empty change set takes a lost one's place, and the time of the one before, to keep the order."""
+        time = (
+            self.change_set(position - 1).time if position > 1 else datetime.fromtimestamp(0, UTC).isoformat()
+        )
+        reason = "stands for a change set that was lost"
+        header = ChangeSet(position, uuid.uuid4().hex, time, "source:(lost)", login_name(), reason, {}, 0)
+        self._files.give_up(position, asdict(header), CHANGES.to_frame())
+        return header
+
     def change_set(self, position: int) -> ChangeSet:
-        return ChangeSet(**_header(_file(self._folder, position)))
+        return ChangeSet(**self._files.header(position))
 
     def latest(self) -> dict[str, ChangeSet]:
         """The last change set of each origin."""
         position = self.position
         start = self._checkpoint_before(position)
         earlier = (
-            [ChangeSet(**header) for header in _header(_file(self._checkpoints, start))] if start else []
+            [ChangeSet(**header) for header in header_of(file_at(self._checkpoints, start))] if start else []
         )
         later = map(self.change_set, range(start + 1, position + 1))
         return {change_set.origin: change_set for change_set in (*earlier, *later)}
 
     def changes(self, after: int = 0, through: int | None = None) -> pl.LazyFrame:
         last = self.position if through is None else through
-        files = [_file(self._folder, position) for position in range(after + 1, last + 1)]
-        for file in files:
-            _header(file)
+        files = [self._files.readable(position) for position in range(after + 1, last + 1)]
         return pl.scan_parquet(files, schema=CHANGES, glob=False) if files else pl.LazyFrame(schema=CHANGES)
 
     def asserted(self, where: pl.Expr | bool = True, at: int | None = None) -> pl.DataFrame:
         """What each origin asserted at a position. `where` may test the origin and a fact's identity."""
         position = self.position if at is None else at
         start = self._checkpoint_before(position)
-        earlier = [pl.scan_parquet(_file(self._checkpoints, start), glob=False)] if start else []
+        earlier = [pl.scan_parquet(file_at(self._checkpoints, start), glob=False)] if start else []
         return (
             pl.concat([*earlier, self.changes(start, position)])
             .filter(where)
@@ -131,10 +164,10 @@ class Journal:
         return build(self.asserted(IS_NODE, at))
 
     def _checkpoint_before(self, position: int) -> int:
-        for start in sorted(_positions(self._checkpoints), reverse=True):
+        for start in sorted(positions_in(self._checkpoints), reverse=True):
             # One that is damaged, or that outlived its change set, is passed over.
-            with suppress(GovernanceError):
-                headers = _header(_file(self._checkpoints, start)) if start <= position else []
+            with suppress(LostChangeSet, *UNREADABLE):
+                headers = header_of(file_at(self._checkpoints, start)) if start <= position else []
                 if headers and self.change_set(start).id in {header["id"] for header in headers}:
                     return start
         return 0
@@ -142,32 +175,8 @@ class Journal:
     def _checkpoint(self, position: int) -> None:
         """Saves readers from opening every file. It holds nothing that the change sets do not."""
         headers = json.dumps([asdict(change_set) for change_set in self.latest().values()])
-        with replacing(_file(self._checkpoints, position)) as draft:
-            self.asserted(at=position).write_parquet(draft, metadata={_HEADER: headers})
+        with replacing(file_at(self._checkpoints, position)) as draft:
+            self.asserted(at=position).write_parquet(draft, metadata={HEADER: headers})
         # The one before stays, for readers that have just chosen it.
-        for old in sorted(_positions(self._checkpoints))[:-2]:
-            _file(self._checkpoints, old).unlink()
-
-
-def _file(folder: Path, position: int) -> Path:
-    return folder / f"{position:012d}.parquet"
-
-
-def _positions(folder: Path) -> list[int]:
-    return [int(file.stem) for file in folder.glob("*.parquet") if file.stem.isdigit()]
-
-
-def _header(file: Path) -> Any:
-    try:
-        return _read_header(file, (stat := file.stat()).st_mtime_ns, stat.st_ino)
-    except (OSError, KeyError, ValueError, pl.exceptions.PolarsError):
-        raise GovernanceError(
-            f"The journal's file {file} is missing or damaged. Restore it from a copy of the home. "
-            "If it is the last one, you can instead delete it: the next command loads its change again."
-        ) from None
-
-
-@lru_cache(maxsize=4096)
-def _read_header(file: Path, modified: int, inode: int) -> Any:
-    with file.open("rb") as opened:
-        return json.loads(pl.read_parquet_metadata(opened)[_HEADER])
+        for old in sorted(positions_in(self._checkpoints))[:-2]:
+            file_at(self._checkpoints, old).unlink()

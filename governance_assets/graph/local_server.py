@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,12 +16,14 @@ from pathlib import Path
 import psutil
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.idle_watch import DATABASES, LAST_USED, RECORD, SEAL, checksum
 from governance_assets.home import Home, replacing
 
 DATABASE = "context"
 # The server's own limit is a backstop that frees its threads. Clients give up earlier by themselves.
 _COMMAND_TIMEOUT_MS = 600_000
-_START_SECONDS = 180
+_START_SECONDS, _STOP_SECONDS = 180, 90
+_ARGUMENTS, _MAIN_CLASS = "java.args", "com.arcadedb.server.ArcadeDBServer"
 _OPENED = ("java.util.concurrent.atomic", "java.nio.channels.spi", "java.lang")
 
 
@@ -52,34 +55,39 @@ def free_port() -> int:
 
 
 def running(home: Home) -> LocalServer | None:
-    try:
-        server = LocalServer(**json.loads((home.path / "graph" / "server.json").read_text()))
-    except (OSError, ValueError, TypeError):
-        return None
-    return server if server.process() else None
+    folder = home.path / "graph"
+    with suppress(OSError, ValueError, TypeError, psutil.Error):
+        server = LocalServer(**json.loads((folder / RECORD).read_text()))
+        # The copy of a home has the record too, but the server is not its own.
+        if (process := server.process()) and _arguments(folder) in process.cmdline():
+            return server
+    return None
 
 
 def keep_alive(home: Home) -> None:
     with suppress(OSError):
-        (home.path / "graph" / "last_used").touch()
+        (home.path / "graph" / LAST_USED).touch()
 
 
 def ensure_running(home: Home) -> LocalServer:
     with home.lock("server"):
-        folder = home.folder("graph")
         keep_alive(home)
-        server = running(home) or _start(folder)
-        deadline = time.monotonic() + _START_SECONDS
-        # The port opens before the database does, so only the log tells when the server is ready.
-        while b"Server started in" not in _head(folder / "server.log"):
-            if not server.process() or time.monotonic() > deadline:
-                stop(home)
-                raise GovernanceError(
-                    f"The local graph server did not start; see {folder / 'server.log'}. "
-                    f"Deleting {folder} is safe: the graph is then made again from the journal."
-                )
-            keep_alive(home)
-            time.sleep(0.1)
+        if server := running(home):
+            return server
+        # One may be ending, or have lost its record, or have been started by a command that was killed.
+        stop(home)
+        folder = home.folder("graph").resolve()
+        _drop_unless_sealed(folder)
+        keep_alive(home)
+        try:
+            server = _start(folder)
+            _await_start(home, server)
+            with replacing(folder / RECORD) as draft:
+                draft.touch(0o600)
+                draft.write_text(json.dumps(asdict(server)))
+        except (GovernanceError, OSError):
+            discard(home)
+            raise
         return server
 
 
@@ -88,17 +96,62 @@ def stop(home: Home) -> bool:
     if not home.exists:
         return False
     with home.lock("server"):
-        server = running(home)
-        if not server:
-            return False
+        found = _processes(home)
         for end in (psutil.Process.terminate, psutil.Process.kill):
-            deadline = time.monotonic() + 30
-            with suppress(psutil.NoSuchProcess):
-                if process := server.process():
+            deadline = time.monotonic() + _STOP_SECONDS
+            for process in _processes(home):
+                with suppress(psutil.NoSuchProcess):
                     end(process)
-            while server.process() and time.monotonic() < deadline:
+            while any(map(_is_alive, found)) and time.monotonic() < deadline:
                 time.sleep(0.05)
-        return True
+        return bool(found)
+
+
+def discard(home: Home) -> None:
+    """Ends the server and deletes its graph, which the next command makes again from the journal."""
+    with home.lock("server"):
+        stop(home)
+        (home.path / "graph" / SEAL).unlink(missing_ok=True)
+        _drop_unless_sealed(home.path / "graph")
+
+
+def _arguments(folder: Path) -> str:
+    return f"@{folder.resolve() / _ARGUMENTS}"
+
+
+def _processes(home: Home) -> list[psutil.Process]:
+    """This home's server and its watcher. Their command lines tell them, even when the files are gone."""
+    ours = [_arguments(home.path / "graph"), _MAIN_CLASS]
+    return [one for one in psutil.process_iter(["cmdline"]) if (one.info["cmdline"] or [])[-2:] == ours]
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return False
+
+
+def _drop_unless_sealed(folder: Path) -> None:
+    sealed = False
+    with suppress(OSError, ValueError):
+        sealed = (folder / SEAL).read_text() == checksum(folder)
+    (folder / SEAL).unlink(missing_ok=True)
+    if not sealed and (folder / DATABASES).exists():
+        shutil.rmtree(folder / DATABASES)
+
+
+def _await_start(home: Home, server: LocalServer) -> None:
+    log, deadline = home.path / "graph" / "server.log", time.monotonic() + _START_SECONDS
+    # The port opens before the database does, so only the log tells when the server is ready.
+    while b"Server started in" not in _head(log):
+        if not server.process() or time.monotonic() > deadline:
+            raise _not_started(log)
+        keep_alive(home)
+        time.sleep(0.1)
+
+
+def _not_started(log: Path) -> GovernanceError:
+    return GovernanceError(f"The local graph server did not start; see {log}. Then run the command again.")
 
 
 def _head(log: Path) -> bytes:
@@ -119,16 +172,16 @@ def _start(folder: Path) -> LocalServer:
     folder.chmod(0o700)
     _write_security(folder / "config")
     # Passwords go in a file that only the user can read, since anyone can see a command line.
-    arguments = folder / "java.args"
+    arguments = folder / _ARGUMENTS
     arguments.touch(0o600)
     jars = os.pathsep.join(sorted(map(str, (wheel / "jars").glob("*.jar"))))
     options = ["-cp", jars, *_options(folder, port, password, reader_password)]
     arguments.write_text("\n".join(json.dumps(option, ensure_ascii=False) for option in options))
-    java = [str(wheel / "jre" / "bin" / "java"), f"@{arguments}", "com.arcadedb.server.ArcadeDBServer"]
+    java = [str(wheel / "jre" / "bin" / "java"), _arguments(folder), _MAIN_CLASS]
     watcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("idle_watch.py"))]
     with (folder / "server.log").open("wb") as log:
         started = subprocess.run(
-            [*watcher, str(folder / "last_used"), *java],
+            [*watcher, str(folder), *java],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,
@@ -137,13 +190,9 @@ def _start(folder: Path) -> LocalServer:
         )
     try:
         pid = int(started.stdout)
-        server = LocalServer(pid, psutil.Process(pid).create_time(), port, password, reader_password)
+        return LocalServer(pid, psutil.Process(pid).create_time(), port, password, reader_password)
     except (ValueError, psutil.Error):
-        raise GovernanceError(f"The local graph server did not start; see {log.name}.") from None
-    with replacing(folder / "server.json") as draft:
-        draft.touch(0o600)
-        draft.write_text(json.dumps(asdict(server)))
-    return server
+        raise _not_started(folder / "server.log") from None
 
 
 def _options(folder: Path, port: int, password: str, reader_password: str) -> list[str]:
@@ -191,9 +240,9 @@ def _write_security(config: Path) -> None:
             ["createRecord", "readRecord", "updateRecord", "deleteRecord"],
         ),
     }
-    config.mkdir(exist_ok=True)
+    # Each start has new passwords, which the server takes only when it knows no users.
+    shutil.rmtree(config, ignore_errors=True)
+    config.mkdir()
     (config / "server-groups.json").write_text(
         json.dumps({"version": 2, "databases": {"*": {"groups": groups}}})
     )
-    # Each start has new passwords, which the server takes only when it knows no users.
-    (config / "server-users.jsonl").unlink(missing_ok=True)

@@ -151,8 +151,8 @@ def test_the_graph_follows_a_journal_that_was_restored_from_a_copy(graph, tmp_pa
 
 def test_a_damaged_journal_file_is_named(local_graph):
     put(local_graph, "source:a", terms("a"))
-    file = next((local_graph.home.path / "journal").glob("*.parquet"))
-    file.write_bytes(file.read_bytes()[:100])
+    for file in (local_graph.home.path / "journal").rglob("*.parquet"):
+        file.write_bytes(file.read_bytes()[:100])
     with pytest.raises(GovernanceError, match=f"{file.name} is missing or damaged"):
         local_graph.catch_up()
 

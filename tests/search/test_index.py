@@ -68,7 +68,8 @@ def test_a_journal_with_another_past_is_noticed(bank_home):
     describe(bank_home, "Zebras")
     finder = Finder(bank_home)
     assert finder.search("zebra").total == 1
-    max(bank_home.path.glob("journal/*.parquet")).unlink()
+    for folder in ("journal", "journal/copies"):
+        max((bank_home.path / folder).glob("*.parquet")).unlink()
     describe(bank_home, "Giraffes")
     assert (finder.search("zebra").total, finder.search("giraffe").total) == (0, 1)
 

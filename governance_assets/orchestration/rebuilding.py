@@ -1,0 +1,29 @@
+"""Makes the graph again from the journal, trusting neither the server's files nor the journal's."""
+
+import shutil
+
+from governance_assets.graph import local_server
+from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.journal import ChangeSet
+from governance_assets.linking.link import settle
+from governance_assets.linking.store import Store
+
+
+def rebuild(graph: ContextGraph, *, skip_damaged: bool = False) -> list[ChangeSet]:
+    """Returns the empty change sets that now stand for lost ones."""
+    home, store = graph.home, Store(graph.home)
+    with home.lock("writer"):
+        lost = graph.journal.check(allow_lost=skip_damaged)
+        local_server.discard(home)
+        if lost:
+            # All that rests on them goes first, so that a crash leaves nothing that seems current.
+            graph.clear_if_ours()
+            manifest = store.manifest()
+            manifest.linked_at = None
+            store.commit(manifest)
+            with home.lock("search"):
+                shutil.rmtree(home.path / "search", ignore_errors=True)
+        given_up = list(map(graph.journal.give_up, lost))
+        graph.rebuild()
+        settle(graph)
+    return given_up

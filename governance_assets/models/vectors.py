@@ -51,9 +51,11 @@ def _entries(table: pl.DataFrame, name: str) -> pl.DataFrame:
     elif holds_numbers(dtype):
         found = table.select(value=name).with_row_index("row").with_columns(name=pl.lit(name))
     elif isinstance(dtype, pl.List | pl.Array) and holds_numbers(dtype.inner):
-        found = lists(table, name).to_frame("value").with_row_index("row").explode("value")
-        place = pl.int_range(pl.len()).over("row")
-        found = found.with_columns(name=pl.concat_str(pl.lit(f"{name}["), place, pl.lit("]")))
+        rows = lists(table, name).to_frame("value").with_row_index("row")
+        places = rows.with_columns(place=pl.int_ranges(pl.col("value").list.len()))
+        found = places.explode("value", "place")
+        names = [f"{name}[{place}]" for place in range(found["place"].n_unique())]
+        found = found.with_columns(name=pl.Series(names, dtype=pl.String).gather(found["place"]))
     else:
         raise GovernanceError(
             f"column `{name}` holds {dtype}, not numbers or vectors. "
@@ -100,11 +102,19 @@ def points(table: pl.DataFrame, columns: Sequence[str], names: list[str] | None 
     found = entries(table, columns)
     if names is None:
         names = found["name"].unique().sort().to_list()
-    places = pl.DataFrame({"name": names}, schema={"name": pl.String}).with_row_index("place")
-    found = found.join(places, on="name").sort("row", "place", "value")
-    rows, row = np.unique(found["row"].to_numpy(), return_inverse=True)
-    at = (row.astype(np.int32), found["place"].to_numpy().astype(np.int32))
-    matrix = csr_array((rounded(found["value"].to_numpy()), at), shape=(len(rows), len(names)))
+    place = pl.col("name").cast(pl.Enum(names), strict=False).to_physical()
+    found = found.select("row", "value", place=place).drop_nulls()
+    present = np.bincount(found["row"].to_numpy()) > 0
+    rows, renumbered = np.flatnonzero(present), (np.cumsum(present) - 1).astype(np.int32)
+
+    def summed(cells: pl.DataFrame) -> Sparse:
+        at = (renumbered[cells["row"].to_numpy()], cells["place"].to_numpy().astype(np.int32))
+        return csr_array((rounded(cells["value"].to_numpy()), at), shape=(len(rows), len(names)))
+
+    found = found.filter(pl.col("value") != 0)
+    if (matrix := summed(found)).nnz < found.height:
+        # A name is repeated within a row, and the sum must not depend on the order of its entries.
+        matrix = summed(found.sort("row", "place", "value"))
     matrix.eliminate_zeros()
     fingerprints = _fingerprints(matrix)
     order = np.argsort(fingerprints, kind="stable")

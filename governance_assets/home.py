@@ -43,6 +43,7 @@ FOLDERS = {
     "graph": Copied.NEVER,
     "search": Copied.NEVER,
     "web": Copied.NEVER,
+    "spark": Copied.NEVER,
     "locks": Copied.NEVER,
 }
 """All that a home holds beside its marker, in the order in which it is copied or deleted."""

@@ -1,6 +1,6 @@
 """Gaussian Mixture, on a projection where the features are many."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -36,14 +36,12 @@ class GaussianMixture(Clustering):
     def fit(self, matrix: Sparse, seed: int) -> State:
         from sklearn import mixture
 
-        state: State = {"projection": self._projection(matrix, seed)}
-        values = _projected(state, matrix)
-        # A floor in proportion to the data stops a cluster from collapsing onto repeated rows, in any unit.
-        floor = max(1e-4 * float(values.var(axis=0).mean()), 1e-12)
+        state: State = {"projection": self.projection(matrix, seed)}
+        values = projected(state, matrix)
         estimator = mixture.GaussianMixture(
             self.k,
             covariance_type=self.covariance,
-            reg_covar=floor,
+            reg_covar=variance_floor(values),
             n_init=self.restarts,
             max_iter=self.max_iterations,
             random_state=seed,
@@ -55,13 +53,10 @@ class GaussianMixture(Clustering):
         factors, width = estimator.precisions_cholesky_, values.shape[1]
         if self.covariance in ("diag", "spherical"):
             factors = factors.reshape(self.k, -1, 1) * np.eye(width)
-        return state | {
-            "weights": rounded(estimator.weights_).tolist(),
-            "means": rounded(estimator.means_).tolist(),
-            "precision_factors": rounded(np.broadcast_to(factors, (self.k or 0, width, width))).tolist(),
-        }
+        factors = np.broadcast_to(factors, (self.k or 0, width, width))
+        return state | bells(estimator.weights_, estimator.means_, factors)
 
-    def _projection(self, matrix: Sparse, seed: int) -> list[State] | None:
+    def projection(self, matrix: Sparse, seed: int) -> list[State] | None:
         if matrix.shape[1] <= self.dimensions:
             return None
         variance = matrix.multiply(matrix).mean(axis=0) - matrix.mean(axis=0) ** 2
@@ -75,7 +70,7 @@ class GaussianMixture(Clustering):
     def strengths(cls, state: State, matrix: Sparse) -> Floats:
         from scipy.special import softmax
 
-        values = _projected(state, matrix)
+        values = projected(state, matrix)
         parts = zip(state["weights"], state["means"], np.array(state["precision_factors"]), strict=True)
         densities = [
             np.log(weight) + np.log(np.diag(factor)).sum() - (((values - mean) @ factor) ** 2).sum(axis=1) / 2
@@ -84,7 +79,17 @@ class GaussianMixture(Clustering):
         return np.asarray(softmax(np.column_stack(densities), axis=1))
 
 
-def _projected(state: State, matrix: Sparse) -> Floats:
+def variance_floor(values: Floats) -> float:
+    """A floor in proportion to the data stops a cluster from collapsing onto repeated rows, in any unit."""
+    return max(1e-4 * float(values.var(axis=0).mean()), 1e-12)
+
+
+def bells(weights: Any, means: Any, precision_factors: Floats) -> State:
+    parts = {"weights": weights, "means": means, "precision_factors": precision_factors}
+    return {name: rounded(values).tolist() for name, values in parts.items()}
+
+
+def projected(state: State, matrix: Sparse) -> Floats:
     if state["projection"] is None:
         return np.asarray(matrix.toarray())
     return np.asarray(matrix @ unpack(state["projection"], matrix.shape[1]).T)

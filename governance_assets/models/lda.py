@@ -35,8 +35,7 @@ class Lda(Clustering):
         from scipy.special import digamma
         from sklearn.decomposition import LatentDirichletAllocation
 
-        if matrix.data.min() < 0:
-            raise CannotFit("LDA needs counts, and some features are negative")
+        require_counts(matrix)
         # With these settings each partial fit is one full pass, which unlike `fit` can be given a start.
         whole = {"batch_size": matrix.shape[0], "total_samples": matrix.shape[0], "learning_decay": 0.0}
         estimator = LatentDirichletAllocation(
@@ -99,6 +98,11 @@ class Lda(Clustering):
         words = (topics / topics.sum(axis=1, keepdims=True)).T
         chances = _at_entries(matrix, self.strengths(state, matrix), words)
         return float(rounded([np.exp(-np.average(np.log(chances), weights=abs(matrix.data)))], 6)[0])
+
+
+def require_counts(matrix: Sparse) -> None:
+    if matrix.data.min() < 0:
+        raise CannotFit("LDA needs counts, and some features are negative")
 
 
 def _topics(state: State, matrix: Sparse) -> Floats:

@@ -15,6 +15,10 @@ from governance_assets.errors import did_you_mean
 
 FORMAT_VERSION = 1
 """Of `Fit.saved`."""
+SPARK_FILES = "spark_model"
+"""The key of `Fit.saved` that holds the files of Spark's format, by path and in Base64."""
+SPARK_ITEMS = "spark_items"
+"""The key that lists the names inside those files, so that an erasure can find them."""
 
 
 class Model(Variant):

@@ -38,6 +38,9 @@ class Findings:
 def check(project: Project, names: Sequence[str], home: Home) -> Findings:
     errors = {name: list(project.broken.get(name, ())) for name in names}
     files = [project.specs[name] for name in names if name in project.specs]
+    for file in files:
+        if lacking := file.spec.train.lacking():
+            errors[file.name].append(file.document.problem(["train", "engine"], lacking))
     present: set[str] = set()
     unchecked: str | None = "the graph is empty"
     if home.exists and files:

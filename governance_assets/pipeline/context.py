@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from governance_assets.graph.journal import Journal
+from governance_assets.home import Home
 from governance_assets.sql.catalogue import Catalogue
 
 
@@ -28,3 +29,4 @@ class StageContext:
     journal: Journal | None = None
     origin: str = ""
     """Under which the journal holds this spec's earlier results."""
+    home: Home = field(default_factory=Home.from_environment)

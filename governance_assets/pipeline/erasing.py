@@ -1,7 +1,7 @@
 """Takes erased people out of the partitions' tables, and out of the files that specs exported."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from governance_assets.home import Home, replacing
 from governance_assets.linking.traces import Traces
+from governance_assets.models.model import SPARK_FILES, SPARK_ITEMS
 from governance_assets.pipeline.tables import Phase, Tables
 
 
@@ -32,7 +33,14 @@ class _Sieve:
     def phase(self, old: Phase) -> Phase:
         tables = {name: self.rows(table) for name, table in old.tables.items()}
         named = {key: self.erased.within(old.note[key]) for key in old.note.keys() & {"fit", "record"}}
-        return Phase(tables, {**old.note, **named}, self.erased.within(old.model))
+        return Phase(tables, {**old.note, **named}, old.model and self.model(old.model))
+
+    def model(self, old: Mapping[str, Any]) -> dict[str, Any]:
+        """Spark's files cannot be sifted as text, so they go whole if they hold the name."""
+        new: dict[str, Any] = self.erased.within({key: old[key] for key in old if key != SPARK_FILES})
+        if SPARK_FILES in old and new.get(SPARK_ITEMS) == old.get(SPARK_ITEMS):
+            new[SPARK_FILES] = old[SPARK_FILES]
+        return new
 
 
 def erase_from_results(home: Home, traces: Traces) -> None:

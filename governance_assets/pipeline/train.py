@@ -1,16 +1,24 @@
 """The train phase: stages, then a model if there is one, then more stages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import polars as pl
 from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from governance_assets.blocks import Block, refuse
+from governance_assets.errors import GovernanceError
+from governance_assets.home import Home
 from governance_assets.models.clustering import Clustering
+from governance_assets.models.engine import LOCAL, Engine
 from governance_assets.models.model import Fit, Model
 from governance_assets.models.registry import MODELS, search
+from governance_assets.models.spark import requirements
+from governance_assets.models.spark.clusters import unsupported
+from governance_assets.models.spark.engine import SparkEngine
+from governance_assets.models.spark.session import session
 from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.stages.registry import STAGES, apply_stages, blamed_on
 from governance_assets.pipeline.stages.stage import Stage
@@ -27,6 +35,8 @@ class Train(Block):
     """Stages that prepare the retrieved table for the model."""
     model: _AnyModel | list[_AnyModel] | None = None
     """One model, or a list of them to search over algorithms."""
+    engine: Literal["local", "spark"] = "local"
+    """Where the model is fitted: in this process, or on [Spark MLlib](spark.md)."""
     after: list[Annotated[Stage, STAGES]] = Field(default_factory=list)
     """Stages applied to the model's output. They also see `retrieved`, `prepared`, `fitted` and `rules`."""
     split: float | None = Field(default=None, gt=0, lt=1)
@@ -55,6 +65,16 @@ class Train(Block):
             refuse("split", "needs a clustering model. Patterns are counted exactly, on all rows.")
         if self.min_score is not None and not self.models:
             refuse("min_score", "needs a `model` to score.")
+        if self.engine == "spark" and not self.models:
+            refuse("engine", "needs a `model` to fit. Stages always run in this process.")
+        return self
+
+    @model_validator(mode="after")
+    def _the_engine_has_a_candidate(self) -> Self:
+        if self.engine == "spark" and (clusterings := [m for m in self.models if isinstance(m, Clustering)]):
+            reasons = [unsupported(one) for model in clusterings for one in model.candidates()]
+            if all(reasons):
+                refuse("engine", f"{reasons[0]}. Change the model, or use `engine = local`.")
         return self
 
     @property
@@ -65,6 +85,10 @@ class Train(Block):
     def models(self) -> list[Model]:
         return [self.model] if isinstance(self.model, Model) else self.model or []
 
+    def lacking(self) -> str | None:
+        """What the engine needs that this machine does not have."""
+        return requirements.missing() if self.engine == "spark" else None
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -73,16 +97,27 @@ class Trained:
     fit: Fit | None
 
 
+@contextmanager
+def _engine(spec: Train, home: Home) -> Iterator[Engine]:
+    if spec.engine == "local":
+        yield LOCAL
+    else:
+        with session(home.folder("spark")) as opened:
+            yield SparkEngine(opened)
+
+
 def train(spec: Train, table: pl.DataFrame, context: StageContext) -> Trained:
     def seeing(tables: Mapping[str, pl.DataFrame]) -> StageContext:
         return replace(context, seed=spec.seed, tables={**context.tables, "retrieved": table, **tables})
 
+    if lacking := spec.lacking():
+        raise GovernanceError(f"train.engine: {lacking}")
     output = apply_stages(spec.before, table, seeing({}), "train.before")
     tables, fit = {"prepared": output}, None
     if spec.models:
         types = ", ".join(dict.fromkeys(model.type for model in spec.models))
-        with blamed_on(f"train.model ({types})"):
-            found = search(spec.models, output, spec.split, spec.seed)
+        with blamed_on(f"train.model ({types})"), _engine(spec, context.home) as engine:
+            found = search(spec.models, output, spec.split, spec.seed, engine)
         tables, fit, output = tables | found.tables, found.fit, found.tables["fitted"]
         context.trace(f"train.model {fit.model or types}", output)
         if "rules" in tables:

@@ -1,6 +1,8 @@
 """A run's tables and model as files."""
 
+import base64
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,30 +11,41 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.home import replacing
+from governance_assets.models.model import SPARK_FILES
 from governance_assets.pipeline.persist.blocks import Files
+
+Content = pl.DataFrame | Mapping[str, Any] | bytes
 
 
 def planned(
     files: Files, folder: Path, tables: Mapping[str, pl.DataFrame], model: Mapping[str, Any] | None
-) -> dict[Path, pl.DataFrame | Mapping[str, Any]]:
+) -> dict[Path, Content]:
     for name in files.tables or ():
         if name not in tables:
             raise GovernanceError(
                 f"no table `{name}`.{did_you_mean(name, tables)} Tables: {', '.join(tables)}."
             )
-    contents: dict[Path, pl.DataFrame | Mapping[str, Any]] = {
+    contents: dict[Path, Content] = {
         folder / f"{name}.{format}": tables[name]
         for name in files.tables or tables
         for format in files.format
     }
-    return contents | ({folder / "model.json": model} if model else {})
+    if model:
+        contents[folder / "model.json"] = {key: model[key] for key in model if key != SPARK_FILES}
+        for name, text in model.get(SPARK_FILES, {}).items():
+            contents[folder / SPARK_FILES / name] = base64.b64decode(text)
+    return contents
 
 
-def export(path: Path, content: pl.DataFrame | Mapping[str, Any]) -> None:
+def export(path: Path, content: Content) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
-            if not isinstance(content, pl.DataFrame):
+            if isinstance(content, bytes):
+                draft.write_bytes(content)
+            elif not isinstance(content, pl.DataFrame):
+                # Spark would read an earlier run's files too. This run's follow its `model.json`.
+                shutil.rmtree(path.with_name(SPARK_FILES), ignore_errors=True)
                 draft.write_text(json.dumps(content), encoding="utf-8")
             elif path.suffix == ".parquet":
                 content.write_parquet(draft)

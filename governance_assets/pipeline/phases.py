@@ -109,7 +109,8 @@ class SpecRun:
         )
         clustered = any(isinstance(model, Clustering) for model in self.spec.train.models)
         existing = dict(others.select("uid", "label").iter_rows())
-        results = Results(self.file.name, tables, existing, old, self._context.catalogue, clustered)
+        capped = self.spec.persist.graph.capped
+        results = Results(self.file.name, tables, existing, old, self._context.catalogue, clustered, capped)
         with self.file.reporting():
             kept, besides = {}, FACTS.to_frame()
             if recommending := self.spec.persist.recommendations:

@@ -31,14 +31,14 @@ class Propagated:
 def propagate_now(graph: ContextGraph, edit: ChangeSet, folder: Path | None = None) -> Propagated:
     """Writes what the spec's next run would. It never raises for the spec's sake: the edit stands."""
     try:
-        return Propagated(_run(graph, edit, _project(folder or specs_folder())))
+        return Propagated(_run(graph, edit, propagation_project(folder or specs_folder())))
     except GovernanceError as error:
         return Propagated(
             problem=f"The edit is kept, but it was not propagated. {error}\nThen: governance run {SPEC}"
         )
 
 
-def _project(folder: Path) -> Project:
+def propagation_project(folder: Path) -> Project:
     """The other specs are not even read, which saves time and keeps their mistakes out of the way."""
     for path in (folder / f"{SPEC}{suffix}" for suffix in SUFFIXES):
         if path.is_file():
@@ -51,11 +51,13 @@ def _project(folder: Path) -> Project:
 def _run(graph: ContextGraph, edit: ChangeSet, project: Project) -> int:
     run = SpecRun(project, SPEC, today(), graph, Tables(graph.home))
     with graph.writing():
+        graph.progress("Following the lineage", 0, 0)
         retrieved = run.retrieve()
         trained = run.train(retrieved)
         for gate in (enough_rows(run.spec, retrieved), good_fit(run.spec, trained)):
             if gate.blocks:
                 raise GovernanceError(f"A check of `{SPEC}` failed. {gate.message}")
+        graph.progress(f"Comparing what is inherited ({len(trained.tables['result']):,} rows)", 0, 0)
         plan = run.plan(retrieved, trained)
         if plan.withheld:
             raise GovernanceError(plan.withheld)

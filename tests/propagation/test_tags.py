@@ -7,8 +7,10 @@ from governance_assets.catalog.show import show
 from governance_assets.connectors.connector import Options
 from governance_assets.connectors.ingest import Location, Request, ingest
 from governance_assets.errors import GovernanceError
+from governance_assets.graph import writer
+from governance_assets.pipeline.persist import results
 from governance_assets.sample.company import DIALECT, write_sample
-from tests.propagation.stewarding import Steward
+from tests.propagation.stewarding import SHIPPED, Steward
 from tests.workshop import Workshop, days_ago
 
 PEOPLE = "CREATE TABLE people (id int, email text, phone text);\n"
@@ -235,3 +237,18 @@ def test_any_sequence_of_changes_ends_as_if_computed_afresh(workshop, seed):
         seen.update(" ".join(found.values()).split())
     assert seen & {"pseudonymized*", "anonymized*"}
     assert steward.run() == 0
+
+
+def test_a_tag_reaches_more_assets_than_one_transaction_holds(workshop, monkeypatch):
+    workshop.ingest("schema.sql", CHAIN)
+    monkeypatch.setattr(results, "MOST_FACTS", 1)
+    monkeypatch.setattr(writer, "TRANSACTION_CAP", 1)
+    steward, shown = Steward(workshop), []
+    workshop.graph.progress = lambda task, done, total: shown.append(task)
+    steward(tags.tag, "people.email", "pii")
+    assert steward.tags() == {"people.email": "pii", "a.email": "pii*", "b.email": "pii*"}
+    assert "Following the lineage" in shown
+
+    workshop.write("tag_propagation", SHIPPED.replace("capped = false", ""))
+    with pytest.raises(GovernanceError, match=r"exceed the 1 .* `persist.graph.capped = false`"):
+        steward.run()

@@ -118,6 +118,8 @@ class Graph(Block):
     """Edges between any nodes. One whose end does not exist is left out, and counted."""
     properties: list[Annotation] = Field(default_factory=list)
     """Properties to set on existing nodes."""
+    capped: bool = True
+    """Whether over 100,000 results are refused. Without the cap, a large change is visible part-way."""
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

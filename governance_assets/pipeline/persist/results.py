@@ -34,6 +34,7 @@ class Results:
     """The spec's facts in the graph now."""
     catalogue: Callable[[], Catalogue]
     clustered: bool
+    capped: bool
     unmatched: dict[str, int] = field(default_factory=dict)
     """How many rows named a node that does not exist, by the spec's key."""
     _facts: Facts = field(default_factory=Facts)
@@ -52,7 +53,7 @@ class Results:
         for place, annotation in enumerate(graph.properties):
             with blamed_on(key := f"persist.graph.properties[{place}]"):
                 self._annotations(annotation, key)
-        _within_the_cap(len(self._facts) + len(besides))
+        self._within_the_cap(len(self._facts) + len(besides))
         return pl.concat([self._facts.frame(), besides])
 
     def _nodes(self, node: Node) -> None:
@@ -138,7 +139,7 @@ class Results:
                 f"the rows with {which} differ in `{properties[differs]}`. "
                 "Aggregate that column first, or leave it out."
             )
-        _within_the_cap(len(rows))
+        self._within_the_cap(len(rows))
         for row in rows.iter_rows():
             yield row[: len(ends)], dict(zip(named, row[len(ends) :], strict=True))
 
@@ -170,10 +171,10 @@ class Results:
                     return cluster_uids(self.spec, node.label, members, before)
         return cluster_uids(self.spec, node.label, members, {})
 
-
-def _within_the_cap(facts: int) -> None:
-    if facts > MOST_FACTS:
-        raise GovernanceError(
-            f"{facts:,} nodes, edges and properties exceed the {MOST_FACTS:,} that a spec may persist. "
-            "Keep the best with a `filter` or `sql` stage, or persist to files."
-        )
+    def _within_the_cap(self, facts: int) -> None:
+        if self.capped and facts > MOST_FACTS:
+            raise GovernanceError(
+                f"{facts:,} nodes, edges and properties exceed the {MOST_FACTS:,} that a spec may persist. "
+                "Keep the best with a `filter` or `sql` stage, persist to files, "
+                "or set `persist.graph.capped = false`."
+            )

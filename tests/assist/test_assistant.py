@@ -7,6 +7,7 @@ import pytest
 from governance_assets.assist.assistant import Assistant
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
+from tests.fuzzing import fuzz, trial
 from tests.workshop import SCHEMA
 
 SPECS = Path(__file__).parents[2] / "hocon_specs"
@@ -140,8 +141,9 @@ def test_a_pattern_raises_the_confidence(loaded):
     assert after.confidence > before.confidence
 
 
-def test_broken_sql_never_raises(loaded):
-    assistant, rng = Assistant(), random.Random(5)
+@fuzz
+def test_broken_sql_never_raises(loaded, seed):
+    assistant, rng = Assistant(), random.Random(seed)
     pieces = [word for text, _ in FIRST for word in text.replace("|", "").split()]
     pieces += [
         *"()(),.;'\"`[]*=\0\ud800",
@@ -164,7 +166,8 @@ def test_broken_sql_never_raises(loaded):
             words[at : at + rng.randrange(2)] = rng.choices(pieces, k=rng.randrange(3))
         sql = "".join(word + rng.choice("    \n") * (rng.random() < 0.9) for word in words)
         cursor = rng.choice([len(sql), rng.randrange(len(sql) + 1)])
-        found = assistant.suggest(sql, cursor, dialect=rng.choice(DIALECTS))
+        with trial((sql, cursor, dialect := rng.choice(DIALECTS))):
+            found = assistant.suggest(sql, cursor, dialect=dialect)
         assert all(0 <= one.start <= cursor <= one.end <= len(sql) for one in found), sql
         assert all(0 <= one.confidence <= 1 and one.evidence for one in found), sql
         answered += bool(found)

@@ -8,10 +8,11 @@ from governance_assets.connectors.connector import without_secrets
 from governance_assets.connectors.registry import connector_named
 from governance_assets.errors import GovernanceError
 from tests.connectors.reading import read
+from tests.fuzzing import damaged, fuzz, trial
 
 TEMPLATES = Path(connectors.__file__).with_name("templates")
 KINDS = {"queries": "query_log", "glossary": "glossary", "people": "people", "policies": "policies"}
-SEEDS = [
+WHOLE = [
     *((TEMPLATES / f"{name}.csv").read_text() for name in KINDS),
     '{"sql": "SELECT a FROM t", "time": "2024-03-14 10:00:00"}\n' * 2,
     "CREATE TABLE a (id int PRIMARY KEY, b int REFERENCES b (id));\nALTER TABLE a RENAME b TO c;\nUSE x;\n"
@@ -48,21 +49,17 @@ def test_an_input_that_fits_no_kind_says_what_to_do(tmp_path, text, options, mes
         read(tmp_path / "input.csv", text, **options)
 
 
-def damaged(text, chance):
-    for _ in range(chance.randint(1, 3)):
-        at = chance.randrange(len(text) + 1)
-        text = (
-            text[:at] + chance.choice(["", *"\"'(),;\n\t[{.\\ 0"]) + text[at + chance.choice((0, 1, 5, 30)) :]
-        )
-    return text
+NOISE = ["", *"\"'(),;\n\t[{.\\ 0"]
 
 
-@pytest.mark.parametrize("seed", range(len(SEEDS)))
-def test_a_damaged_file_loads_in_part_or_is_refused_by_name(tmp_path, seed):
+@fuzz
+@pytest.mark.parametrize("whole", WHOLE, ids=range(len(WHOLE)))
+def test_a_damaged_file_loads_in_part_or_is_refused_by_name(tmp_path, whole, seed):
     chance, loaded, refusals = random.Random(seed), 0, []
     for _ in range(25):
         try:
-            result = read(tmp_path / "input", damaged(SEEDS[seed], chance))
+            with trial(text := damaged(whole, chance, NOISE)):
+                result = read(tmp_path / "input", text)
             loaded += bool(result.rows or result.reading.records)
         except GovernanceError as error:
             refusals.append(str(error))

@@ -7,6 +7,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.planning.model import Pattern, Request
 from governance_assets.planning.ontology import Ontology
 from governance_assets.planning.syntax import parse_pattern, parse_request
+from tests.fuzzing import damaged, fuzz, trial
 
 TURTLE = '@prefix : <http://example.org/t#> .\n# Café\n:Table rdfs:label "Tisch"@de ;\n  :rows 3, true .\n'
 SPELLINGS = [
@@ -74,10 +75,11 @@ def test_a_mistake_in_turtle_has_its_line():
         (Ontology.from_turtle, [TURTLE]),
     ],
 )
-def test_damaged_text_raises_nothing_but_a_placed_error(read, texts, caplog):
+@fuzz
+def test_damaged_text_raises_nothing_but_a_placed_error(read, texts, caplog, seed):
     # rdflib logs the lone surrogates, which pytest cannot pass between its processes.
     caplog.set_level("ERROR", "rdflib")
-    rng = random.Random(0)
+    rng = random.Random(seed)
     pieces = [
         *"(){}<>.,;:?$\"'\\#@^\n\0é\ud800 ",
         "",
@@ -91,12 +93,9 @@ def test_damaged_text_raises_nothing_but_a_placed_error(read, texts, caplog):
     ]
     messages = []
     for _ in range(1500):
-        text = rng.choice(texts)
-        for _ in range(rng.randint(1, 3)):
-            at = rng.randrange(len(text) + 1)
-            text = text[:at] + rng.choice(pieces) + text[at + rng.choice([0, 1, 5, 99]) :]
         try:
-            read(text)
+            with trial(text := damaged(rng.choice(texts), rng, pieces)):
+                read(text)
         except GovernanceError as error:
             messages.append(str(error))
     assert 500 < len(messages) < 1500

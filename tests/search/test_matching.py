@@ -1,9 +1,11 @@
 import random
+from contextlib import suppress
 
 import pytest
 
 from governance_assets.errors import GovernanceError
 from governance_assets.search.words import ordered, split, stem
+from tests.fuzzing import fuzz, trial
 
 CARDS, SWIPES, LIMITS = "pay.card_transactions", "pay.raw_swipes", "pay.credit_limits"
 DAY1, DAY2, EMAIL = "s3://lake/day1.csv", "s3://lake/day2.csv", "crm.Customers.EMailAddress"
@@ -105,7 +107,8 @@ def test_evidence_names_what_matched(finder, query, sentence):
     assert sentence in finder.search(query).results[0].evidence
 
 
-def test_any_text_gets_an_answer_or_a_message(finder):
+@fuzz
+def test_any_text_gets_an_answer_or_a_message(finder, seed):
     pieces = [
         *'()"*:-=<>[]\\.+ \0\udc80é住²',
         "AND",
@@ -118,20 +121,20 @@ def test_any_text_gets_an_answer_or_a_message(finder):
         "drift:",
     ]
     pieces += ["card", "crad", "1e999", "5", "2024-05", "x" * 300, *[" "] * 8]
-    chance, answered = random.Random(0), 0
+    chance, answered = random.Random(seed), 0
     for _ in range(1000):
-        try:
-            answered += bool(finder.search("".join(chance.choices(pieces, k=chance.randint(1, 6))), limit=2))
-        except GovernanceError:
-            continue
+        query = "".join(chance.choices(pieces, k=chance.randint(1, 6)))
+        with trial(query), suppress(GovernanceError):
+            answered += bool(finder.search(query, limit=2))
     assert 200 < answered < 900
 
 
-def test_boolean_queries_agree_with_sets(finder):
+@fuzz
+def test_boolean_queries_agree_with_sets(finder, seed):
     def uids(query):
         return {result.uid for result in finder.search(query, limit=100).results}
 
-    chance, everything = random.Random(0), uids("*")
+    chance, everything = random.Random(seed), uids("*")
     leaves = {leaf: uids(leaf) for leaf in ("credit", "amount", "kind:table", "column.tag:utc", "drift:<1")}
 
     def made(depth):

@@ -11,6 +11,7 @@ from governance_assets.sql.parse import MAX_CHARACTERS, Parsed, parse
 from governance_assets.sql.resolve import resolve
 from governance_assets.sql.script import split
 from governance_assets.sql.shape import shape
+from tests.fuzzing import fuzz, trial
 from tests.sql.lineage_cases import EVERY, cases, observed
 
 
@@ -86,10 +87,12 @@ def damaged_statements(seed, count):
 NOISE = [*"'\"`()[]{},;.*$@#\\?\0\ud800\u00a7\u00b2", "/*", "--", "$$", '""', "{{", "\nGO\n", "\u00a79\u00a7"]
 
 
-def test_damaged_sql_never_raises():
+@fuzz
+def test_damaged_sql_never_raises(seed):
     statuses = set()
-    for sql, dialect, schema in damaged_statements(seed=4, count=1500):
-        found = explain(sql, dialect, schema)
+    for sql, dialect, schema in damaged_statements(seed, count=1500):
+        with trial((sql, dialect)):
+            found = explain(sql, dialect, schema)
         assert (found["status"] == "whole") == (found["error"] is None), sql
         assert all(statement.text in sql for statement in split(sql, dialect)), sql
         shape(sql, dialect).text.encode()

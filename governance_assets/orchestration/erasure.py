@@ -106,7 +106,7 @@ def _refuse_while_busy(home: Home) -> None:
         raise GovernanceError(
             f"A person cannot be erased while the home is served at {address}. End that first."
         )
-    if (home.path / "dagster" / "history").exists():
+    if (home.path / "dagster" / "dagster.yaml").exists() or (home.path / "dagster" / "history").exists():
         import dagster as dg
 
         from governance_assets.orchestration.instance import UNFINISHED, opened_instance

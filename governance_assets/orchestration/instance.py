@@ -1,19 +1,23 @@
 """The Dagster instance in the home, which the commands and the UI share."""
 
+import logging
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import dagster as dg
-import psutil
+from filelock import FileLock, Timeout
 
+from governance_assets.errors import GovernanceError
 from governance_assets.home import Home, replacing
 
 UNFINISHED = [
     dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")
 ]
 # The UI hides tags with this prefix.
-PROCESS_TAG = ".dagster/governance_process"
+_PROCESS_TAG = ".dagster/governance_process"
 
 _SETTINGS = """\
 # Written once. Edit it freely: https://docs.dagster.io/deployment/oss/dagster-yaml
@@ -45,18 +49,61 @@ def dagster_home(home: Home) -> Path:
     return folder
 
 
-def this_process() -> str:
-    return _identity(psutil.Process())
+@contextmanager
+def running_here(home: Home) -> Iterator[dict[str, str]]:
+    """Tags for runs in this process. They name a lock, which every machine that shares the home can try."""
+    lock = home.folder("locks") / f"run-{uuid.uuid4().hex}"
+    try:
+        with FileLock(lock):
+            yield {_PROCESS_TAG: lock.name}
+    finally:
+        lock.unlink(missing_ok=True)
 
 
-def _identity(process: psutil.Process) -> str:
-    return f"{process.pid} {process.create_time():.0f}"
+def _is_alive(home: Home, name: str) -> bool:
+    lock = home.folder("locks") / Path(name).name
+    with suppress(Timeout):
+        with FileLock(lock, timeout=0):
+            lock.unlink()
+        return False
+    return True
 
 
-def _is_alive(identity: str) -> bool:
-    with suppress(psutil.Error):
-        return _identity(psutil.Process(int(identity.split()[0]))) == identity
-    return False
+def postgres_url(instance: dg.DagsterInstance) -> str | None:
+    """Where the runs are kept, if not in the home."""
+    return getattr(instance.event_log_storage, "postgres_url", None)
+
+
+def _opened(folder: Path) -> dg.DagsterInstance:
+    settings = folder / "dagster.yaml"
+    # Dagster logs each attempt to reach its database.
+    logging.disable(logging.WARNING)
+    try:
+        instance = dg.DagsterInstance.local_temp(str(folder), overrides={"compute_logs": _UNCAPTURED})
+    except Exception as error:
+        raise GovernanceError(f"{settings}: {_advice(error)}") from error
+    finally:
+        logging.disable(logging.NOTSET)
+    # SQLAlchemy 2.1 takes psycopg 3 for a plain URL, and on that Dagster fails at a run's first event.
+    if (url := postgres_url(instance)) and not url.startswith("postgresql+psycopg2://"):
+        instance.dispose()
+        raise GovernanceError(
+            f"{settings}: Dagster needs the driver psycopg2. Start `postgres_url` with "
+            "postgresql+psycopg2://, or give `postgres_db` the key `scheme: postgresql+psycopg2`."
+        )
+    return instance
+
+
+def _advice(error: Exception) -> str:
+    if "dagster_postgres" in str(error) and not find_spec("dagster_postgres"):
+        return "Dagster on PostgreSQL needs an extra: pip install '.[postgres]' in the project's clone."
+    if isinstance(error, dg.DagsterInvalidConfigError) and error.errors:
+        said = error.errors[0].message
+    else:
+        said = str(error.__cause__ or error)
+    lines = [line.strip() for line in said.splitlines() if line.strip()] or [type(error).__name__]
+    reason = next((line for line in lines if "environment variable" in line), lines[0])
+    return f"Dagster cannot open its storage: {reason.rstrip('.')}. Check this file and its database."
 
 
 @contextmanager
@@ -66,11 +113,9 @@ def opened_instance(home: Home, *, serving: bool = False) -> Iterator[dg.Dagster
     `serving` says that no server is running, so that the runs which one had started are gone too.
     """
     with home.lock("dagster"):
-        instance = dg.DagsterInstance.local_temp(
-            str(dagster_home(home)), overrides={"compute_logs": _UNCAPTURED}
-        )
+        instance = _opened(dagster_home(home))
     with instance:
         for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED[2:])):
-            if not _is_alive(run.tags[PROCESS_TAG]) if PROCESS_TAG in run.tags else serving:
+            if not _is_alive(home, run.tags[_PROCESS_TAG]) if _PROCESS_TAG in run.tags else serving:
                 instance.report_run_failed(run, "The process of this run has ended.")
         yield instance

@@ -1,4 +1,4 @@
-"""Takes erased people out of Dagster's records. It cannot edit an event, so this opens its SQLite files."""
+"""Takes erased people out of Dagster's records. It cannot edit an event, so this opens its databases."""
 
 import json
 import re
@@ -12,12 +12,25 @@ from governance_assets.linking.erased import Erased
 
 # The keys of Dagster's records that hold free text. All others are its own, and must stay as they are.
 _TEXTS = {"text", "message", "user_message", "description", "skip_reason"}
+_RECORDS = (
+    ("event_logs", "event"),
+    ("asset_keys", "last_materialization"),
+    ("asset_check_executions", "evaluation_event"),
+    ("job_ticks", "tick_body"),
+    ("bulk_actions", "body"),
+)
 
 
 def erase_from_runs(home: Home, erased: Erased) -> None:
     folder = home.path / "dagster"
     for file in sorted(folder.rglob("*.db")):
         _sift_database(file, erased)
+    if (folder / "dagster.yaml").exists():
+        from governance_assets.orchestration.instance import opened_instance, postgres_url
+
+        with opened_instance(home) as instance:
+            if url := postgres_url(instance):
+                _sift_postgres(url.replace("+psycopg2", "", 1), erased)
     for file in sorted(folder.rglob("*")):
         if file.suffix in (".log", ".out", ".err") and file.is_file():
             old = file.read_text(encoding="utf-8", errors="replace")
@@ -39,6 +52,21 @@ def _sift_database(file: Path, erased: Erased) -> None:
         database.commit()
         # The old text would stay in free pages and in the write-ahead log.
         database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _sift_postgres(url: str, erased: Erased) -> None:
+    """The database may hold other tables, so only those of Dagster's that have free text are read."""
+    import psycopg
+
+    with psycopg.connect(url) as database:
+        for table, column in _RECORDS:
+            with database.cursor("records") as records:
+                records.execute(f"SELECT id, {column} FROM {table} WHERE {column} LIKE '{{%'")
+                for row, text in records:
+                    if (new := _sifted(old := json.loads(text), erased)) != old:
+                        database.execute(
+                            f"UPDATE {table} SET {column} = %s WHERE id = %s", [json.dumps(new), row]
+                        )
 
 
 def _sifted(value: Any, erased: Erased, key: str = "") -> Any:

@@ -16,7 +16,7 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.linking.link import settle
 from governance_assets.orchestration.build import build_assets
 from governance_assets.orchestration.graph_asset import CONTEXT_GRAPH
-from governance_assets.orchestration.instance import PROCESS_TAG, opened_instance, this_process
+from governance_assets.orchestration.instance import opened_instance, running_here
 from governance_assets.orchestration.metadata import LEFT_OUT
 from governance_assets.orchestration.quality_assets import quality_key
 from governance_assets.orchestration.source_assets import source_key
@@ -69,7 +69,11 @@ def materialise(
         return outcomes
     settle(graph)
     # What a spec's own Python prints must not mix with a command's JSON.
-    with opened_instance(graph.home) as instance, redirect_stdout(sys.stderr):
+    with (
+        opened_instance(graph.home) as instance,
+        running_here(graph.home) as tags,
+        redirect_stdout(sys.stderr),
+    ):
 
         def launch(keys: list[dg.AssetKey], day: date | None) -> dg.ExecuteInProcessResult:
             return dg.materialize(
@@ -79,7 +83,7 @@ def materialise(
                 {"io_manager": PhaseIOManager(graph.home)},
                 partition_key=str(day) if day else None,
                 raise_on_error=False,
-                tags={PROCESS_TAG: this_process()},
+                tags=tags,
                 selection=keys,
             )
 

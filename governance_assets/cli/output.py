@@ -106,7 +106,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], longest: int | 
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar(first: str) -> Iterator[Callable[[str, int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda task, done, total: None
         return
@@ -115,7 +115,7 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
 
     columns = (SpinnerColumn(), "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-        bar = bars.add_task("Opening the graph", total=None)
+        bar = bars.add_task(first, total=None)
 
         def show(task: str, done: int, total: int) -> None:
             bars.tasks[0].total = total or None
@@ -128,7 +128,7 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
 @contextmanager
 def opened_graph() -> Iterator["ContextGraph"]:
     """The graph of the chosen home, with a progress bar while it is open."""
-    with _progress() as progress:
+    with progress_bar("Opening the graph") as progress:
         from governance_assets.cli.exchange import publish_in_background
         from governance_assets.graph.context_graph import ContextGraph
         from governance_assets.home import Home

@@ -23,14 +23,19 @@ def search(
     from governance_assets.home import Home
     from governance_assets.search.finder import Finder
 
-    finder = Finder(Home.from_environment())
+    with output.progress_bar("Searching") as progress:
+        finder = Finder(Home.from_environment(), progress=progress)
+        if fields:
+            counts = finder.fields()
+        else:
+            page = finder.search(
+                " ".join(query or ()), user=user, kinds=kind or (), limit=limit, offset=offset
+            )
     if fields:
-        counts = finder.fields()
         output.result([{"field": name, "assets": count} for name, count in counts.items()])
         output.table(("field", "assets"), counts.items())
         output.hint("To find a table by a field of its columns, write column.FIELD:VALUE.")
         return
-    page = finder.search(" ".join(query or ()), user=user, kinds=kind or (), limit=limit, offset=offset)
     output.result([asdict(result) for result in page.results])
     for place, result in enumerate(page.results, offset + 1):
         output.say(f"{place}. {result.name}  ({result.kind}, {result.score:.1f})", bold=True)

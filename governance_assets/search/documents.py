@@ -38,9 +38,10 @@ class Document:
     trust: list[Reason]
 
 
-def all_documents(journal: Journal, at: int) -> Iterator[Document]:
+def all_documents(journal: Journal, at: int) -> tuple[int, Iterator[Document]]:
+    """How many there are, and each in turn."""
     graph = _Graph(current(journal, _IS_SEARCHED | _IS_LINK, at))
-    return map(graph.document, graph.labels)
+    return len(graph.labels), map(graph.document, graph.labels)
 
 
 def changed_documents(journal: Journal, after: int, at: int) -> tuple[list[str], Iterator[Document]]:

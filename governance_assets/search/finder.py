@@ -10,6 +10,7 @@ from tantivy import Query
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.facts import CORE_LABELS
 from governance_assets.graph.journal import Journal
+from governance_assets.graph.writer import Progress, no_progress
 from governance_assets.home import Home
 from governance_assets.search import use
 from governance_assets.search.evidence import match_evidence
@@ -43,13 +44,15 @@ class Page:
 class Finder:
     """Keep one for as long as you like, and share it between threads: it follows the journal."""
 
-    def __init__(self, home: Home, journal_now: Callable[[], Journal] | None = None) -> None:
-        self._home, self._journal_now = home, journal_now
+    def __init__(
+        self, home: Home, journal_now: Callable[[], Journal] | None = None, progress: Progress = no_progress
+    ) -> None:
+        self._home, self._journal_now, self._progress = home, journal_now, progress
         self._snapshot: Snapshot | None = None
 
     def _index(self) -> Snapshot:
         if (index := self._snapshot) is None or index.version != version_of(Journal(self._home)):
-            index = self._snapshot = up_to_date(self._home, self._journal_now)
+            index = self._snapshot = up_to_date(self._home, self._journal_now, self._progress)
         return index
 
     def fields(self) -> dict[str, int]:

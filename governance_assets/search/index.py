@@ -3,7 +3,7 @@
 import json
 import math
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from tantivy import Query
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import digest
 from governance_assets.graph.journal import Journal
+from governance_assets.graph.writer import Progress, no_progress
 from governance_assets.home import Home, replacing
 from governance_assets.search import use
 from governance_assets.search.documents import Document, all_documents, changed_documents
@@ -100,7 +101,9 @@ class Snapshot:
         return {field: count for field, count in counts.items() if count}
 
 
-def up_to_date(home: Home, journal_now: Callable[[], Journal] | None = None) -> Snapshot:
+def up_to_date(
+    home: Home, journal_now: Callable[[], Journal] | None = None, progress: Progress = no_progress
+) -> Snapshot:
     with home.lock("search"):
         journal, folder = journal_now() if journal_now else Journal(home), home.folder("search")
         version = version_of(journal)
@@ -109,32 +112,42 @@ def up_to_date(home: Home, journal_now: Callable[[], Journal] | None = None) -> 
             format, position, change = json.loads((folder / "version.json").read_text())
             if format == _FORMAT and 0 < position <= version[0] and journal.change_set(position).id == change:
                 if position < version[0]:
-                    _update(folder, journal, position, version)
+                    _update(folder, journal, position, version, progress)
                 return Snapshot(folder, version)
-        _build(folder, journal, version)
+        _build(folder, journal, version, progress)
         return Snapshot(folder, version)
 
 
-def _build(folder: Path, journal: Journal, version: Version) -> None:
+def _build(folder: Path, journal: Journal, version: Version, progress: Progress) -> None:
     (folder / "version.json").unlink(missing_ok=True)
     shutil.rmtree(folder / "text", ignore_errors=True)
     (folder / "text").mkdir(exist_ok=True)
     engine = tantivy.Index(SCHEMA, str(folder / "text"), reuse=False)
-    _write(folder, "assets", _replace(engine, [], all_documents(journal, version[0])))
+    progress("Reading the journal", 0, 0)
+    count, documents = all_documents(journal, version[0])
+    _write(folder, "assets", _replace(engine, [], _shown(documents, count, progress)))
     _finish(folder, journal, version, count_use=True)
 
 
-def _update(folder: Path, journal: Journal, after: int, version: Version) -> None:
+def _update(folder: Path, journal: Journal, after: int, version: Version, progress: Progress) -> None:
     """The version is written last. After a crash, the same documents are simply replaced again."""
     stale, documents = changed_documents(journal, after, version[0])
     if len(stale) > _MOST_UPDATED:
-        _build(folder, journal, version)
+        _build(folder, journal, version, progress)
         return
     if stale:
         kept = _read(folder, "assets").filter(~pl.col("uid").is_in(stale))
-        _write(folder, "assets", pl.concat([kept, _replace(_engine(folder), stale, documents)]))
+        fresh = _replace(_engine(folder), stale, _shown(documents, len(stale), progress))
+        _write(folder, "assets", pl.concat([kept, fresh]))
     moved = journal.changes(after, version[0]).select(use.MOVES_USE.any()).collect().item()
     _finish(folder, journal, version, count_use=moved)
+
+
+def _shown(documents: Iterable[Document], count: int, progress: Progress) -> Iterator[Document]:
+    for done, document in enumerate(documents, 1):
+        yield document
+        if done % 1000 == 0 or done == count:
+            progress("Indexing assets for search", done, count)
 
 
 def _finish(folder: Path, journal: Journal, version: Version, *, count_use: bool) -> None:

@@ -88,3 +88,13 @@ def test_reset_takes_the_index_away_and_search_makes_no_home(bank_home):
     reset(bank_home)
     assert finder.search("card").total == 0
     assert not bank_home.path.exists()
+
+
+def test_building_and_updating_show_progress(bank_home):
+    shown = []
+    finder = Finder(bank_home, progress=lambda task, done, total: shown.append((done, total)))
+    assets = finder.search("*").total
+    assert shown[-1] == (assets, assets)
+    describe(bank_home, "Zebra crossings")
+    finder.search("zebra")
+    assert shown[-1][0] == shown[-1][1] < assets

@@ -1,6 +1,6 @@
 """Search on synthetic catalogues of growing size, beside a plain scan of the same names and descriptions.
 
-    python benchmarks/search.py [TABLES...]
+    python -m benchmarks.search [TABLES...]
 
 Each table has 15 columns, and one query that three of 200 people ran. The scan is a Polars substring filter
 that neither ranks nor explains, so it is a floor and not a rival. Times are CPU times, of all threads.
@@ -11,7 +11,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
 from itertools import accumulate
@@ -105,11 +105,19 @@ def measure(tables: int, home: Home) -> dict[str, int]:
     return times
 
 
-if __name__ == "__main__":
-    sizes, columns = [int(size) for size in sys.argv[1:]] or [2500, 5000, 10_000], []
+def main(sizes: Sequence[int] = (2500, 5000, 10_000)) -> None:
+    columns = []
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             columns.append(measure(size, Home(Path(folder))))
     print("| ms |", " | ".join(f"{size:,} tables" for size in sizes), "|")
+    print("| --- " * (len(sizes) + 1) + "|")
     for row in columns[0]:
         print(f"| {row} |", " | ".join(f"{column[row]:,}" for column in columns), "|")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        main([int(size) for size in sys.argv[1:]])
+    else:
+        main()

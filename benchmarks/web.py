@@ -1,6 +1,6 @@
 """Each route of the API and each page, on a synthetic home: warm, and as the first request after an edit.
 
-    python benchmarks/web.py [TABLES] [--home FOLDER] [--only REGEX] [--writes]
+    python -m benchmarks.web [TABLES] [--home FOLDER] [--only REGEX] [--writes]
 
 Each table has 15 columns, a profile, three recommendations, lineage and a query that 3 of 200 people ran.
 The edit tags a column, and accepts a policy for its table. Nothing runs in the background, so the request
@@ -13,9 +13,10 @@ import json
 import random
 import re
 import statistics
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
 from itertools import count
@@ -24,8 +25,8 @@ from pathlib import Path
 import polars as pl
 import psutil
 from fastapi.testclient import TestClient
-from search import catalogue
 
+from benchmarks.search import catalogue
 from governance_assets.catalog.draft import STEWARDS
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
@@ -158,13 +159,13 @@ def measure(home: Home, only: str, writes: bool) -> None:
             print(f"POST {path} {json.dumps(body)}: {figures[0]:,} ms, {figures[1]:,} ms of CPU", flush=True)
 
 
-if __name__ == "__main__":
+def main(arguments: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=int, nargs="?", default=10_000)
     parser.add_argument("--home", type=Path, help="Keep the home here, and use it again.")
     parser.add_argument("--only", default="")
     parser.add_argument("--writes", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as folder:
         home = Home(options.home or Path(folder))
         try:
@@ -173,3 +174,7 @@ if __name__ == "__main__":
             measure(home, options.only, options.writes)
         finally:
             local_server.stop(home)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -77,6 +77,7 @@ class SpecRun:
             trace=self._trace,
             journal=self._graph.journal,
             origin=self._origin,
+            home=self._graph.home,
         )
 
     def retrieve(self) -> Phase:

@@ -173,7 +173,7 @@ class Recommendations(Block):
 
 
 class Files(Block):
-    """Writes every table and `model.json` to `<path>/<spec>/<day>/`."""
+    """Writes every table, `model.json` and any `spark_model/` to `<path>/<spec>/<day>/`."""
 
     path: str | None = None
     """A folder, relative to the spec. By default, `exports` in the home."""

@@ -1,8 +1,8 @@
 """Query assist: fits its weights, validates them, and times it.
 
-    python benchmarks/assist.py validate   # accuracy and calibration on held-out queries
-    python benchmarks/assist.py fit        # the same, and writes governance_assets/assist/weights.json
-    python benchmarks/assist.py speed      # latency on the sample and on 10,000 tables; cost of literals
+    python -m benchmarks.assist            # latency on the sample and on 10,000 tables; cost of literals
+    python -m benchmarks.assist validate   # accuracy and calibration on held-out queries
+    python -m benchmarks.assist fit        # the same, and writes governance_assets/assist/weights.json
 
 The cases and the popularity baseline are those of ../shared/tools/score_assist.py. The later Stack Exchange
 file is never read: it is that tool's test set.
@@ -16,16 +16,18 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from dataclasses import asdict
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks import figures
+from benchmarks.peers import DATA
 from governance_assets.assist import weights
 from governance_assets.assist.assistant import Assistant
 from governance_assets.assist.proposals.choice import propose
@@ -34,9 +36,6 @@ from governance_assets.sample.company import write_sample
 from governance_assets.sql.comparisons import slots_in, values_at
 from governance_assets.sql.shape import shape
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-# Homes are kept here between runs if it is set.
-WORK = Path(os.environ.get("BENCHMARK_FOLDER") or tempfile.mkdtemp())
 VOTES = ("popular", "same_tables", "similar", "nearest", "pattern")
 # These overlap, so a free fit turns some negative. More use must never count against a candidate.
 SUPPORT = (*VOTES, "anywhere", "foreign_key", "joined", "named")
@@ -49,8 +48,8 @@ def governance(home, *words):
     )
 
 
-def trained(name, dialect, *files, patterns=True):
-    if not (home := Home(WORK / name)).exists:
+def trained(path, dialect, *files, patterns=True):
+    if not (home := Home(path)).exists:
         try:
             governance(home.path, "ingest", *files, "--dialect", dialect)
             if patterns:
@@ -66,23 +65,23 @@ def read(path):
         return [{"query_text" if key == "sql" else key: cell for key, cell in row.items()} for row in rows]
 
 
-def written(name, rows):
-    with (path := WORK / name).open("w", newline="", encoding="utf-8") as file:
+def written(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
     return path
 
 
-def splits():
+def splits(work):
     """Name, dialect, schema, the rows to learn from and the rows held out."""
-    folder = SHARED / "data" / "stackexchange"
+    folder = DATA / "stackexchange"
     rows = sorted(read(folder / "queries_2010_2014.csv"), key=lambda row: row["start_time"])
     third, schema = len(rows) // 3, folder / "schema.sql"
     yield "last third", "tsql", schema, rows[:-third], rows[-third:]
     yield "second third", "tsql", schema, rows[:third], rows[third:-third]
     yield "first third", "tsql", schema, rows[third:], rows[:third]
-    schema, *_, log = write_sample(WORK / "sample files", date(2026, 1, 31))
+    schema, *_, log = write_sample(work / "sample files", date(2026, 1, 31))
     shapes = defaultdict(list)
     for row in read(log):
         shapes[shape(row["query_text"], "postgres").fingerprint].append(row)
@@ -128,21 +127,21 @@ def fitted(rows):
     return models
 
 
-def validate(*, save):
-    sys.path.insert(0, str(SHARED / "tools"))
+def validate(work, *, save):
+    sys.path.insert(0, str(DATA.parent / "tools"))
     import score_assist as tool
 
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     sets = {}
-    for name, dialect, schema, train, held in splits():
-        logs = [written(f"{name}.csv", train)] if train else []
-        assistant = Assistant(trained(name, dialect, schema, *logs, patterns=bool(train)))
+    for name, dialect, schema, train, held in splits(work):
+        logs = [written(work / f"{name}.csv", train)] if train else []
+        assistant = Assistant(trained(work / name, dialect, schema, *logs, patterns=bool(train)))
         listed = (table for table in assistant._schema.tables.values() if table.catalogued)
         tables = {table.name.parts[-1].lower(): set(table.columns) for table in listed}
-        cases = tool.read_cases(written("held.csv", held), tables, dialect)
+        cases = tool.read_cases(written(work / "held.csv", held), tables, dialect)
         known = (
             tool.read_cases(
-                written("known.csv", list({r["query_text"]: r for r in train}.values())[:1500]),
+                written(work / "known.csv", list({r["query_text"]: r for r in train}.values())[:1500]),
                 tables,
                 dialect,
             )
@@ -151,32 +150,33 @@ def validate(*, save):
         )
         sets[name] = assistant, dialect, cases, known, list(examples(tool, assistant, cases, dialect))
     bins = defaultdict(list)
+    figures.heading("Mean average precision at 5", "held out", "clause", "ours", "popularity", "ratio")
     for name, (assistant, dialect, cases, known, rows) in sets.items():
         # Each set is scored with weights that were fitted on the others.
         weights.WEIGHTS.update(fitted([row for other in sets if other != name for row in sets[other][4]]))
         found = (assistant.suggest(case.sql, case.cursor, top=20, dialect=dialect) for case in cases)
         ranked = [tool.items_of(c.clause, [*map(asdict, one)]) for c, one in zip(cases, found, strict=True)]
-        for who, ranking in (("popularity", tool.rank_by_popularity(known, cases)), ("product", ranked)):
-            figures = "  ".join(f"{key} {value:.3f}" for key, value in tool.scores(cases, ranking).items())
-            print(f"{name:<12} {who:<11} {figures}")
+        popularity = tool.scores(cases, tool.rank_by_popularity(known, cases))
+        for clause, ours in tool.scores(cases, ranked).items():
+            ratio = f"{ours / popularity[clause]:.2f}" if popularity[clause] else ""
+            figures.row(name, clause, f"{ours:.3f}", f"{popularity[clause]:.3f}", ratio)
         for clause, signs, right in rows:
             confidence = weights.probability(clause, signs)
             bins[int(confidence * 5)].append((confidence, right))
+    figures.heading("Calibration", "mean confidence", "share that is right", "candidates")
     for _, pairs in sorted(bins.items()):
-        print(
-            "confidence {:.2f}: right {:.2f} of the time".format(*np.mean(pairs, axis=0)), f"({len(pairs):,})"
-        )
+        figures.row(*(f"{mean:.2f}" for mean in np.mean(pairs, axis=0)), f"{len(pairs):,}")
     if save:
         models = fitted([row for one in sets.values() for row in one[4]])
         lines = ",\n".join(f" {json.dumps(name)}: {json.dumps(model)}" for name, model in models.items())
         Path(weights.__file__).with_name("weights.json").write_text(f"{{\n{lines}\n}}\n")
 
 
-def large_warehouse(size=10_000):
+def large_warehouse(work, size=10_000):
     """Synthetic: as many tables as query shapes, with a few tables that most queries read."""
     rng, columns = random.Random(0), [f"c{number}" for number in range(8)]
     listed = ", ".join(f"{column} int" for column in columns)
-    (schema := WORK / "large.sql").write_text(
+    (schema := work / "large.sql").write_text(
         "".join(f"CREATE TABLE s{n % 50}.t{n} (id int PRIMARY KEY, {listed});\n" for n in range(size))
     )
     texts = set()
@@ -186,50 +186,31 @@ def large_warehouse(size=10_000):
         source = f"s{a % 50}.t{a} a JOIN s{b % 50}.t{b} b ON b.id = a.{w}"
         texts.add(f"SELECT a.{x}, SUM(b.{y}) FROM {source} WHERE a.{z} = 1 GROUP BY a.{x}")
     rows = [{"user": f"analyst_{rng.randrange(40):02}", "query_text": text} for text in sorted(texts)]
-    return schema, written("large.csv", rows)
+    return schema, written(work / "large.csv", rows)
 
 
-def speed():
-    sample = write_sample(WORK / "sample files", date(2026, 1, 31))
-    for name, files in (("whole sample", sample), ("large", large_warehouse())):
-        home = trained(name, "postgres", *files)
-        started = time.perf_counter()
-        assistant = Assistant(home)
-        opened = time.perf_counter()
-        assistant.warm()
-        print(f"{name}: opens in {opened - started:.2f} s, warms in {time.perf_counter() - opened:.2f} s")
-        texts, rng, times = [row["query_text"] for row in read(files[-1])], random.Random(0), []
-        for sql in rng.choices(texts, k=2000):
-            cut = rng.randrange(len(sql) + 1)
-            text = sql if rng.random() < 0.5 else sql[:cut]
-            wall, cpu = time.perf_counter(), time.thread_time()
-            assistant.suggest(text, cut, user="analyst_03")
-            times.append((time.perf_counter() - wall, time.thread_time() - cpu))
-        for clock, column in zip(("wall", "CPU"), np.transpose(times) * 1000, strict=True):
-            print(
-                "  {} ms: median {:.1f}, p95 {:.1f}, p99 {:.1f}".format(
-                    clock, *np.percentile(column, [50, 95, 99])
-                )
-            )
-    texts = [row["query_text"] for row in read(sample[-1])][:5000]
-    started = time.thread_time()
-    shapes = [shape(sql, "postgres") for sql in texts]
-    shaping = time.thread_time() - started
-    slots = {one.text: slots_in(one.tokens) for one in shapes}
-    started = time.thread_time()
-    for sql, one in zip(texts, shapes, strict=True):
-        for slot in slots[one.text]:
-            list(values_at(slot, one.tokens, sql, "postgres"))
-    reading, each = time.thread_time() - started, 1e6 / len(texts)
-    print(f"a text takes {shaping * each:.0f} µs to shape, and {reading * each:.0f} µs for its literals")
+def latency(home, log):
+    opening, assistant = figures.timed(lambda: Assistant(home))
+    warming = figures.timed(assistant.warm)[0]
+    texts, rng, times = [row["query_text"] for row in read(log)], random.Random(0), []
+    for sql in rng.choices(texts, k=2000):
+        cut = rng.randrange(len(sql) + 1)
+        text = sql if rng.random() < 0.5 else sql[:cut]
+        times.append(figures.timed(partial(assistant.suggest, text, cut, user="analyst_03"))[0] * 1000)
+    return (
+        f"{opening:.2f} s",
+        f"{warming:.2f} s",
+        *(f"{ms:.1f} ms" for ms in np.percentile(times, [50, 95, 99])),
+    )
+
+
+def speed(work):
+    sample = write_sample(work / "sample files", date(2026, 1, 31))
+    columns = ("synthetic home", "opening", "warming", "median", "95th percentile", "99th")
+    figures.heading("Suggestions at 2,000 random cursors, in CPU time", *columns)
+    for name, files in (("the sample", sample), ("10,000 tables", large_warehouse(work))):
+        figures.row(name, *latency(trained(work / name, "postgres", *files), files[-1]))
 
 
 if __name__ == "__main__":
-    WORK.mkdir(parents=True, exist_ok=True)
-    match sys.argv[1:]:
-        case ["speed"]:
-            speed()
-        case ["validate" | "fit" as task]:
-            validate(save=task == "fit")
-        case _:
-            sys.exit(__doc__)
+    main()

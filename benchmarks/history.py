@@ -1,6 +1,6 @@
 """`history`, `show` and propagation on synthetic journals, beside reading the whole journal once.
 
-    python benchmarks/history.py [TABLES...]
+    python -m benchmarks.history [TABLES...]
 
 Tables have 10 columns, and stand in chains of 20 views. A tenth of the columns at the start of a chain are
 tagged. For each table, 300 days bring 150 usage edges and 5 edits. Times are CPU times, of all threads.
@@ -9,11 +9,10 @@ tagged. For each table, 300 days bring 150 usage edges and 5 edits. Times are CP
 import random
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
 
+from benchmarks.figures import heading, row, timed
 from governance_assets.catalog.history import history
 from governance_assets.catalog.show import show
 from governance_assets.graph.facts import Facts
@@ -57,27 +56,34 @@ def fill(journal: Journal, tables: int) -> None:
         journal.append("steward:edits", edits.frame(), Cause("described"))
 
 
-def seconds(work: Callable[[], object]) -> str:
-    start = time.process_time()
-    work()
-    return f"{time.process_time() - start:.2f}"
-
-
-def measure(journal: Journal) -> list[str]:
+def measure(journal: Journal, tables: int) -> None:
     middle, rules = journal.change_set(journal.position // 2).time, Rules()
-    return [
-        f"{len(journal.changes().select('position').collect()):,}",
-        seconds(lambda: journal.changes().collect()),
-        seconds(lambda: history(journal, "t7")),
-        seconds(lambda: show(journal, "t7")),
-        seconds(lambda: show(journal, "t7", middle)),
-        seconds(lambda: inheritance(read_network(journal, rules, "spec:none"), rules, [])),
-    ]
+    reading, changes = timed(lambda: len(journal.changes().collect()))
+    for name, work in {
+        "`history`": lambda: history(journal, "t7"),
+        "`show`": lambda: show(journal, "t7"),
+        "`show --as-of`": lambda: show(journal, "t7", middle),
+        "propagating": lambda: inheritance(read_network(journal, rules, "spec:none"), rules, []),
+    }.items():
+        seconds = timed(work)[0]
+        row(
+            f"{tables:,}",
+            f"{changes:,}",
+            name,
+            f"{seconds:.2f}",
+            f"{reading:.2f}",
+            f"{seconds / reading:.1f}",
+        )
 
 
-if __name__ == "__main__":
-    print("tables | changes | read all | history | show | show --as-of | propagate")
+def main() -> None:
+    columns = ("tables", "changes", "work", "ours", "reading the whole journal", "ratio")
+    heading("History and propagation, in CPU seconds", *columns)
     for size in map(int, sys.argv[1:] or ["1400", "5600"]):
         with tempfile.TemporaryDirectory() as folder:
             fill(made := Journal(Home(Path(folder))), size)
-            print(f"{size:,}", *measure(made), sep=" | ", flush=True)
+            measure(made, size)
+
+
+if __name__ == "__main__":
+    main()

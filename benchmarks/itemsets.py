@@ -66,7 +66,6 @@ def main() -> None:
         for closed in (False, True):
             title = f"{name} at {count:,}, {'closed' if closed else 'all'}"
             title += "" if budget == AMPLE else f", budget {budget:,}"
-            cases.append((title, tables[name], count, closed, budget))
             rounds, repeats = (ROUNDS, REPEATS) if budget == AMPLE else (1, 1)
             ours = partial(timed, partial(mining, tables[name], count, closed, budget), REPEATS)
             peer = partial(apart, with_pyfim, name, count, closed, repeats, peer="pyfim")
@@ -77,15 +76,16 @@ def main() -> None:
             target = verdict("at most 3", mine <= 3 * theirs) if budget == AMPLE else "none"
             figures = (f"{mine * 1000:,.0f}", f"{theirs * 1000:,.0f}", f"{mine / theirs:.2f}")
             row(title, f"{found:,}, {expected:,}", *figures, target)
-    columns = ("input", "five supports", "the slowest of them alone", "ratio", "target")
+            cases.append((title, theirs, tables[name], count, closed, budget))
+    columns = ("input", "five supports", "the slowest of them alone", "ratio", "target", "to pyfim's mining")
     heading("Whole searches, in CPU milliseconds", *columns)
-    for title, table, count, *limits in cases:
+    for title, theirs, table, count, *limits in cases:
         supports = [round(count * factor) for factor in GRID]
         grids = [supports, *([support] for support in supports)]
         works = [partial(timed, partial(searching, table, grid, *limits)) for grid in grids]
         five, *single = (seconds for seconds, _ in in_turns(works, ROUNDS + 1))
         figures = (f"{five * 1000:,.0f}", f"{max(single) * 1000:,.0f}", f"{five / max(single):.2f}")
-        row(title, *figures, verdict("at most 1.3", five <= 1.3 * max(single)))
+        row(title, *figures, verdict("at most 1.3", five <= 1.3 * max(single)), f"{max(single) / theirs:.2f}")
 
 
 if __name__ == "__main__":

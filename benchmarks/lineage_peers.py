@@ -1,11 +1,9 @@
 """Column lineage beside DataHub's parser and sqllineage: agreement, and CPU time on one core.
 
-    python benchmarks/lineage_peers.py DATA_FOLDER --peer PYTHON_THAT_HAS_THEM [--differences FILE]
+    python -m benchmarks.lineage_peers [--differences FILE]
 
-DataHub pins another sqlglot, so the peers live in an environment of their own:
-`pip install 'acryl-datahub[sql-parser]' sqllineage`. Each parser has its own process and the same schema,
-and caches no result. The peers cannot read Stack Exchange's `##name##` placeholders, so every parser gets
-the queries with a number in their place.
+Each parser has its own process and the same schema, and caches no result. The peers cannot read Stack
+Exchange's `##name##` placeholders, so every parser gets the queries with a number in their place.
 """
 
 import argparse
@@ -14,13 +12,14 @@ import json
 import logging
 import os
 import re
-import subprocess
-import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+
+from benchmarks.figures import heading, row, verdict
+from benchmarks.peers import DATA, apart
 
 Schema = dict[str, list[str]]
 Found = tuple[Iterable[str], Iterable[tuple[str, str]]]
@@ -28,11 +27,7 @@ Found = tuple[Iterable[str], Iterable[tuple[str, str]]]
 Parser = Callable[[str], Found]
 
 OUTPUT = "benchmark_output"
-SETTINGS = {
-    "DATAHUB_TELEMETRY_ENABLED": "false",
-    "DATAHUB_SQL_PARSE_CACHE_SIZE": "0",
-    "SQLLINEAGE_DEFAULT_SCHEMA": "dbo",
-}
+SETTINGS = {"DATAHUB_SQL_PARSE_CACHE_SIZE": "0", "SQLLINEAGE_DEFAULT_SCHEMA": "dbo"}
 
 
 def ours(dialect: str, schema: Schema) -> Parser:
@@ -52,8 +47,8 @@ def ours(dialect: str, schema: Schema) -> Parser:
 
 
 def datahub(dialect: str, schema: Schema) -> Parser:
-    from datahub.sql_parsing import sqlglot_lineage as peer  # type: ignore[import-not-found]
-    from datahub.sql_parsing.schema_resolver import SchemaResolver  # type: ignore[import-not-found]
+    from datahub.sql_parsing import sqlglot_lineage as peer
+    from datahub.sql_parsing.schema_resolver import SchemaResolver
 
     resolver = SchemaResolver(platform="mssql" if dialect == "tsql" else dialect)
     for name, columns in schema.items():
@@ -74,8 +69,8 @@ def datahub(dialect: str, schema: Schema) -> Parser:
 
 
 def sqllineage(dialect: str, schema: Schema) -> Parser:
-    from sqllineage.core.metadata.dummy import DummyMetaDataProvider  # type: ignore[import-not-found]
-    from sqllineage.runner import LineageRunner  # type: ignore[import-not-found]
+    from sqllineage.core.metadata.dummy import DummyMetaDataProvider
+    from sqllineage.runner import LineageRunner
 
     tables = {(n if "." in n else f"dbo.{n}").lower(): [c.lower() for c in schema[n]] for n in schema}
 
@@ -95,18 +90,18 @@ PARSERS = {"ours": ours, "datahub": datahub, "sqllineage": sqllineage}
 STRIDES = {"sqllineage": 10}
 
 
-def stack_exchange(data: Path) -> tuple[str, Schema, list[str]]:
-    ddl = (data / "stackexchange/schema.sql").read_text()
+def stack_exchange() -> tuple[str, Schema, list[str]]:
+    ddl = (DATA / "stackexchange/schema.sql").read_text()
     tables = re.findall(r"CREATE TABLE (\w+) \((.*?)\n\);", ddl, re.DOTALL)
     queries = []
-    for path in sorted(data.glob("stackexchange/queries_*.csv")):
+    for path in sorted(DATA.glob("stackexchange/queries_*.csv")):
         with path.open(newline="", encoding="utf-8") as file:
             queries += [re.sub(r"##\w[^#\n]*##", "1", row["query_text"]) for row in csv.DictReader(file)]
     return "tsql", {name: re.findall(r"\[(\w+)\]", body) for name, body in tables}, queries
 
 
-def stripe(data: Path) -> tuple[str, Schema, list[str]]:
-    folder = data / "dbt/fivetran_stripe"
+def stripe() -> tuple[str, Schema, list[str]]:
+    folder = DATA / "dbt/fivetran_stripe"
     manifest, catalog = (json.loads((folder / f"{n}.json").read_bytes()) for n in ("manifest", "catalog"))
     schema = {
         "{database}.{schema}.{name}".format(**table["metadata"]): list(table["columns"])
@@ -119,11 +114,12 @@ def stripe(data: Path) -> tuple[str, Schema, list[str]]:
 CORPORA = {"Stack Exchange": stack_exchange, "Stripe": stripe}
 
 
-def measure(parser: str, corpus: str, data: str) -> dict[int, Any]:
+def measure(parser: str, corpus: str) -> dict[int, Any]:
     """For each statement: CPU seconds, tables and column lineage, under names that all parsers share."""
+    os.environ.update(SETTINGS)
     logging.disable(logging.CRITICAL)
     warnings.simplefilter("ignore")
-    dialect, schema, statements = CORPORA[corpus](Path(data))
+    dialect, schema, statements = CORPORA[corpus]()
     run = PARSERS[parser](dialect, schema)
     run("SELECT 1 AS warm FROM up")
     answers = {}
@@ -146,34 +142,27 @@ def _output(name: str) -> str:
     return "(unnamed)" if not name or re.match(r"_col_\d|.*\(", name, re.DOTALL) else name.strip("[]'\"")
 
 
-def measure_apart(python: str, *case: str) -> dict[str, Any]:
-    command = [python, __file__, "--measure", *case]
-    return dict(json.loads(subprocess.check_output(command, env=os.environ | SETTINGS)))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Column lineage beside DataHub's parser and sqllineage.")
-    parser.add_argument("data", type=Path, help="holds stackexchange/ and dbt/")
-    parser.add_argument("--peer", required=True, help="a Python that can import datahub and sqllineage")
     parser.add_argument("--differences", type=Path, help="a JSON Lines file for every disagreement")
     arguments = parser.parse_args()
-    columns = "SQL | peer | statements | tables found: ours, peer's | same tables | same lineage"
-    print(f"| {columns} | ms each: ours, peer's | speed-up |\n" + "| --- " * 8 + "|")
+    agreement = ("statements", "tables found: ours, peer's", "same tables", "same lineage")
+    speed = ("ms each: ours, peer's", "speed-up", "target")
+    heading("Tables and column lineage, in CPU time", "SQL", "peer", *agreement, *speed)
     differences = []
     for corpus, load in CORPORA.items():
-        statements = load(arguments.data)[2]
-        mine = measure_apart(sys.executable, "ours", corpus, str(arguments.data))
+        statements = load()[2]
+        mine = apart(measure, "ours", corpus)
         for peer in ("datahub", "sqllineage"):
-            theirs = measure_apart(arguments.peer, peer, corpus, str(arguments.data))
+            theirs = apart(measure, peer, corpus, peer="datahub")
             pairs = [(mine[index], theirs[index]) for index in theirs]
             found = [sum(bool(pair[side][1]) for pair in pairs) for side in (0, 1)]
             same = [sum(a[part] == b[part] for a, b in pairs) for part in (1, 2)]
             ms = [1000 * sum(pair[side][0] for pair in pairs) / len(pairs) for side in (0, 1)]
-            print(
-                f"| {corpus} | {peer} | {len(pairs)} | {found[0]}, {found[1]} | {same[0]} | {same[1]} "
-                f"| {ms[0]:.2f}, {ms[1]:.2f} | {ms[1] / ms[0]:.1f} |",
-                flush=True,
-            )
+            aimed = (corpus, peer) == ("Stack Exchange", "datahub")
+            target = verdict("at least 5", ms[1] >= 5 * ms[0]) if aimed else "none"
+            times = (f"{ms[0]:.2f}, {ms[1]:.2f}", f"{ms[1] / ms[0]:.1f}", target)
+            row(corpus, peer, len(pairs), f"{found[0]}, {found[1]}", *same, *times)
             for index, (a, b) in zip(theirs, pairs, strict=True):
                 left, right = {*a[1], *a[2]}, {*b[1], *b[2]}
                 if left != right:
@@ -186,7 +175,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--measure"]:
-        print(json.dumps(measure(*sys.argv[2:])))
-    else:
-        main()
+    main()

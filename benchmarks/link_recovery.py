@@ -1,6 +1,8 @@
 """Hides a fifth of the sample's term and policy links, and counts how many the specs recommend again.
 
-The sample is synthetic. Run from the clone: .venv/bin/python benchmarks/link_recovery.py [SEEDS]
+    python -m benchmarks.link_recovery [SEEDS]
+
+The sample is synthetic. The peer is a baseline that matches names.
 """
 
 import csv
@@ -12,6 +14,7 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from benchmarks import figures
 from governance_assets.compose.project import load_project
 from governance_assets.connectors.connector import Options
 from governance_assets.connectors.ingest import Location, Request, ingest
@@ -112,11 +115,15 @@ def main():
                 totals = measure(graph, Path(scratch, "sample"), seeds)
         finally:
             local_server.stop(home)
-    print(f"Synthetic data, {seeds} seeds.\n")
-    print("| links | method | hidden | recall | precision | precision over all |\n" + "| --- " * 6 + "|")
-    for (kind, method), n in totals.items():
-        shares = (f"{n['right'] / max(n[base], 1):.2f}" for base in ("hidden", "judged", "made"))
-        print(f"| {kind} | {method} | {n['hidden']} | {' | '.join(shares)} |")
+    bases = {"recall": "hidden", "precision": "judged", "precision over all": "made"}
+    columns = ("links", "hidden", "measure", "the specs", "names", "ratio")
+    figures.heading(f"Recovering hidden links of the synthetic sample, with {seeds} seeds", *columns)
+    for kind in SHEETS:
+        both = totals[kind, "specs"], totals[kind, "names"]
+        for name, base in bases.items():
+            ours, theirs = (n["right"] / max(n[base], 1) for n in both)
+            ratio = f"{ours / theirs:.2f}" if theirs else ""
+            figures.row(kind, both[0]["hidden"], name, f"{ours:.2f}", f"{theirs:.2f}", ratio)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times the planner on a ten-step flow hidden among 1,000 components, reasoning included.
 
-    python benchmarks/planning.py [COMPONENTS]
+    python -m benchmarks.planning [COMPONENTS]
 
 Every connection of the flow needs the ontology. Every other component reads or produces a class that the flow
 uses, or a class that leads to one. The peer is the reasoner alone, run in the usual way on a single stream.
@@ -8,9 +8,11 @@ uses, or a class that leads to one. The peer is the reasoner alone, run in the u
 
 import random
 import sys
-import time
-from collections import Counter
 
+from owlrl import DeductiveClosure, OWLRL_Semantics
+from rdflib import Graph
+
+from benchmarks.figures import heading, row, timed
 from governance_assets.planning.model import Component
 from governance_assets.planning.ontology import Ontology
 from governance_assets.planning.planner import plan
@@ -66,31 +68,31 @@ def library(size: int, rng: random.Random) -> list[Component]:
     return components[:size]
 
 
-def main(size: int) -> None:
-    for seed in range(3):
-        components = library(size, random.Random(seed))
-        for count in (1, 5):
-            wall, cpu = time.perf_counter(), time.process_time()
-            outcome = plan(parse_request(REQUEST), components, Ontology.from_turtle(turtle()), count)
-            print(
-                f"seed {seed}, {count} plan(s): {time.process_time() - cpu:.2f} s CPU, "
-                f"{time.perf_counter() - wall:.2f} s wall, costs {[round(p.cost, 3) for p in outcome.plans]}"
-            )
-            assert not outcome.cut_short, outcome.cut_short
-            assert {step.component.name for step in outcome.plans[0].steps} == {f"flow{n}" for n in FLOW}
-    print(dict(Counter(each.name.rstrip("ab").rstrip("0123456789") for each in components)))
+def planning(components: list[Component], count: int) -> float:
+    seconds, outcome = timed(
+        lambda: plan(parse_request(REQUEST), components, Ontology.from_turtle(turtle()), count)
+    )
+    assert not outcome.cut_short, outcome.cut_short
+    assert {step.component.name for step in outcome.plans[0].steps} == {f"flow{n}" for n in FLOW}
+    return seconds
 
-    from owlrl import DeductiveClosure, OWLRL_Semantics
-    from rdflib import Graph
 
+def reasoning() -> float:
     graph = Graph().parse(
         data="@prefix : <urn:x:> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . "
         f"{turtle()} :y a :Kind0_0 ; :at :Place0 ."
     )
-    cpu = time.process_time()
-    DeductiveClosure(OWLRL_Semantics).expand(graph)
-    print(f"owlrl on the ontology and one stream: {time.process_time() - cpu:.2f} s CPU")
+    return timed(lambda: DeductiveClosure(OWLRL_Semantics).expand(graph))[0]
+
+
+def main() -> None:
+    size, theirs = int(sys.argv[1]) if sys.argv[1:] else 1000, reasoning()
+    columns = ("plans", "ours, over three seeds", "owlrl on one stream", "ratio of the slowest")
+    heading(f"Planning among {size:,} components, in CPU seconds", *columns)
+    for count in (1, 5):
+        times = [planning(library(size, random.Random(seed)), count) for seed in range(3)]
+        row(count, f"{min(times):.2f} to {max(times):.2f}", f"{theirs:.2f}", f"{max(times) / theirs:.1f}")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main()

@@ -1,48 +1,56 @@
 """Column profiling of a synthetic CSV file, beside ydata-profiling in minimal mode.
 
-    uv venv /tmp/peer && uv pip install --python /tmp/peer/bin/python ydata-profiling "setuptools<80"
-    python benchmarks/profiling.py /tmp/peer/bin/python [ROWS]
+    python -m benchmarks.profiling [ROWS]
 
 Each side reads the file and computes its statistics in a process of its own. Imports are not timed, and the
 peer renders no report. Both must count the same nulls and distinct values.
 """
 
-import json
-import os
-import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import polars as pl
 
-START = """
-import json, sys, time
-marks = []
-def mark():
-    marks.append((time.process_time(), time.perf_counter()))
-"""
-OURS = """
-from governance_assets.datasets import opened
-from governance_assets.profiling.examine import profile_table
-mark()
-with opened(sys.argv[1]) as dataset:
-    mark()
-    counts = {c.name: [c.nulls, c.distinct] for c in profile_table(dataset, dataset.tables[0]).columns}
-"""
-PEER = """
-import pandas, ydata_profiling
-mark()
-frame = pandas.read_csv(sys.argv[1])
-mark()
-found = ydata_profiling.ProfileReport(frame, minimal=True, progress_bar=False).get_description()
-counts = {c: [int(v["n_missing"]), int(v["n_distinct"])] for c, v in found.variables.items()}
-"""
-END = "mark(); print(json.dumps([marks, counts]))"
+from benchmarks.figures import heading, row
+from benchmarks.peers import apart
+
+Measured = tuple[list[tuple[float, float]], dict[str, list[int]]]
+"""The clocks before reading, before profiling and at the end; each column's nulls and distinct values."""
 
 
-def orders(rows: int) -> pl.DataFrame:
+def clocks() -> tuple[float, float]:
+    return time.perf_counter(), time.process_time()
+
+
+def ours(path: str) -> Measured:
+    from governance_assets.datasets import opened
+    from governance_assets.profiling.examine import profile_table
+
+    start = clocks()
+    with opened(path) as dataset:
+        read = clocks()
+        counts = {c.name: [c.nulls, c.distinct] for c in profile_table(dataset, dataset.tables[0]).columns}
+    return [start, read, clocks()], counts
+
+
+def ydata(path: str) -> Measured:
+    import pandas
+    import ydata_profiling
+
+    start = clocks()
+    frame = pandas.read_csv(path)
+    read = clocks()
+    found = ydata_profiling.ProfileReport(frame, minimal=True, progress_bar=False).get_description()
+    counts = {c: [int(v["n_missing"]), int(v["n_distinct"])] for c, v in found.variables.items()}
+    return [start, read, clocks()], counts
+
+
+def orders(rows: int) -> Any:
+    import polars as pl
+
     random = np.random.default_rng(0)
     customers = random.integers(1, rows // 5, rows)
     return pl.DataFrame(
@@ -61,29 +69,19 @@ def orders(rows: int) -> pl.DataFrame:
     ).with_columns(sku=pl.format("SKU-{}", "sku"), email=pl.format("customer_{}@example.com", "email"))
 
 
-def measure(python: str, code: str, path: Path) -> tuple[np.ndarray, dict[str, list[int]]]:
-    quiet = os.environ | {"YDATA_PROFILING_NO_ANALYTICS": "true"}
-    done = subprocess.run([python, "-c", START + code + END, path], env=quiet, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    marks, counts = json.loads(done.stdout.splitlines()[-1])
-    return np.array(marks), counts
-
-
-def main(peer: str, rows: str = "1000000") -> None:
+def main() -> None:
+    rows = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
     with tempfile.TemporaryDirectory() as folder:
-        orders(int(rows)).write_csv(path := Path(folder) / "orders.csv")
-        (ours, counts), (theirs, expected) = measure(sys.executable, OURS, path), measure(peer, PEER, path)
+        orders(rows).write_csv(path := str(Path(folder) / "orders.csv"))
+        (mine, counts), (theirs, expected) = apart(ours, path), apart(ydata, path, peer="ydata-profiling")
     if counts != expected:
         sys.exit(f"The counts differ:\n{counts}\n{expected}")
-    for step, start, end in (("reading", 0, 1), ("profiling", 1, 2), ("both", 0, 2)):
-        for clock, a, b in zip(
-            ("CPU", "wall"), ours[end] - ours[start], theirs[end] - theirs[start], strict=True
-        ):
-            print(
-                f"{step:<10}{clock:<5} governance {a:5.2f} s, ydata-profiling {b:5.2f} s, ratio {b / a:.1f}"
-            )
+    columns = ("step", "ours", "ydata-profiling", "speed-up")
+    heading(f"Profiling {rows:,} rows, in elapsed seconds (and CPU seconds)", *columns)
+    for step, start, end in (("reading the file", 0, 1), ("profiling", 1, 2), ("both", 0, 2)):
+        a, b = (np.subtract(marks[end], marks[start]) for marks in (mine, theirs))
+        row(step, *(f"{elapsed:.1f} ({cpu:.1f})" for elapsed, cpu in (a, b, b / a)))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,48 +1,14 @@
-"""Keys, dependencies and joins: speed beside Desbordante, growth with the number of columns, and accuracy.
+"""Keys and joins: growth with the number of columns, and accuracy beside the declared keys.
 
-    python -m benchmarks.structure dependencies FOLDER_OF_CSV_FILES --peer PYTHON_THAT_HAS_DESBORDANTE
-    python -m benchmarks.structure columns
-    python -m benchmarks.structure accuracy FOLDER_OF_DATABASES
-
-Times are CPU seconds. Both sides are timed from the file to the result, without their imports.
+python -m benchmarks.structure
 """
 
-import argparse
-import json
-import subprocess
-import time
-from pathlib import Path
+from functools import partial
 
-from governance_assets.datasets import opened
+from benchmarks.figures import heading, row, timed
+from benchmarks.peers import DATA
 from governance_assets.profiling.structure import StructureOptions, discover
 from tests.profiling.structure import schemas
-
-PEER = """
-import json, sys, time, desbordante
-start, counts = time.process_time(), []
-fds, keys = desbordante.fd.algorithms.HyFD(), desbordante.ucc.algorithms.HyUCC()
-for search, results in (fds, "get_fds"), (keys, "get_uccs"):
-    search.load_data(table=(sys.argv[1], sys.argv[2], False))
-    search.execute()
-    counts.append(len(getattr(search, results)()))
-print(json.dumps([counts, time.process_time() - start]))
-"""
-
-
-def dependencies(folder: Path, peer: str) -> None:
-    print("| table | dependencies, keys | seconds | Desbordante's counts | its seconds |")
-    ours = theirs = 0.0
-    for file in sorted(folder.glob("*.csv")):
-        start = time.process_time()
-        with opened(str(file), header=False) as data:
-            [table] = discover(data, StructureOptions(exact=True)).tables.values()
-        seconds = time.process_time() - start
-        separator = max(",;", key=file.read_text().partition("\n")[0].count)
-        counts, peer_seconds = json.loads(subprocess.check_output([peer, "-c", PEER, file, separator]))
-        ours, theirs = ours + seconds, theirs + peer_seconds
-        found = [len(table.dependencies), len(table.keys)]
-        print(f"| {file.stem} | {found} | {seconds:.2f} | {counts} | {peer_seconds:.2f} |")
-    print(f"| all | | {ours:.2f} | | {theirs:.2f} |")
 
 
 def warehouse(count: int) -> schemas.Schema:
@@ -70,24 +36,23 @@ def warehouse(count: int) -> schemas.Schema:
 
 
 def columns() -> None:
-    print("| columns | seconds | milliseconds a column | foreign keys right, wrong, missed |")
+    keys = "foreign keys: right, wrong, missed"
+    heading("Keys and joins among many columns", "columns", "CPU seconds", "milliseconds a column", keys)
+    options = StructureOptions(max_key_columns=1, max_lhs_columns=1)
     for count in (125, 250, 500):
         schema = warehouse(count)
-        data = schemas.dataset(**schema.tables)
-        start = time.process_time()
-        found = discover(data, StructureOptions(max_key_columns=1, max_lhs_columns=1))
-        seconds = time.process_time() - start
-        counts = [len(part) for part in schemas.compared(schema, found)[:3]]
-        print(f"| {count * 10:,} | {seconds:.1f} | {seconds / count * 100:.1f} | {counts} |")
+        seconds, found = timed(partial(discover, schemas.dataset(**schema.tables), options))
+        counts = ", ".join(str(len(part)) for part in schemas.compared(schema, found)[:3])
+        row(f"{count * 10:,}", f"{seconds:.1f}", f"{seconds / count * 100:.1f}", counts)
 
 
-def accuracy(folder: Path) -> None:
+def accuracy() -> None:
+    folder = DATA / "databases"
     groups = {
         keys.parent.name: [schemas.declared(keys.parent)] for keys in sorted(folder.glob("*/keys.json"))
     }
     groups["seeded"] = [make(7) for make in schemas.SEEDED.values()]
-    print("Foreign keys' precision / their recall / primary keys")
-    print(f"| names | {' | '.join(groups)} |")
+    heading("Foreign keys' precision / their recall / primary keys", "names", *groups)
     options = StructureOptions(max_lhs_columns=1, dependency_error=0)
     for naming in schemas.NAMINGS:
         cells = []
@@ -99,20 +64,13 @@ def accuracy(folder: Path) -> None:
             cells.append(
                 f"{right / max(right + wrong, 1):.2f} / {right / (right + missed):.2f} / {primary:.2f}"
             )
-        print(f"| {naming} | {' | '.join(cells)} |")
+        row(naming, *cells)
+
+
+def main() -> None:
+    columns()
+    accuracy()
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    commands = parser.add_subparsers(required=True)
-    for run in (dependencies, columns, accuracy):
-        command = commands.add_parser(run.__name__)
-        command.set_defaults(run=run)
-        if run is not columns:
-            command.add_argument("folder", type=Path)
-        if run is dependencies:
-            command.add_argument("--peer", required=True)
-    arguments = vars(parser.parse_args())
-    arguments.pop("run")(**arguments)
+    main()

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from importlib.resources import files
 
-# One logistic model for each kind of place. `benchmarks/assist.py fit` writes the file.
+# One logistic model for each kind of place. `python -m benchmarks.assist fit` writes the file.
 WEIGHTS: dict[str, dict[str, float]] = json.loads((files(__package__) / "weights.json").read_text("utf-8"))
 
 

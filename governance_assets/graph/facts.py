@@ -84,7 +84,7 @@ def merged(facts: pl.DataFrame) -> pl.DataFrame:
 
 
 def decode(text: str) -> dict[str, Any]:
-    properties: dict[str, Any] = json.loads(text, object_hook=_temporal)
+    properties: dict[str, Any] = _DECODER.decode(text)
     return properties
 
 
@@ -122,6 +122,9 @@ def _temporal(value: dict[str, Any]) -> Any:
     if "$date" in value:
         return date.fromisoformat(value["$date"])
     return datetime.fromisoformat(value["$time"]) if "$time" in value else value
+
+
+_DECODER = json.JSONDecoder(object_hook=_temporal)
 
 
 class Facts:

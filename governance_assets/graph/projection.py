@@ -69,12 +69,23 @@ def elements(facts: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([merged(of_nodes).with_columns(source_label="label", target_label=pl.lit("")), edges])
 
 
+def _touched(changes: pl.LazyFrame) -> pl.Expr:
+    """True of every fact of the elements that these changes bear on, and of few others."""
+    keyless = pl.col("label").filter(pl.col("key") == "")
+    columns = (pl.col("uid"), pl.col("target"), pl.col("key"), keyless)
+    uids, targets, keys, labels = changes.select(one.unique().implode() for one in columns).collect()
+    # A fact without a key may be a denial, which hides the edges of every key.
+    same_key = pl.col("key").is_in(keys) | pl.col("label").is_in(labels) | (pl.col("key") == "") | IS_NODE
+    return pl.col("uid").is_in(uids) & pl.col("target").is_in(targets) & same_key
+
+
 def plan(journal: Journal, start: int, end: int) -> list[Step]:
     """The steps that turn the graph at `start` into the graph at `end`; the same on every call."""
     old_nodes, new_nodes = live_nodes(journal, start), live_nodes(journal, end)
     flipped = pl.concat([old_nodes, new_nodes]).unique(keep="none")["uid"].implode()
-    touched = journal.changes(start, end).select("uid").unique().collect()["uid"].implode()
-    near = pl.col("uid").is_in(touched) | pl.col("uid").is_in(flipped) | pl.col("target").is_in(flipped)
+    near = (
+        _touched(journal.changes(start, end)) | pl.col("uid").is_in(flipped) | pl.col("target").is_in(flipped)
+    )
     old = elements(journal.asserted(near, start), old_nodes).rename({"properties": "old"})
     new = elements(journal.asserted(near, end), new_nodes)
     action = (

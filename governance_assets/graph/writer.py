@@ -1,6 +1,5 @@
 """Brings the graph up to the journal's end, from wherever it stands."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -11,9 +10,10 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.bolt import Bolt
-from governance_assets.graph.facts import IS_NODE, decode, identifier
+from governance_assets.graph.facts import IS_NODE, identifier
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.projection import Step, plan
+from governance_assets.graph.statements import MANAGER, statements
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
@@ -21,8 +21,6 @@ Progress = Callable[[str, int, int], None]
 # Changes up to this size are one transaction. Larger ones are visible part-way.
 TRANSACTION_CAP = 200_000
 BOOKMARK_LABEL = "GovernanceJournal"
-# Marks our nodes, so that those which other tools keep in the same Neo4j are never touched.
-_MANAGER = "governance_assets"
 # The local server hangs on a message of about 20 MB.
 _MESSAGE_BYTES, _MESSAGE_ROWS = 4_000_000, 10_000
 
@@ -92,7 +90,7 @@ class Writer:
         some = (
             "MATCH (n) WHERE n.managed_by = $manager WITH n LIMIT 2000 DETACH DELETE n RETURN count(*) AS n"
         )
-        while self._bolt.write(partial(_run, some, manager=_MANAGER))[0]["n"]:
+        while self._bolt.write(partial(_run, some, manager=MANAGER))[0]["n"]:
             pass
 
     def _fits(self, bookmark: Bookmark) -> bool:
@@ -119,7 +117,8 @@ class Writer:
             _hold_bookmark(bookmark.position, done, transaction)
             for message in batch:
                 progress("Writing to the graph", done, total)
-                _write(message, transaction)
+                for query, parameters in statements(message):
+                    _run(query, transaction, **parameters)
                 done += len(message.rows)
             _write_bookmark(finished if done == total else replace(bookmark, done=done), transaction)
             return done
@@ -133,8 +132,9 @@ class Writer:
 
 def refuse_name_clashes(journal: Journal, changes: pl.DataFrame) -> None:
     """The local server cannot give one name to a label and an edge type, even after one is deleted."""
-    names = changes.lazy().select("label", node=IS_NODE).unique()
-    clashes = pl.concat([names, journal.changes().select("label", node=IS_NODE)]).unique()
+    names = changes.select("label", node=IS_NODE).unique()
+    earlier = journal.changes().filter(pl.col("label").is_in(names["label"].implode()))
+    clashes = pl.concat([names.lazy(), earlier.select("label", node=IS_NODE)]).unique()
     for name in clashes.filter(pl.col("label").is_duplicated()).collect()["label"]:
         raise GovernanceError(f"`{name}` cannot be both a label and an edge type. Rename one of them.")
     if BOOKMARK_LABEL in changes["label"]:
@@ -148,43 +148,6 @@ def _messages(steps: list[Step], skip: int) -> Iterator[Step]:
         part = pl.max_horizontal(size, _MESSAGE_BYTES // _MESSAGE_ROWS).cum_sum() // _MESSAGE_BYTES
         for _, message in rows.group_by(part.alias("part"), maintain_order=True):
             yield replace(step, rows=message)
-
-
-def _write(step: Step, transaction: neo4j.Transaction) -> None:
-    by_key: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
-    for uid, target, key_text, text in step.rows.select("uid", "target", "key", "properties").iter_rows():
-        key = decode(key_text) if key_text else {}
-        properties = decode(text or "{}") | key
-        if not target:
-            properties |= {"uid": uid, "managed_by": _MANAGER}
-        by_key[tuple(key)].append({"uid": uid, "target": target, "properties": properties})
-    for names, rows in by_key.items():
-        _run(f"UNWIND $rows AS row {_cypher(step, names)}", transaction, rows=rows)
-
-
-def _cypher(step: Step, key: tuple[str, ...]) -> str:
-    """The plan knows what exists, so nothing needs a MERGE, which is slow on nodes with many edges."""
-    label = f"`{identifier(step.label)}`"
-
-    def find(variable: str, node_label: str, field: str) -> str:
-        node = f"({variable}:`{identifier(node_label)}` {{uid: row.{field}}})"
-        return f"MATCH {node} WHERE {variable}.managed_by = '{_MANAGER}'"
-
-    if not step.target_label:
-        if step.action == "create":
-            return f"CREATE (n:{label}) SET n = row.properties"
-        change = "DETACH DELETE n" if step.action == "delete" else "SET n = row.properties"
-        return f"{find('n', step.label, 'uid')} {change}"
-    source, target = find("a", step.source_label, "uid"), find("b", step.target_label, "target")
-    if step.action == "create":
-        return f"{source} {target} CREATE (a)-[r:{label}]->(b) SET r = row.properties"
-    edge = (
-        f"{target} WITH b, row MATCH (b)<-[r:{label}]-(a) WHERE a.uid = row.uid"
-        if step.from_target
-        else f"{source} WITH a, row MATCH (a)-[r:{label}]->(b) WHERE b.uid = row.target"
-    )
-    same_key = "".join(f" AND r.`{name}` = row.properties.`{name}`" for name in map(identifier, key))
-    return f"{edge}{same_key} {'DELETE r' if step.action == 'delete' else 'SET r = row.properties'}"
 
 
 def _run(query: str, transaction: neo4j.Transaction, **parameters: Any) -> list[dict[str, Any]]:

@@ -64,10 +64,10 @@ class Erased:
         return value
 
     def _among(self, names: pl.Series, prefix: str = "") -> pl.Expr:
-        distinct = names.drop_nulls().unique()
+        distinct = names.drop_nulls().unique().cast(pl.String)
         own = distinct.filter(distinct.str.starts_with(prefix))
         theirs = [name for name in own if self.is_one(name.removeprefix(prefix))]
-        return pl.col(names.name).is_in(theirs).fill_null(False)
+        return pl.col(names.name).cast(pl.String).is_in(theirs).fill_null(False)
 
     def executions(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.filter(~self._among(rows["user"]))

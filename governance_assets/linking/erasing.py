@@ -30,7 +30,7 @@ def erase_from_store(store: Store, manifest: Manifest) -> None:
     for source in manifest.sources.values():
         _sift_source(store, source, erased)
     keep_common(store, manifest)
-    manifest.linked_at = None
+    manifest.linked_at = manifest.memo = None
     store.commit(manifest)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 from hashlib import blake2b
 
 import polars as pl
@@ -10,17 +11,13 @@ from governance_assets.graph.facts import digest
 from governance_assets.graph.writer import Progress
 from governance_assets.linking import reading, store
 from governance_assets.linking.literals import SEEN
+from governance_assets.linking.named import Named
 from governance_assets.linking.reading import Reading, Reject
-from governance_assets.sql.comparisons import Slot, slots_in, values_at
 from governance_assets.sql.parse import parse
-from governance_assets.sql.shape import shape
+from governance_assets.sql.skeletons import Form, Skeletons
 
 _TEXTS = ("user", "role", "id", "session", "database", "schema")
-_SHAPED = pl.Schema(dict.fromkeys(("sql", "statement", "fingerprint", "problem"), pl.String))
-_COMPARED = pl.Schema(
-    {"text": pl.UInt32(), **dict.fromkeys(("tables", "column", "operator", "value"), pl.String())}
-)
-_Comparison = tuple[str, str, str, str]
+_IDENTIFIED = pl.Schema(dict.fromkeys(("statement", "fingerprint", "problem"), pl.String))
 
 
 class Statements:
@@ -30,7 +27,7 @@ class Statements:
         self._stored = stored
         self._known: dict[str, tuple[str, ...]] | None = None
         self._not_sql: set[str] = set()
-        self._slots: dict[str, list[Slot]] = {}
+        self._skeletons = cache(Skeletons)
 
     @property
     def known(self) -> dict[str, tuple[str, ...]]:
@@ -38,36 +35,29 @@ class Statements:
             self._known = {row[0]: row for row in self._stored.collect().iter_rows()}
         return self._known
 
-    def identify(
-        self, sql: str, dialect: str
-    ) -> tuple[str | None, str | None, str | None, list[_Comparison]]:
-        """The statement's id and fingerprint, or else why it cannot be loaded; and its literals."""
-        shaped = shape(sql, dialect)
-        if not shaped.text:
-            return None, None, "there is no statement, only comments or blanks", []
-        statement = digest(dialect, shaped.text)
+    def identify(self, texts: pl.Series, dialect: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Each text's statement and fingerprint, or else why it cannot be loaded; and the literals by row."""
+        shaped = self._skeletons(dialect).shape(texts)
+        examples = shaped.form.arg_unique().gather(shaped.form.unique(maintain_order=True).arg_sort())
+        rows = [
+            self._identify(form, sql, dialect)
+            for form, sql in zip(shaped.forms, texts.gather(examples), strict=True)
+        ]
+        return pl.DataFrame(rows, _IDENTIFIED, orient="row")[shaped.form], shaped.literals
+
+    def _identify(self, form: Form, sql: str, dialect: str) -> tuple[str | None, str | None, str | None]:
+        if not form.text:
+            return None, None, "there is no statement, only comments or blanks"
+        statement = digest(dialect, form.text)
         if statement not in self.known and statement not in self._not_sql:
-            parsed = parse(sql, dialect)
-            if parsed.is_sql:
-                self.known[statement] = (
-                    statement,
-                    shaped.fingerprint,
-                    dialect,
-                    shaped.text,
-                    parsed.to_json(),
-                )
+            if (parsed := parse(sql, dialect)).is_sql:
+                stored = (form.text, parsed.to_json(), Named.of(parsed).to_json())
+                self.known[statement] = (statement, form.fingerprint, dialect, *stored)
             else:
                 self._not_sql.add(statement)
         if statement in self._not_sql:
-            return None, None, "the text is not SQL", []
-        if statement not in self._slots:
-            self._slots[statement] = slots_in(shaped.tokens)
-        compared = [
-            (slot.tables, slot.column, slot.operator, value)
-            for slot in self._slots[statement]
-            for value in values_at(slot, shaped.tokens, sql, dialect)
-        ]
-        return statement, shaped.fingerprint, None, compared
+            return None, None, "the text is not SQL"
+        return statement, form.fingerprint, None
 
     def frame(self, ids: Iterable[str]) -> pl.DataFrame:
         return pl.DataFrame([self.known[id] for id in sorted(ids)], schema=store.STATEMENTS, orient="row")
@@ -80,7 +70,7 @@ def prepare_executions(
     batches, seen, count = [], [], 0
     for batch in log.executions:
         rows, compared = _prepare(_complete(batch), log, statements)
-        batches.append(rows)
+        batches.append(rows.select(*store.EXECUTIONS, has_id=pl.col("id").is_not_null()))
         seen.append(_witnessed(rows, compared, log.context.dialect))
         count += len(batch)
         progress("Reading statements", count, 0)
@@ -88,7 +78,7 @@ def prepare_executions(
         return pl.DataFrame(schema=store.EXECUTIONS), pl.DataFrame(schema=SEEN)
     progress("Reading statements", count, count)
     # Rows without an id that are alike in everything are still separate executions, within one file.
-    occurrence = pl.int_range(pl.len()).over("execution") * pl.col("id").is_null()
+    occurrence = pl.int_range(pl.len()).over("execution") * ~pl.col("has_id")
     identity = pl.concat_str(pl.col("execution"), occurrence).cast(pl.Binary)
     executions = pl.concat(batches).with_columns(execution=identity).select(*store.EXECUTIONS)
     # In a log that has users, the rows without one could all be one person's.
@@ -99,13 +89,13 @@ def prepare_executions(
 def _witnessed(rows: pl.DataFrame, compared: pl.DataFrame, dialect: str) -> pl.DataFrame:
     person = pl.col("user").str.to_lowercase().str.replace_all(r"\s+", " ")
     witnesses = rows.filter(~pl.col("failed")).select(
-        "text",
+        "row",
         pl.col("database", "schema").fill_null(""),
         dialect=pl.lit(dialect, pl.String),
         witness=pl.coalesce(person, "fingerprint"),
         is_person=pl.col("user").is_not_null(),
     )
-    return witnesses.unique().join(compared, on="text").select(*SEEN).unique()
+    return witnesses.join(compared, on="row").select(*SEEN).cast(SEEN).unique()
 
 
 def _complete(batch: pl.DataFrame) -> pl.DataFrame:
@@ -114,18 +104,14 @@ def _complete(batch: pl.DataFrame) -> pl.DataFrame:
         for name, dtype in reading.EXECUTIONS.items()
     )
     return batch.select(*columns).with_columns(
-        pl.col(_TEXTS).str.strip_chars().replace("", None), pl.col("sql").fill_null("").str.strip_chars()
+        pl.col(_TEXTS).str.strip_chars().replace("", None),
+        pl.col("sql").fill_null("").str.replace_all("\0", "").str.strip_chars(),
     )
 
 
 def _prepare(batch: pl.DataFrame, log: Reading, statements: Statements) -> tuple[pl.DataFrame, pl.DataFrame]:
-    shaped, compared = [], []
-    for text, sql in enumerate(batch["sql"].unique(maintain_order=True)):
-        statement, fingerprint, problem, comparisons = statements.identify(sql, log.context.dialect)
-        shaped.append((sql, statement, fingerprint, problem))
-        compared += [(text, *comparison) for comparison in comparisons]
-    texts = pl.DataFrame(shaped, schema=_SHAPED, orient="row").with_row_index("text")
-    rows = batch.join(texts, on="sql", maintain_order="left")
+    identified, compared = statements.identify(batch["sql"], log.context.dialect)
+    rows = batch.hstack(identified).with_row_index("row")
     log.rejects.extend(
         Reject(*row) for row in rows.drop_nulls("problem").select("line", "problem").iter_rows()
     )
@@ -145,7 +131,7 @@ def _prepare(batch: pl.DataFrame, log: Reading, statements: Statements) -> tuple
         ),
         day=pl.col("time").dt.date().fill_null(log.undated or datetime.now(UTC).date()),
     )
-    return rows, pl.DataFrame(compared, schema=_COMPARED, orient="row")
+    return rows, compared
 
 
 def _joined(*parts: pl.Expr) -> pl.Expr:

@@ -98,9 +98,9 @@ class Intake:
             seen |= new
             if new and not one.reading.snapshot:
                 self._store.append(source.events, "records", one.records.filter(pl.col("record").is_in(new)))
-            files = len(source.executions)
+            files = list(source.executions)
             loaded = len(new) + self._add_executions(source, one.executions)
-            if len(source.executions) > files and len(one.literals):
+            if source.executions != files and len(one.literals):
                 self._values.append(add_sightings(self._store, self.manifest, source, one.literals))
             loads.append(self._account(one, loaded + self._add_events(source, one.events)))
             earlier = source.loads.get(one.location) if one.reading.offsets else None
@@ -163,8 +163,8 @@ class Intake:
         new = added.lazy().select("execution").join(everywhere, on="execution", how="anti").collect()
         had = self._store.statements([source]).select("statement").collect()["statement"]
         if statements := set(added["statement"].unique()) - set(had):
-            source.statements.append(self._store.write("statements", self._statements.frame(statements)))
-        source.executions.append(self._store.write("executions", added))
+            self._store.append(source.statements, "statements", self._statements.frame(statements))
+        self._store.append(source.executions, "executions", added)
         first = added.select(pl.col("day").min()).item()
         source.first_day = min(first, source.first_day or first)
         return len(new)

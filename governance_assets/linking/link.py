@@ -15,12 +15,14 @@ from governance_assets.graph.facts import FACTS, merged
 from governance_assets.graph.journal import Cause, Journal
 from governance_assets.linking.events import events_in
 from governance_assets.linking.imported import IS_LINKED_HERE, imported_catalogues
+from governance_assets.linking.log import Log
+from governance_assets.linking.memo import Memo
 from governance_assets.linking.renames import assets_in, following
 from governance_assets.linking.run_facts import run_facts
 from governance_assets.linking.runs import Runs
 from governance_assets.linking.source_facts import Names, Written, resolve_definitions, source_facts
 from governance_assets.linking.store import RECORDS, Manifest, Store
-from governance_assets.linking.usage_facts import Log, usage_facts
+from governance_assets.linking.usage_facts import usage_facts
 from governance_assets.sql.catalogue import NOWHERE, Catalogue
 from governance_assets.sql.names import ColumnName, TableName
 from governance_assets.sql.usage import Usage
@@ -44,7 +46,7 @@ def link(graph: ContextGraph, cause: Cause) -> int:
         manifest = store.manifest()
         if not _is_owed(manifest, graph):
             return 0
-        resolved = _resolve(store, manifest)
+        resolved, memo = _resolve(store, manifest), Memo(store, manifest)
         names = Names(
             resolved.catalogue, {uid for one in resolved.written.values() for uid in one.uids_of("Term")}
         )
@@ -52,7 +54,7 @@ def link(graph: ContextGraph, cause: Cause) -> int:
             f"source:{name}": source_facts(written, resolved.definitions, resolved.catalogue, names)
             for name, written in resolved.written.items()
         }
-        wanted[USAGE] = usage_facts(resolved.log, resolved.catalogue, graph.progress)
+        wanted[USAGE] = usage_facts(resolved.log, resolved.catalogue, memo, graph.progress)
         wanted[EVENTS] = run_facts(resolved.runs, resolved.catalogue)
         if mentions := [one.mentions for one in resolved.written.values()]:
             wanted[MENTIONS] = merged(pl.concat(mentions))
@@ -70,6 +72,7 @@ def link(graph: ContextGraph, cause: Cause) -> int:
             if len(changes):
                 graph.record(origin, changes, cause)
                 changed += len(changes)
+        memo.keep()
         manifest.linked_at = graph.journal.position
         store.commit(manifest)
         return changed

@@ -16,9 +16,15 @@ from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.names import ColumnName, TableName, loosely
 
 WITNESSES = 3
-# Sightings as they are read, before their values are hashed.
-SEEN = pl.Schema({**{name: kind for name, kind in SIGHTINGS.items() if name != "hash"}, "value": pl.String()})
 _PLACE = ["dialect", "database", "schema", "tables", "column"]
+# Sightings as they are read, before their values are hashed. A log has millions, so names are held as codes.
+SEEN = pl.Schema(
+    {
+        **dict.fromkeys((*_PLACE, "operator", "witness"), pl.Categorical()),
+        "is_person": pl.Boolean(),
+        "value": pl.String(),
+    }
+)
 _COUNTS = {
     "people": pl.col("witness").filter("is_person").n_unique(),
     "shapes": pl.col("witness").filter(~pl.col("is_person")).n_unique(),
@@ -39,7 +45,8 @@ def add_sightings(store: Store, manifest: Manifest, source: Source, seen: pl.Dat
     values = seen.select("column", "value").unique()
     texts = values.select(pl.concat_str("column", "value", separator="\0")).to_series()
     values = values.with_columns(hash=pl.Series(map(hashed, texts), dtype=pl.Binary))
-    store.append(source.sightings, "sightings", seen.join(values, on=["column", "value"]).select(*SIGHTINGS))
+    sightings = seen.lazy().join(values.lazy(), on=["column", "value"]).select(*SIGHTINGS).cast(SIGHTINGS)
+    store.append(source.sightings, "sightings", sightings)
     return values.select(*VALUES)
 
 
@@ -47,8 +54,12 @@ def keep_common(store: Store, manifest: Manifest, at_hand: Sequence[pl.DataFrame
     """Makes the stored values those that have enough witnesses now."""
     old = store.scan(manifest.literals, VALUES).collect()
     known = pl.concat([old, *at_hand]).lazy().unique("hash")
-    common = _sightings(store, manifest).unique(["hash", "witness", "is_person"]).group_by("hash")
-    counted = common.agg(people=pl.col("is_person").sum(), shapes=(~pl.col("is_person")).sum())
+    theirs = _sightings(store, manifest).select("hash", "witness", "is_person").join(known, "hash", "semi")
+    counted = (
+        theirs.unique()
+        .group_by("hash")
+        .agg(people=pl.col("is_person").sum(), shapes=(~pl.col("is_person")).sum())
+    )
     new = known.join(counted.filter(_IS_COMMON), on="hash", how="semi").sort("hash").collect()
     if not new.equals(old):
         manifest.literals = [store.write("literals", new)] if len(new) else []
@@ -74,12 +85,13 @@ def purge(store: Store, tables: Collection[TableName], sensitive: Collection[str
     ]
     if not doomed:
         return 0
-    gone, frame = 0, pl.DataFrame(doomed, dict.fromkeys(_PLACE, pl.String), orient="row")
+    gone, frame = 0, pl.LazyFrame(doomed, dict.fromkeys(_PLACE, pl.String), orient="row")
     for source in manifest.sources.values():
-        old = store.scan(source.sightings, SIGHTINGS).collect()
-        if len(new := old.join(frame, on=_PLACE, how="anti")) < len(old):
-            source.sightings = [store.write("sightings", new)] if len(new) else []
-            gone += len(old) - len(new)
+        for index, file in enumerate(source.sightings):
+            old = store.scan([file], SIGHTINGS)
+            if count := old.join(frame, _PLACE, "semi").select(pl.len()).collect().item():
+                source.sightings[index] = store.write("sightings", old.join(frame, _PLACE, "anti"))
+                gone += count
     keep_common(store, manifest)
     store.commit(manifest)
     return gone

@@ -16,8 +16,11 @@ from governance_assets.home import Home, replacing
 
 # Facts with their names as written. `record` is the hash of the row or statement that asserted them.
 RECORDS = pl.Schema({"record": pl.String(), "at": pl.Datetime("us", "UTC"), **FACTS})
-# A statement is one spelling of a query, without literals. `parsed` is what `sql.parse` made of it.
-STATEMENTS = pl.Schema(dict.fromkeys(("statement", "fingerprint", "dialect", "text", "parsed"), pl.String))
+# A statement is one spelling of a query, without literals. `parsed` is what `sql.parse` made of it, and
+# `named` the tables in that, which can be read much sooner.
+STATEMENTS = pl.Schema(
+    dict.fromkeys(("statement", "fingerprint", "dialect", "text", "parsed", "named"), pl.String)
+)
 EXECUTIONS = pl.Schema(
     {
         "execution": pl.Binary(),
@@ -101,6 +104,8 @@ class Manifest(BaseModel):
     """The values that have enough witnesses among all sources."""
     literal_key: str = ""
     """Keys the hashes of values, so that they differ from home to home."""
+    memo: str | None = None
+    """What the last linking worked out. See `memo.py`."""
     erased: list[str] = []
     """A hash for each person who is kept out. See `erased.py`."""
 
@@ -132,22 +137,22 @@ class Store:
         with replacing(self._manifest) as draft:
             draft.write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
         kept = {file for source in manifest.sources.values() for file in source.files}
-        kept.update(manifest.literals)
+        kept.update(manifest.literals, filter(None, [manifest.memo]))
         for file in self._folder.iterdir():
             if file.name not in kept and file != self._manifest:
                 with suppress(FileNotFoundError):
                     file.unlink()
 
-    def write(self, content: str, table: pl.DataFrame) -> str:
+    def write(self, content: str, table: pl.DataFrame | pl.LazyFrame) -> str:
         name = f"{content}-{uuid.uuid4().hex[:12]}.parquet"
         with replacing(self._folder / name) as draft:
-            table.write_parquet(draft)
+            table.lazy().sink_parquet(draft)
         return name
 
-    def append(self, files: list[str], content: str, table: pl.DataFrame) -> None:
+    def append(self, files: list[str], content: str, table: pl.DataFrame | pl.LazyFrame) -> None:
         """Adds a file to a list. A stream brings a few rows at a time, so a long list becomes one file."""
         if len(files) >= _MOST_FILES:
-            table = pl.concat([self.scan(files, table.schema).collect(), table])
+            table = pl.concat([self.scan(files, table.collect_schema()), table.lazy()])
             files.clear()
         files.append(self.write(content, table))
 

@@ -1,111 +1,87 @@
 """The usage context: queries, what they touch, and who ran them on which day, from all logs together."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
 
 import polars as pl
 
-from governance_assets.graph.facts import FACTS, node_uid
+from governance_assets.graph.facts import FACTS, IDENTITY, Facts, node_uid
 from governance_assets.graph.writer import Progress
-from governance_assets.linking.assets import AssetFacts, query_uid
-from governance_assets.sql.catalogue import Catalogue, Context
+from governance_assets.linking.assets import AssetFacts
+from governance_assets.linking.log import Issued, Log
+from governance_assets.linking.memo import Memo, Row
+from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import TableName, loosely
-from governance_assets.sql.parse import Parsed
 from governance_assets.sql.resolve import resolve
 from governance_assets.sql.usage import NO_TEMPORARIES, Usage
 
 ANONYMOUS = "person:"
-_PLACE = ["statement", "database", "schema"]
 
 
-@dataclass(frozen=True)
-class Issued:
-    """A statement in the place where it ran."""
-
-    query: str
-    text: str
-    parsed: Parsed
-    context: Context
-    succeeded: bool
+def usage_facts(log: Log, catalogue: Catalogue, memo: Memo, progress: Progress) -> pl.DataFrame:
+    people = Facts()
+    issued = _issued(log, _people(log.executions, people))
+    return pl.concat([_of_queries(log, catalogue, memo, progress), people.frame(), issued])
 
 
-class Log:
-    """Every execution once, however many sources hold it."""
-
-    def __init__(self, executions: pl.LazyFrame, statements: pl.LazyFrame) -> None:
-        # Copies can differ, where one export lacks a column or a file has no dates. The fullest wins.
-        preference = ["day", "user", "role", "session", "statement"]
-        distinct = (
-            executions.sort(
-                [*preference, "schema", "database", "failed"],
-                descending=[False] * 5 + [True] * 3,
-                nulls_last=True,
-            )
-            .unique("execution", keep="first")
-            .drop("execution")
-            .collect()
-        )
-        places = (
-            distinct.group_by(_PLACE)
-            .agg(succeeded=~pl.col("failed").all())
-            .join(statements.collect(), on="statement")
-            .sort("text", *_PLACE)
-            .with_row_index("issued")
-        )
-        self.executions = distinct.join(places.select("issued", *_PLACE), on=_PLACE)
-        parsed = cache(Parsed.from_json)
-        self.issued = []
-        for row in places.iter_rows(named=True):
-            context = Context(row["dialect"], row["database"], row["schema"])
-            uid = query_uid(row["fingerprint"], context)
-            self.issued.append(Issued(uid, row["text"], parsed(row["parsed"]), context, row["succeeded"]))
-
-    def names(self) -> Iterator[tuple[TableName, Context]]:
-        return ((name, one.context) for one in self.issued if one.succeeded for name in one.parsed.tables)
-
-
-def usage_facts(log: Log, catalogue: Catalogue, progress: Progress) -> pl.DataFrame:
-    facts = AssetFacts(catalogue)
+def _of_queries(log: Log, catalogue: Catalogue, memo: Memo, progress: Progress) -> pl.DataFrame:
     in_sessions = _resolve_in_sessions(log, catalogue)
-    spellings: dict[str, list[int]] = defaultdict(list)
+    spellings: dict[str, list[Issued]] = defaultdict(list)
+    usages: dict[str, list[Usage]] = defaultdict(list)
     for index, one in enumerate(log.issued):
-        spellings[one.query].append(index)
-    joins: Counter[tuple[str, str]] = Counter()
-    for done, (query, indexes) in enumerate(spellings.items()):
-        progress("Linking queries", done, len(spellings))
-        first = log.issued[indexes[0]]
-        usages = [usage for index in indexes for usage in in_sessions.get(index, ())]
-        usage = _united(usages or [resolve(first.parsed, catalogue, first.context)])
-        if not any(log.issued[index].succeeded for index in indexes):
-            usage = _of_failed_query(usage, catalogue)
-        facts.query(query, first.text, first.parsed, first.context, usage)
-        pairs = {(facts.mention(join.left), facts.mention(join.right)) for join in usage.joins}
-        joins.update(pairs | {(join.left.table.uid, join.right.table.uid) for join in usage.joins})
-    progress("Linking queries", len(spellings), len(spellings))
-    for (left, right), queries in joins.items():
-        facts.edge(left, "JOINS", right, queries=queries)
-    people = _people(log.executions, facts)
-    return pl.concat([facts.frame(), _issued(log, people)])
+        spellings[one.query].append(one)
+        usages[one.query] += in_sessions.get(index, ())
+    queries = [(alike[0], any(one.succeeded for one in alike)) for alike in spellings.values()]
+
+    def facts_of(index: int) -> list[Row]:
+        progress("Linking queries", index, len(queries))
+        first, succeeded = queries[index]
+        return _of_query(first, succeeded, usages[first.query], catalogue)
+
+    def inputs_of(first: Issued, succeeded: bool) -> tuple[object, ...] | None:
+        """What a query does with a temporary table depends on other queries, so that is never remembered."""
+        own = (first.query, first.text, first.plan, first.context, succeeded)
+        return None if usages[first.query] else (*own, *map(catalogue.version, first.named.last_parts))
+
+    inputs = [inputs_of(*query) for query in queries]
+    facts = memo.many(inputs, facts_of)
+    progress("Linking queries", len(queries), len(queries))
+    is_join = pl.col("label") == "JOINS"
+    joins = facts.filter(is_join).group_by(IDENTITY).agg(queries=pl.len())
+    counted = joins.select(*IDENTITY, properties=pl.struct("queries").struct.json_encode())
+    return pl.concat([facts.filter(~is_join).unique(IDENTITY, keep="first"), counted])
+
+
+def _of_query(
+    first: Issued, succeeded: bool, in_sessions: Sequence[Usage], catalogue: Catalogue
+) -> list[Row]:
+    usage = _united(in_sessions or [resolve(first.parsed, catalogue, first.context)])
+    if not succeeded:
+        usage = _of_failed_query(usage, catalogue)
+    facts = AssetFacts(catalogue)
+    facts.query(first.query, first.text, first.parsed, first.context, usage)
+    for join in usage.joins:
+        facts.edge(facts.mention(join.left), "JOINS", facts.mention(join.right))
+        facts.edge(join.left.table.uid, "JOINS", join.right.table.uid)
+    return facts.rows()
 
 
 def _resolve_in_sessions(log: Log, catalogue: Catalogue) -> dict[int, list[Usage]]:
     """Replays, in order, the statements that make a temporary table or name one that some session made."""
-    temporary = {loosely(name.keys[-1]) for one in log.issued for name in one.parsed.creates_temporary}
+    temporary = {loosely(name.keys[-1]) for one in log.issued for name in one.named.creates_temporary}
+    if not temporary:
+        return {}
     concerned = [
-        index
-        for index, one in enumerate(log.issued)
-        if any(
-            loosely(name.keys[-1]) in temporary
-            for name in (*one.parsed.tables, *one.parsed.creates_temporary)
-        )
+        index for index, one in enumerate(log.issued) if temporary.intersection(one.named.last_parts)
     ]
     sessions = (
         log.executions.filter(pl.col("issued").is_in(concerned), ~pl.col("failed"))
         .sort("day", "time", "line", "issued")
         .group_by("user", "session")
         .agg("issued")
+        .select(pl.col("issued").unique())
+        .collect()
     )
     resolved: dict[tuple[int, object], Usage] = {}
     for session in sorted(sessions["issued"].to_list()):
@@ -148,10 +124,10 @@ def _of_failed_query(usage: Usage, catalogue: Catalogue) -> Usage:
     )
 
 
-def _people(executions: pl.DataFrame, facts: AssetFacts) -> dict[str, str]:
+def _people(executions: pl.LazyFrame, facts: Facts) -> dict[str, str]:
     """Asserts the log's people and their roles, and returns their uids by user name."""
     uids = {}
-    for user, role in executions.select("user", "role").unique().sort("user", "role").iter_rows():
+    for user, role in executions.select("user", "role").unique().sort("user", "role").collect().iter_rows():
         if user is None:
             person = facts.node("Person", ANONYMOUS, name="anonymous", anonymous=True)
         else:
@@ -177,4 +153,5 @@ def _issued(log: Log, people: dict[str, str]) -> pl.DataFrame:
             properties=pl.struct("failed", "runs").struct.json_encode(),
         )
         .select(*FACTS)
+        .collect()
     )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 
 from governance_assets.sql.names import ColumnName, TableName, loosely
 from governance_assets.sql.relation import Relation, Rest, of_columns
@@ -47,12 +48,16 @@ class Catalogue:
     ) -> None:
         self._listed: dict[str, list[TableName]] = defaultdict(list)
         self._columns: dict[TableName, dict[str, ColumnName]] = {}
+        self._described: dict[str, set[TableName]] = defaultdict(set)
         self._relations: dict[TableName, Relation] = {}
         self._used: dict[str, list[TableName]] = defaultdict(list)
         self._answers: dict[tuple[TableName, Context], TableName] = {}
         self._listed_as: dict[TableName, TableName] = {}
+        self._versions: dict[str, str] = {}
         uses = list(used)
-        self._current_schemas = {_schema(c.qualify(TableName(("t",), ("t",)))) for _, c in uses} - {""}
+        self._current_schemas = {
+            _schema(c.qualify(TableName(("t",), ("t",)))) for c in {c for _, c in uses}
+        } - {""}
         spellings = {(name.keys, name.parts) for name in (c.qualify(n) for n, c in uses)}
         for name in dict.fromkeys(TableName(*spelling) for spelling in sorted(spellings)):
             self._used[_last(name)].append(name)
@@ -63,13 +68,29 @@ class Catalogue:
             else:
                 self._listed[_last(name)].append(name)
                 self._listed_as[name] = name
+            self._described[_last(name)].add(name)
             self.add_columns(self._listed_as[name], (listed or {})[name])
 
     def add_columns(self, table: TableName, columns: Iterable[ColumnName]) -> None:
         self._relations.pop(table, None)
+        self._versions.pop(_last(table), None)
+        self._described[_last(table)].add(table)
         known = self._columns.setdefault(table, {})
         for column in columns:
             known.setdefault(column.key, ColumnName(table, column.key, column.name))
+
+    def version(self, last_part: str) -> str:
+        """A hash of all that the answers depend on for tables whose name ends in this, in lower case."""
+        if last_part not in self._versions:
+            tables = [
+                (name, self._listed_as.get(name), [(c.key, c.name) for c in self.columns(name) or ()])
+                for name in sorted(self._described.get(last_part, ()))
+            ]
+            known = (tables, self._used.get(last_part), sorted(self._current_schemas))
+            self._versions[last_part] = blake2b(
+                repr(known).encode(errors="replace"), digest_size=8
+            ).hexdigest()
+        return self._versions[last_part]
 
     def is_listed(self, table: TableName) -> bool:
         return table in self._listed_as

@@ -14,7 +14,7 @@ _BEFORE = frozenset({"WHERE", "AND", "OR", "ON", "NOT", "WHEN", "HAVING", "("})
 _AFTER = RESERVED | {"", ")", ";", ",", "::"}
 _CREDENTIAL = re.compile(r"passw|passphrase|pwd|secret|token|api_?key|credential")
 _PLAIN = re.compile(r"""[nN]?('[^\\\n]*'|"[^\\\n]*")""")
-_LONGEST, _MOST_IN_LIST = 100, 20
+LONGEST, MOST_IN_LIST = 100, 20
 
 
 class Slot(NamedTuple):
@@ -46,22 +46,22 @@ def slots_in(tokens: Sequence[Token]) -> list[Slot]:
     return slots
 
 
-def values_at(slot: Slot, tokens: Sequence[Token], sql: str, dialect: str) -> Iterator[str]:
-    """Each as standard SQL. Redaction drops signs and the rest of a list, so those come from the text."""
+def values_at(slot: Slot, tokens: Sequence[Token], sql: str, dialect: str) -> Iterator[tuple[int, str]]:
+    """Where each ends, and its standard SQL. Signs and the rest of a list come from the text."""
     first = tokens[slot.token]
     if sql[first.start : first.end] != first.text:
         return
-    rest = islice(scan(sql, dialect, first.start), 2 * _MOST_IN_LIST) if slot.is_list else (first,)
+    rest = islice(scan(sql, dialect, first.start), 2 * MOST_IN_LIST) if slot.is_list else (first,)
     for token in rest:
         if token.tag in (")", "("):
             return
-        if len(token.text) > _LONGEST:
+        if len(token.text) > LONGEST:
             continue
         if token.kind == "number":
             negative = "-" in sql[max(token.start - 2, 0) : token.start]
-            yield "-" * negative + token.text
+            yield token.end, "-" * negative + token.text
         elif token.kind == "string" and (plain := _PLAIN.fullmatch(token.text)):
             text = unquoted(token._replace(text=plain[1])).encode(errors="replace").decode()
-            yield "'" + text.replace("'", "''") + "'"
+            yield token.end, "'" + text.replace("'", "''") + "'"
         elif token.text.upper() in ("TRUE", "FALSE"):
-            yield token.text.upper()
+            yield token.end, token.text.upper()

@@ -39,7 +39,12 @@ class _Frame:
 
 def redacted(sql: str, dialect: str) -> list[Token]:
     """The tokens, with every value of a kind in VALUE_KINDS and with repeated list items dropped."""
-    tokens = without_passwords(_with_names_revealed(_up_to_stray_quote(list(scan(sql, dialect))), dialect))
+    return redact(list(scan(sql, dialect)), dialect, [])
+
+
+def redact(tokens: list[Token], dialect: str, values: list[Token]) -> list[Token]:
+    """Adds to `values` the literals that are plain values, also those that it drops."""
+    tokens = without_passwords(_with_names_revealed(_up_to_stray_quote(tokens), dialect))
     out: list[Token] = []
     frames = [_Frame()]
     frame, closed, before = frames[0], frames[0], ""
@@ -79,8 +84,10 @@ def redacted(sql: str, dialect: str) -> list[Token]:
             names = before == "AS" or assigns or _ends_output(tokens, index, closed.opener, dialect)
             if names and _is_alias(token, frame, dialect):
                 token = token._replace(kind="quoted")
-            elif before in ("-", "+") and (len(out) < 2 or _expects_operand(out[-2])):
-                out.pop()
+            else:
+                values.append(token)
+                if before in ("-", "+") and (len(out) < 2 or _expects_operand(out[-2])):
+                    out.pop()
         elif _is_value(token, before, tag_at(tokens, index + 1), frame, dialect):
             token = token._replace(kind="parameter", tag="")
         out.append(token)

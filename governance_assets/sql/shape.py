@@ -23,7 +23,11 @@ class Shape:
 
 
 def shape(sql: str, dialect: str = "") -> Shape:
-    tokens = redacted(sql, dialect)
+    return shape_of(redacted(sql, dialect), dialect)
+
+
+def shape_of(tokens: list[Token], dialect: str) -> Shape:
+    """From redacted tokens."""
     tokens = [t for i, t in enumerate(tokens) if t.tag != ";" or (i and tokens[i - 1].tag != ";")]
     if tokens and tokens[-1].tag == ";":
         tokens.pop()

@@ -5,8 +5,7 @@ from governance_assets.assist.assistant import Assistant
 from governance_assets.catalog.draft import editing
 from governance_assets.graph.journal import Cause
 from governance_assets.pipeline.forget import forget
-from governance_assets.sql.comparisons import slots_in, values_at
-from governance_assets.sql.shape import shape
+from governance_assets.sql.skeletons import Skeletons
 from tests.workshop import SCHEMA
 
 BY_EMAIL = "SELECT id FROM customers WHERE email = 'zebra'"
@@ -37,9 +36,8 @@ def offered():
     ],
 )
 def test_what_is_captured(sql, expected):
-    tokens = shape(sql, "postgres").tokens
-    found = [(slot, value) for slot in slots_in(tokens) for value in values_at(slot, tokens, sql, "postgres")]
-    assert [f"{slot.tables} {slot.column} {slot.operator} {value}" for slot, value in found] == expected
+    found = Skeletons("postgres").shape(pl.Series([sql])).literals.drop("row").rows()
+    assert sorted(map(" ".join, found)) == sorted(expected)
 
 
 def test_three_people_in_separate_files_and_forgetting_one(workshop):

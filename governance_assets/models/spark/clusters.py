@@ -12,8 +12,10 @@ from governance_assets.models.lda import Lda, require_counts
 from governance_assets.models.vectors import Sparse
 
 _RESTARTS = 3
-# MLlib cannot be given a start, as the local LDA is. From a random one it needs more passes.
-_LDA_PASSES = 30
+# MLlib cannot start these two from K-Means, as the local engine does. A random start needs more effort.
+_MIXTURE_RESTARTS, _LDA_PASSES = 10, 30
+# A full covariance that rests on fewer rows fits their noise.
+_ROWS_FOR_A_DIMENSION = 10
 
 
 class Mllib(Protocol):
@@ -47,6 +49,9 @@ def _kmeans(model: KMeans, matrix: Sparse, seed: int, mllib: Mllib) -> State:
 def _gaussian_mixture(model: GaussianMixture, matrix: Sparse, seed: int, mllib: Mllib) -> State:
     from scipy.sparse import csr_array
 
+    k = model.k or 1
+    few = min(model.dimensions, max(k, matrix.shape[0] // (k * _ROWS_FOR_A_DIMENSION)))
+    model = model.model_copy(update={"dimensions": few, "restarts": _MIXTURE_RESTARTS} | model.params())
     state: State = {"projection": model.projection(matrix, seed)}
     values = projected(state, matrix)
     # MLlib has no floor for the variance. Noise of that variance has the same effect.

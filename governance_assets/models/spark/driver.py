@@ -158,7 +158,9 @@ def main(master: str, folder: str) -> None:
         except Exception as error:
             traceback.print_exc()
             answer = {"error": _reason(error)}
-        print(json.dumps(answer), file=answers, flush=True)
+        # If the parent has gone, `_listen` is clearing up and must be left to finish.
+        with suppress(BrokenPipeError):
+            print(json.dumps(answer), file=answers, flush=True)
 
 
 if __name__ == "__main__":

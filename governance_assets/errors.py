@@ -1,7 +1,14 @@
 """The root of every error that a user can put right."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+# Polars, DuckDB, SQLite and the search engine each have errors of their own, but pass these words on.
+_NO_ROOM = (
+    "No space left on device|Disk quota exceeded|File too large|database or disk is full|disk I/O error"
+)
 
 
 class GovernanceError(Exception):
@@ -15,6 +22,28 @@ class GovernanceError(Exception):
     def without_flags(self) -> str:
         """The message for pages and the API, where an option of the command line is no remedy."""
         return self._without_flags or str(self)
+
+
+class DiskFull(GovernanceError):
+    def __init__(self, place: object, reason: str = "No space left on device") -> None:
+        super().__init__(f"Cannot write to {place}: {reason}. Free some disk space, and repeat the command.")
+
+
+@contextmanager
+def naming_a_full_disk(place: object) -> Iterator[None]:
+    """Any error that a full disk has caused becomes one that says so. The innermost place is kept."""
+    try:
+        yield
+    except Exception as error:
+        causes: list[BaseException] = [error]
+        while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+            causes.append(cause)
+        for cause in causes:
+            if isinstance(cause, DiskFull):
+                raise cause from None
+            if not isinstance(cause, GovernanceError) and (reason := re.search(_NO_ROOM, str(cause))):
+                raise DiskFull(place, reason[0]) from None
+        raise
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

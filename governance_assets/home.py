@@ -16,7 +16,7 @@ from typing import Self
 import psutil
 from filelock import BaseFileLock, FileLock
 
-from governance_assets.errors import GovernanceError
+from governance_assets.errors import GovernanceError, naming_a_full_disk
 
 FORMAT = 1
 MARKER = "home.json"
@@ -111,11 +111,12 @@ def replacing(path: Path) -> Iterator[Path]:
     _remove_dead_drafts(path.parent, machine)
     draft = path.with_name(f".{path.name}.{machine}-{os.getpid()}-{uuid.uuid4().hex[:8]}.draft")
     try:
-        yield draft
-        _sync(draft, os.O_RDWR)
-        draft.replace(path)
-        if os.name == "posix":
-            _sync(path.parent, os.O_RDONLY)
+        with naming_a_full_disk(path.parent):
+            yield draft
+            _sync(draft, os.O_RDWR)
+            draft.replace(path)
+            if os.name == "posix":
+                _sync(path.parent, os.O_RDONLY)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -28,7 +28,7 @@ _Policies = Annotated[list[str] | None, Option(help="A policy or a rule.")]
 @contextmanager
 def edited(what: str, reason: str | None, actor: str | None) -> Iterator["Draft"]:
     """Records the block's changes as one edit, and reports it."""
-    from governance_assets.catalog.draft import editing
+    from governance_assets.catalog.draft import STEWARDS, editing
     from governance_assets.catalog.undo import edit_id
     from governance_assets.graph.journal import Cause, login_name
 
@@ -41,7 +41,10 @@ def edited(what: str, reason: str | None, actor: str | None) -> Iterator["Draft"
     if done:
         output.say(f"Recorded under {done.actor}: {what}.")
     written = done.size if done else 0
-    output.result({"edit": done and edit_id(done), "written": written, "propagated": _propagated(done)})
+    # An edit that nothing follows may have been cut short before it was propagated. Repeating it does that.
+    last = graph.journal.latest().get(STEWARDS)
+    owed = done or (last if last and last.position == graph.journal.position else None)
+    output.result({"edit": done and edit_id(done), "written": written, "propagated": _propagated(owed)})
     if done:
         output.hint(f"To take it back: governance undo {edit_id(done)}")
     else:

@@ -26,7 +26,7 @@ from governance_assets.cli.search import search
 from governance_assets.cli.serve import serve, token
 from governance_assets.cli.suggest import suggest
 from governance_assets.cli.tags import block, override, tag, untag
-from governance_assets.errors import GovernanceError
+from governance_assets.errors import GovernanceError, naming_a_full_disk
 
 app = typer.Typer(
     add_completion=False,
@@ -96,10 +96,11 @@ def _arranged(words: list[str]) -> list[str]:
 
 def main() -> None:
     try:
-        try:
-            app(_arranged(sys.argv[1:]), prog_name="governance")
-        finally:
-            sys.stdout.flush()
+        with naming_a_full_disk("the home or the command's output"):
+            try:
+                app(_arranged(sys.argv[1:]), prog_name="governance")
+            finally:
+                sys.stdout.flush()
     except GovernanceError as error:
         output.problem(str(error))
         sys.exit(1)

@@ -13,9 +13,10 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from governance_assets.errors import GovernanceError
+from governance_assets.errors import DiskFull, GovernanceError
 from governance_assets.graph import local_server
 from governance_assets.graph.cypher_text import find_keywords, returned_columns
+from governance_assets.graph.idle_watch import is_full
 from governance_assets.graph.values import Rows, native
 from governance_assets.home import Home
 
@@ -87,9 +88,10 @@ class Bolt:
             except exceptions.Neo4jError as error:
                 if _no_database(error):
                     raise
+                self._blame_a_full_disk()
                 raise GovernanceError(
-                    f"The graph server refused a write: {_message(error)} "
-                    "The journal holds the change, and the next command tries again."
+                    f"The graph server refused a write: {_message(error)} The journal holds the change, "
+                    "and the next command tries again. If that fails too, run `governance rebuild`."
                 ) from None
 
     def read(self, query: str, parameters: Mapping[str, Any], timeout: float | None = None) -> Rows:
@@ -153,7 +155,13 @@ class Bolt:
                 local_server.keep_alive(self._home)
             yield drivers
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
+            self._blame_a_full_disk()
             raise GraphUnavailable(self._unavailable(error)) from None
+
+    def _blame_a_full_disk(self) -> None:
+        """The local server's errors do not name it."""
+        if not self.address and is_full(folder := self._home.path / "graph"):
+            raise DiskFull(folder) from None
 
     def _connect(self) -> _Drivers:
         options: dict[str, Any] = {"connection_timeout": 10, "telemetry_disabled": True}

@@ -8,6 +8,7 @@ So its files are sealed with a checksum when it has closed them, and only sealed
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -32,6 +33,13 @@ def checksum(folder: Path) -> str:
     return str(total)
 
 
+def is_full(folder: Path) -> bool:
+    with suppress(OSError):
+        disk = shutil.disk_usage(folder)
+        return disk.free < 2**20 < disk.total
+    return False
+
+
 def _idle_seconds(folder: Path) -> float:
     try:
         return time.time() - (folder / LAST_USED).stat().st_mtime
@@ -49,7 +57,8 @@ def _is_harmed(folder: Path, sizes: dict[Path, int]) -> bool:
                     now[path] = path.stat().st_size
     harmed = any(now[path] < size if path in now else path.suffix in _RECORDS for path, size in sizes.items())
     sizes.update(now)
-    return harmed
+    # It writes its pages some time after a commit, and tells no client if that fails.
+    return harmed or is_full(folder)
 
 
 def _watch(folder: Path, command: list[str]) -> None:

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from governance_assets.errors import GovernanceError
-from governance_assets.graph.idle_watch import DATABASES, LAST_USED, RECORD, SEAL, checksum
+from governance_assets.errors import DiskFull, GovernanceError
+from governance_assets.graph.idle_watch import DATABASES, LAST_USED, RECORD, SEAL, checksum, is_full
 from governance_assets.home import Home, replacing
 
 DATABASE = "context"
@@ -151,6 +151,8 @@ def _await_start(home: Home, server: LocalServer) -> None:
 
 
 def _not_started(log: Path) -> GovernanceError:
+    if is_full(log.parent):
+        return DiskFull(log.parent)
     return GovernanceError(f"The local graph server did not start; see {log}. Then run the command again.")
 
 

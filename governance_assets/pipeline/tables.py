@@ -14,8 +14,8 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from governance_assets.errors import GovernanceError
-from governance_assets.home import Home
+from governance_assets.errors import GovernanceError, naming_a_full_disk
+from governance_assets.home import Home, replacing
 
 Connect = Callable[[Path], AbstractContextManager[duckdb.DuckDBPyConnection]]
 
@@ -124,11 +124,17 @@ class Tables:
     @contextmanager
     def _opened(self, spec: str) -> Iterator[duckdb.DuckDBPyConnection]:
         """DuckDB admits one process at a time, so runs take turns, each for as short as it can."""
-        self._home.folder("tables")
+        folder, path = self._home.folder("tables"), self.path(spec)
         try:
-            with self._home.lock(f"tables-{spec}"), self._connect(self.path(spec)) as opened, closing(opened):
-                opened.execute(f"SET TimeZone = 'UTC'; {_INDEX}")
-                yield opened
+            with self._home.lock(f"tables-{spec}"), naming_a_full_disk(folder):
+                if not path.exists():
+                    # DuckDB refuses a file whose creation was cut short.
+                    path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+                    with replacing(path) as draft:
+                        duckdb.connect(draft).close()
+                with self._connect(path) as opened, closing(opened):
+                    opened.execute(f"SET TimeZone = 'UTC'; {_INDEX}")
+                    yield opened
         except duckdb.IOException as error:
             raise GovernanceError(
                 f"Cannot use {self.path(spec)}: {str(error).splitlines()[0]} "

@@ -11,13 +11,19 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.base import RequestResponseEndpoint
 
 from governance_assets.catalog.directory import UnknownName
-from governance_assets.errors import GovernanceError
+from governance_assets.errors import DiskFull, GovernanceError
 from governance_assets.graph.bolt import GraphUnavailable
 from governance_assets.recommend.decisions import PolicyNeeded
 
 ErrorPage = Callable[[Request, int, str], Response]
 """The pages put theirs in `app.state.error_page`. `request.state.user` may be None in it."""
-_STATUSES = ((UnknownName, 404), (PolicyNeeded, 409), (GraphUnavailable, 503), (GovernanceError, 400))
+_STATUSES = (
+    (UnknownName, 404),
+    (PolicyNeeded, 409),
+    (GraphUnavailable, 503),
+    (DiskFull, 507),
+    (GovernanceError, 400),
+)
 
 
 class Problem(BaseModel):

@@ -17,8 +17,12 @@ def _text(properties):
 
 
 def contents(graph):
-    """Sorted lists rather than sets, so that a doubled node or edge shows."""
     graph.catch_up()
+    return as_it_stands(graph)
+
+
+def as_it_stands(graph):
+    """Sorted lists rather than sets, so that a doubled node or edge shows."""
     nodes = graph.read("MATCH (n) WHERE n.managed_by IS NOT NULL RETURN labels(n)[0], n.uid, properties(n)")
     edges = graph.read("MATCH (a)-[r]->(b) RETURN a.uid, type(r), b.uid, properties(r)")
     return tuple(sorted((*row[:-1], _text(row[-1])) for row in rows.values) for rows in (nodes, edges))

@@ -34,7 +34,8 @@ def neo4j_server(folder, port):
     command += [LAUNCHER / "Launcher.java", folder]
     (folder / "neo4j.conf").write_text(SETTINGS.format(port=port))
     uri, password = f"bolt://127.0.0.1:{port}", folder / "password"
-    with listening(command, port, folder / "server.log"):
+    with listening(command, port, folder / "server.log") as process:
+        (folder / "pid").write_text(str(process.pid))
         if not password.exists():
             new = secrets.token_hex(12)
             with GraphDatabase.driver(uri, auth=("neo4j", "neo4j")) as driver:

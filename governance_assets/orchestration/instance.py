@@ -1,16 +1,19 @@
 """The Dagster instance in the home, which the commands and the UI share."""
 
 import logging
+import shutil
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, TextIO, cast
 
 import dagster as dg
 from filelock import FileLock, Timeout
 
-from governance_assets.errors import GovernanceError
+from governance_assets.errors import GovernanceError, naming_a_full_disk
 from governance_assets.home import Home, replacing
 
 UNFINISHED = [
@@ -106,15 +109,40 @@ def _advice(error: Exception) -> str:
     return f"Dagster cannot open its storage: {reason.rstrip('.')}. Check this file and its database."
 
 
+class _WithoutRepeats:
+    """When Dagster cannot store an event, it prints the error, with its SQL, and then raises it too."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return len(text) if text.startswith("Exception while writing logger") else self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def _whole_or_absent(folder: Path) -> Iterator[None]:
+    """Dagster takes a SQLite file with some of its tables for a whole one, so unfinished ones must go."""
+    databases, creating = [folder / "history", folder / "schedules"], folder / "creating"
+    if creating.exists() or not any(map(Path.exists, databases)):
+        creating.touch()
+        for database in databases:
+            shutil.rmtree(database, ignore_errors=True)
+    yield
+    creating.unlink(missing_ok=True)
+
+
 @contextmanager
 def opened_instance(home: Home, *, serving: bool = False) -> Iterator[dg.DagsterInstance]:
     """Fails the runs whose process has gone, which would hold their places in the queue for ever.
 
     `serving` says that no server is running, so that the runs which one had started are gone too.
     """
-    with home.lock("dagster"):
-        instance = _opened(dagster_home(home))
-    with instance:
+    with naming_a_full_disk(folder := dagster_home(home)), home.lock("dagster"), _whole_or_absent(folder):
+        instance = _opened(folder)
+    with naming_a_full_disk(folder), redirect_stderr(cast(TextIO, _WithoutRepeats(sys.stderr))), instance:
         for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED[2:])):
             if not _is_alive(home, run.tags[_PROCESS_TAG]) if _PROCESS_TAG in run.tags else serving:
                 instance.report_run_failed(run, "The process of this run has ended.")

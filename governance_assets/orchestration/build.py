@@ -1,5 +1,6 @@
 """The specs folder as Dagster definitions."""
 
+from collections.abc import Callable
 from datetime import UTC
 from typing import Any
 
@@ -18,14 +19,17 @@ from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.spec import Schedule
 
 
-def build_assets(project: Project, home: Home) -> list[dg.AssetsDefinition]:
+def build_assets(
+    project: Project, home: Home, starting: Callable[[str], None] = lambda asset: None
+) -> list[dg.AssetsDefinition]:
+    """`starting` is told the name of each spec's asset as its step begins."""
     # `end_offset` makes today a partition.
     days = dg.DailyPartitionsDefinition(start_date=str(first_day(home)), end_offset=1)
     return [
         *(source_asset(file, home) for file in project.sources.values()),
         *(quality_asset(project, name, home) for name in project.quality),
         graph_asset(home, [*map(source_key, project.sources), *map(quality_key, project.quality)]),
-        *(asset for name in project.specs for asset in spec_assets(project, name, home, days)),
+        *(asset for name in project.specs for asset in spec_assets(project, name, home, days, starting)),
     ]
 
 

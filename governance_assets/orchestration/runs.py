@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import count
 from typing import Any
 
 import dagster as dg
@@ -42,6 +43,8 @@ class Outcome:
     run: str | None = None
     remarks: tuple[str, ...] = ()
     """What the status and the counts do not show, such as rows that were left out."""
+    seconds: float | None = None
+    """How long a pipeline's finished steps took."""
 
     @property
     def is_error(self) -> bool:
@@ -68,6 +71,12 @@ def materialise(
     if not specs and not sources and not quality:
         return outcomes
     settle(graph)
+    days: list[date] = []
+    keys, begun = [key for name in specs for key in spec_keys(name)], count()
+
+    def starting(asset: str) -> None:
+        graph.progress(f"Running {asset}", next(begun), len(keys) * len(days))
+
     # What a spec's own Python prints must not mix with a command's JSON.
     with (
         opened_instance(graph.home) as instance,
@@ -77,7 +86,7 @@ def materialise(
 
         def launch(keys: list[dg.AssetKey], day: date | None) -> dg.ExecuteInProcessResult:
             return dg.materialize(
-                build_assets(project, graph.home),
+                build_assets(project, graph.home, starting),
                 _QUIET,
                 instance,
                 {"io_manager": PhaseIOManager(graph.home)},
@@ -98,10 +107,8 @@ def materialise(
             result = launch([quality_key(name) for name in quality], None)
             outcomes += [_of_quality(name, finish, result) for name in quality]
         days = days_between(graph.home, start, finish) if specs else []
-        keys = [key for name in specs for key in spec_keys(name)]
         # Newest first: the graph is written once, and every older day sees that same graph.
         for done, day in enumerate(reversed(days)):
-            graph.progress("Running specs", done, len(days) if len(days) > 1 else 0)
             result = launch(keys if done else [CONTEXT_GRAPH, *keys], day)
             outcomes += [_of_spec(project, name, day, result) for name in specs]
     return sorted(outcomes, key=lambda outcome: str(outcome.date))
@@ -184,7 +191,14 @@ def _of_spec(project: Project, name: str, day: date, result: dg.ExecuteInProcess
         message,
         result.run_id,
         (message,) if status == "skipped" else tuple(_remarks(persisted)),
+        _seconds(result, keys),
     )
+
+
+def _seconds(result: dg.ExecuteInProcessResult, keys: Sequence[dg.AssetKey]) -> float:
+    steps = {key.to_python_identifier() for key in keys}
+    finished = (event for event in result.get_step_success_events() if event.step_key in steps)
+    return round(sum(event.step_success_data.duration_ms for event in finished) / 1000, 1)
 
 
 def _remarks(persisted: dict[str, Any]) -> Iterator[str]:

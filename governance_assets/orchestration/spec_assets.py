@@ -35,7 +35,11 @@ def plain_name(name: str) -> str:
 
 
 def spec_assets(
-    project: Project, name: str, home: Home, days: dg.DailyPartitionsDefinition
+    project: Project,
+    name: str,
+    home: Home,
+    days: dg.DailyPartitionsDefinition,
+    starting: Callable[[str], None],
 ) -> list[dg.AssetsDefinition]:
     file = project.specs[name]
     spec, about = file.spec, file.document.public_values.get("description")
@@ -50,6 +54,7 @@ def spec_assets(
 
     @contextmanager
     def running(context: dg.AssetExecutionContext) -> Iterator[SpecRun]:
+        starting(context.asset_key.to_user_string())
         with as_failure(), ContextGraph(home) as graph:
             day = date.fromisoformat(context.partition_key)
             yield SpecRun(project, name, day, graph, PhaseIOManager(home).tables)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -107,7 +108,7 @@ def read_baskets(table: pl.DataFrame, name: str) -> tuple[Sparse, pl.Series]:
     names = pl.Series("item", coded.dictionary, pl.String)
     # A cell is its row and item in one number, so one sort orders the items and brings repeats together.
     shift = len(names).bit_length()
-    number = np.uint32 if table.height << shift < 2**32 else np.uint64
+    number: Any = np.uint32 if table.height << shift < 2**32 else np.uint64
     cells = held["row"].to_numpy().astype(number) << shift
     cells |= names.arg_sort().arg_sort().to_numpy().take(coded.indices.to_numpy())
     cells.sort()

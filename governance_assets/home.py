@@ -19,7 +19,9 @@ from filelock import BaseFileLock, FileLock
 from governance_assets.errors import GovernanceError, naming_a_full_disk
 
 FORMAT = 1
+"""docs/architecture.md says when to raise it."""
 MARKER = "home.json"
+_DAMAGED = (ValueError, KeyError, TypeError)
 
 
 class Copied(Enum):
@@ -55,7 +57,11 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> Self:
-        return cls(Path(os.environ.get("GOVERNANCE_HOME") or ".governance").expanduser().resolve())
+        """Refuses a newer format at once, so that no command gets as far as a file of it."""
+        home = cls(Path(os.environ.get("GOVERNANCE_HOME") or ".governance").expanduser().resolve())
+        with suppress(OSError, *_DAMAGED):
+            home._recorded_identity()
+        return home
 
     @property
     def exists(self) -> bool:
@@ -82,16 +88,18 @@ class Home:
                     with replacing(marker) as draft:
                         draft.write_text(json.dumps({"format": FORMAT, "id": uuid.uuid4().hex}))
         try:
-            recorded = json.loads(marker.read_text())
-            version, identity = int(recorded["format"]), str(recorded["id"])
-        except (ValueError, KeyError, TypeError):
+            return self._recorded_identity()
+        except _DAMAGED:
             raise GovernanceError(f"{marker} is damaged. Restore it from a copy of the home.") from None
-        if version > FORMAT:
+
+    def _recorded_identity(self) -> str:
+        recorded = json.loads((self.path / MARKER).read_text())
+        if (version := int(recorded["format"])) > FORMAT:
             raise GovernanceError(
                 f"{self.path} has format {version}, and this version reads up to {FORMAT}. "
                 "Upgrade governance-assets."
             )
-        return identity
+        return str(recorded["id"])
 
     def folder(self, *parts: str) -> Path:
         self.identity()

@@ -29,6 +29,8 @@ _COUNTS = {
     "people": pl.col("witness").filter("is_person").n_unique(),
     "shapes": pl.col("witness").filter(~pl.col("is_person")).n_unique(),
 }
+# Names with these may be spelled in ways that a plain search would miss.
+_QUOTE_OR_FOREIGN = r'["`\[]|[^\x00-\x7f]'
 _IS_COMMON = (pl.col("people") >= WITNESSES) | (pl.col("shapes") >= WITNESSES)
 
 
@@ -75,7 +77,13 @@ def purge(store: Store, tables: Collection[TableName], sensitive: Collection[str
     owners: dict[str, set[TableName]] = defaultdict(set)
     for column in columns:
         owners[loosely(column.key)].add(column.table)
-    places = _places(_sightings(store, manifest), tables)
+    # Resolving a place takes time, and most are in no doubt.
+    words = [TableName.from_uid(uid).last_part for uid in sensitive if uid.startswith("table:")]
+    is_suspect = pl.col("column").is_in(list(owners))
+    if words:
+        is_suspect |= pl.col("tables").str.contains(_QUOTE_OR_FOREIGN)
+        is_suspect |= pl.col("tables").str.contains_any(words, ascii_case_insensitive=True)
+    places = _places(_sightings(store, manifest).filter(is_suspect), tables)
     # Where the SQL does not say whose column it is, one sensitive candidate is enough.
     doomed = [
         place
@@ -89,7 +97,7 @@ def purge(store: Store, tables: Collection[TableName], sensitive: Collection[str
     for source in manifest.sources.values():
         for index, file in enumerate(source.sightings):
             old = store.scan([file], SIGHTINGS)
-            if count := old.join(frame, _PLACE, "semi").select(pl.len()).collect().item():
+            if count := old.filter(is_suspect).join(frame, _PLACE, "semi").select(pl.len()).collect().item():
                 source.sightings[index] = store.write("sightings", old.join(frame, _PLACE, "anti"))
                 gone += count
     keep_common(store, manifest)

@@ -44,7 +44,8 @@ class Log:
             .with_row_index("issued")
             .collect()
         )
-        self.executions = distinct.join(places.lazy().select("issued", *_PLACE), on=_PLACE)
+        self._places = places.lazy().select("issued", *_PLACE)
+        self.executions = distinct
         """They are read when they are used, so use them under the writer's lock."""
         named, context_of = cache(Named.from_json), cache(Context)
         self.issued = []
@@ -54,6 +55,10 @@ class Log:
             self.issued.append(
                 Issued(uid, row["text"], row["parsed"], named(row["named"]), context, row["succeeded"])
             )
+
+    def with_places(self, executions: pl.LazyFrame) -> pl.LazyFrame:
+        """Adds `issued`, an index into `self.issued`."""
+        return executions.join(self._places, on=_PLACE)
 
     def names(self) -> Iterator[tuple[TableName, Context]]:
         # By identity, since names that are equal may be spelled differently.

@@ -3,12 +3,14 @@
 It only saves time. If it is lost, or the code that made it has changed, linking works everything out again.
 """
 
+import json
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -29,17 +31,32 @@ class Memo:
             self._old = store.scan(filter(None, [manifest.memo]), _MEMO).collect()
 
     def one(self, inputs: Sequence[object], work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-        key = digest(_code_version(), *inputs)
+        key = _key(inputs)
         if (facts := self._old.filter(inputs=key)).is_empty():
             facts = work().select(pl.lit(key).alias("inputs"), *FACTS)
         self._used.append(facts)
         return facts.drop("inputs")
 
+    def value(self, inputs: Sequence[object], work: Callable[[], Any]) -> Any:
+        """Anything that JSON can hold, but None."""
+        known = self.recall(inputs)
+        self.remember(inputs, value := work() if known is None else known)
+        return value
+
+    def recall(self, inputs: Sequence[object]) -> Any:
+        texts = self._old.filter(inputs=_key(inputs))["properties"]
+        return json.loads(texts[0]) if len(texts) else None
+
+    def remember(self, inputs: Sequence[object], value: Any) -> None:
+        self._used.append(
+            pl.DataFrame([(_key(inputs), "", "", "", "", json.dumps(value))], _MEMO, orient="row")
+        )
+
     def many(
         self, inputs: Sequence[Sequence[object] | None], work: Callable[[int], list[Row]]
     ) -> pl.DataFrame:
         """The facts of each in turn. `work` is given the index of those that are new, or have no inputs."""
-        hashes = [digest(_code_version(), *one) if one else uuid.uuid4().hex for one in inputs]
+        hashes = [_key(one) if one else uuid.uuid4().hex for one in inputs]
         keys = pl.DataFrame({"inputs": pl.Series(hashes, dtype=pl.String)})
         unknown = keys.with_row_index().join(self._old, "inputs", "anti", maintain_order="left")
         rows = [(key, *row) for index, key in unknown.iter_rows() for row in work(index)]
@@ -50,6 +67,10 @@ class Memo:
     def keep(self) -> None:
         """Only what was used stays, so nothing outlives its source. Commit the manifest after it."""
         self._manifest.memo = self._store.write("memo", pl.concat([self._old.clear(), *self._used]))
+
+
+def _key(inputs: Sequence[object]) -> str:
+    return digest(_code_version(), *inputs)
 
 
 @cache

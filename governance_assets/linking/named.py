@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from governance_assets.sql.names import TableName, loosely
+from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
 
 
@@ -28,4 +28,4 @@ class Named:
 
     @cached_property
     def last_parts(self) -> list[str]:
-        return sorted({loosely(name.keys[-1]) for name in (*self.tables, *self.creates_temporary)})
+        return sorted({name.last_part for name in (*self.tables, *self.creates_temporary)})

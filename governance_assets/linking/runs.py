@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache
 
 from governance_assets.linking.events import Event, Sql
+from governance_assets.linking.named import Named
 from governance_assets.sql.catalogue import NOWHERE, Context
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
@@ -61,6 +62,12 @@ class Runs:
         yield from ((self.tables[address], NOWHERE) for address in addresses if address in self.tables)
         for sql in {sql for story in sound for sql in story.statements}:
             yield from ((name, Context(*sql.context)) for name in self.parsed(sql.parsed).tables)
+
+    def last_parts(self) -> set[str]:
+        """Of every table that is named, also by a run that failed."""
+        plans = {sql.parsed for story in self.stories for sql in story.statements}
+        in_sql = {part for plan in plans for part in Named.of(self.parsed(plan)).last_parts}
+        return in_sql | {name.last_part for name in self.tables.values()}
 
 
 def _state(event: Event) -> str:

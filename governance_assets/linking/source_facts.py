@@ -8,6 +8,7 @@ import polars as pl
 
 from governance_assets.graph.facts import IS_NODE, decode, digest, merged
 from governance_assets.linking.assets import AssetFacts, query_uid
+from governance_assets.linking.named import Named
 from governance_assets.linking.reading import MENTION
 from governance_assets.linking.records import IS_DEFINITION, StoredDefinition, definitions_in
 from governance_assets.sql.catalogue import Catalogue
@@ -44,6 +45,18 @@ class Written:
                     positions[column.table].append((properties["position"], column))
         for table, columns in self.listed.items():
             columns += [column for _, column in sorted(positions[table])]
+
+    @property
+    def last_parts(self) -> set[str]:
+        """Of every table whose name it may have to resolve."""
+        uids = {*self.facts["uid"].unique(), *self.facts["target"].unique()} - self.columns.keys()
+        names = (TableName.from_uid(uid) for uid in uids if uid.startswith(("table:", "column:", "asset:")))
+        return {
+            *(loosely(key) for name in names for key in name.keys[-2:]),
+            *(table.last_part for table in {column.table for column in self.columns.values()} if table.keys),
+            *(one.table.last_part for one in self.definitions),
+            *(part for one in self.definitions for part in Named.of(one.parsed).last_parts),
+        }
 
     def uids_of(self, label: str) -> list[str]:
         return self.facts.filter(IS_NODE, pl.col("label") == label)["uid"].to_list()

@@ -1,4 +1,4 @@
-"""The usage context: queries, what they touch, and who ran them on which day, from all logs together."""
+"""The queries of all logs together, and what they touch."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,26 +6,18 @@ from dataclasses import fields, replace
 
 import polars as pl
 
-from governance_assets.graph.facts import FACTS, IDENTITY, Facts, node_uid
+from governance_assets.graph.facts import IDENTITY
 from governance_assets.graph.writer import Progress
 from governance_assets.linking.assets import AssetFacts
 from governance_assets.linking.log import Issued, Log
 from governance_assets.linking.memo import Memo, Row
 from governance_assets.sql.catalogue import Catalogue
-from governance_assets.sql.names import TableName, loosely
+from governance_assets.sql.names import TableName
 from governance_assets.sql.resolve import resolve
 from governance_assets.sql.usage import NO_TEMPORARIES, Usage
 
-ANONYMOUS = "person:"
-
 
 def usage_facts(log: Log, catalogue: Catalogue, memo: Memo, progress: Progress) -> pl.DataFrame:
-    people = Facts()
-    issued = _issued(log, _people(log.executions, people))
-    return pl.concat([_of_queries(log, catalogue, memo, progress), people.frame(), issued])
-
-
-def _of_queries(log: Log, catalogue: Catalogue, memo: Memo, progress: Progress) -> pl.DataFrame:
     in_sessions = _resolve_in_sessions(log, catalogue)
     spellings: dict[str, list[Issued]] = defaultdict(list)
     usages: dict[str, list[Usage]] = defaultdict(list)
@@ -69,14 +61,15 @@ def _of_query(
 
 def _resolve_in_sessions(log: Log, catalogue: Catalogue) -> dict[int, list[Usage]]:
     """Replays, in order, the statements that make a temporary table or name one that some session made."""
-    temporary = {loosely(name.keys[-1]) for one in log.issued for name in one.named.creates_temporary}
+    temporary = {name.last_part for one in log.issued for name in one.named.creates_temporary}
     if not temporary:
         return {}
     concerned = [
         index for index, one in enumerate(log.issued) if temporary.intersection(one.named.last_parts)
     ]
     sessions = (
-        log.executions.filter(pl.col("issued").is_in(concerned), ~pl.col("failed"))
+        log.with_places(log.executions)
+        .filter(pl.col("issued").is_in(concerned), ~pl.col("failed"))
         .sort("day", "time", "line", "issued")
         .group_by("user", "session")
         .agg("issued")
@@ -121,37 +114,4 @@ def _of_failed_query(usage: Usage, catalogue: Catalogue) -> Usage:
         writes=(),
         lineage=(),
         table_lineage=(),
-    )
-
-
-def _people(executions: pl.LazyFrame, facts: Facts) -> dict[str, str]:
-    """Asserts the log's people and their roles, and returns their uids by user name."""
-    uids = {}
-    for user, role in executions.select("user", "role").unique().sort("user", "role").collect().iter_rows():
-        if user is None:
-            person = facts.node("Person", ANONYMOUS, name="anonymous", anonymous=True)
-        else:
-            person = uids[user] = facts.node("Person", node_uid("Person", user), name=user)
-        if role is not None:
-            facts.edge(person, "MEMBER_OF", facts.named("Role", role))
-    return uids
-
-
-def _issued(log: Log, people: dict[str, str]) -> pl.DataFrame:
-    """These edges outnumber all others, so their JSON is formatted by the column."""
-    queries = pl.Series([one.query for one in log.issued], dtype=pl.String)
-    return (
-        log.executions.group_by(
-            "day",
-            uid=pl.col("user").replace_strict(people, default=ANONYMOUS, return_dtype=pl.String),
-            target=pl.lit(queries).gather(pl.col("issued")),
-        )
-        .agg(runs=pl.len(), failed=pl.col("failed").sum())
-        .with_columns(
-            label=pl.lit("ISSUED"),
-            key=pl.concat_str(pl.lit('{"day":{"$date":"'), pl.col("day").cast(pl.String), pl.lit('"}}')),
-            properties=pl.struct("failed", "runs").struct.json_encode(),
-        )
-        .select(*FACTS)
-        .collect()
     )

@@ -9,7 +9,7 @@ from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.facts import ANNOTATION, IS_NODE, node_uid
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.projection import current
-from governance_assets.linking.usage_facts import ANONYMOUS
+from governance_assets.linking.issued import ANONYMOUS
 
 _RECENT_DAYS = 90
 _TOUCHES = ["READS", "WRITES", "REFERS_TO"]

@@ -60,27 +60,27 @@ class Catalogue:
         } - {""}
         spellings = {(name.keys, name.parts) for name in (c.qualify(n) for n, c in uses)}
         for name in dict.fromkeys(TableName(*spelling) for spelling in sorted(spellings)):
-            self._used[_last(name)].append(name)
+            self._used[name.last_part].append(name)
         for name in sorted(listed or {}, key=lambda name: (-len(name.keys), name)):
-            fuller = [t for t in self._listed[_last(name)] if t.keys[-len(name.keys) :] == name.keys]
+            fuller = [t for t in self._listed[name.last_part] if t.keys[-len(name.keys) :] == name.keys]
             if table := _only(fuller) or _only(_in_default_schema(fuller)):
                 self._listed_as[name] = table
             else:
-                self._listed[_last(name)].append(name)
+                self._listed[name.last_part].append(name)
                 self._listed_as[name] = name
-            self._described[_last(name)].add(name)
+            self._described[name.last_part].add(name)
             self.add_columns(self._listed_as[name], (listed or {})[name])
 
     def add_columns(self, table: TableName, columns: Iterable[ColumnName]) -> None:
         self._relations.pop(table, None)
-        self._versions.pop(_last(table), None)
-        self._described[_last(table)].add(table)
+        self._versions.pop(table.last_part, None)
+        self._described[table.last_part].add(table)
         known = self._columns.setdefault(table, {})
         for column in columns:
             known.setdefault(column.key, ColumnName(table, column.key, column.name))
 
     def version(self, last_part: str) -> str:
-        """A hash of all that the answers depend on for tables whose name ends in this, in lower case."""
+        """A hash of all that the answers depend on for the tables with this `last_part`."""
         if last_part not in self._versions:
             tables = [
                 (name, self._listed_as.get(name), [(c.key, c.name) for c in self.columns(name) or ()])
@@ -131,7 +131,7 @@ class Catalogue:
         qualified = context.qualify(name)
         if qualified in self._listed_as:
             return [self._listed_as[qualified]]
-        tables = [t for t in self._listed.get(_last(name), ()) if self._fits(name, t, context)]
+        tables = [t for t in self._listed.get(name.last_part, ()) if self._fits(name, t, context)]
         tables = [t for t in tables if t.keys[-1] == name.keys[-1]] or tables
         if _schema(qualified):
             # Databases look in the current schema first, and in the default one after it.
@@ -141,7 +141,7 @@ class Catalogue:
 
     def known(self, name: TableName) -> list[TableName]:
         """The listed or used tables that a name typed by a person can mean."""
-        used = (self.table(t) for t in self._used.get(_last(name), ()) if _agree(name, t))
+        used = (self.table(t) for t in self._used.get(name.last_part, ()) if _agree(name, t))
         return self.candidates(name) or sorted(set(used))
 
     def _fits(self, name: TableName, table: TableName, context: Context) -> bool:
@@ -151,18 +151,14 @@ class Catalogue:
             return loosely(table.keys[-3]) == context.database.lower()
         if len(table.keys) == 1 and _schema(name) not in {"", *DEFAULT_SCHEMAS, *self._current_schemas}:
             # `archive.orders` is the listed `orders` only if nobody writes that table any other way.
-            return all(_schema(other) == _schema(name) for other in self._used.get(_last(name), ()))
+            return all(_schema(other) == _schema(name) for other in self._used.get(name.last_part, ()))
         return True
 
     def _as_used(self, name: TableName) -> TableName:
-        alike = [t for t in self._used.get(_last(name), ()) if t.keys[-len(name.keys) :] == name.keys]
+        alike = [t for t in self._used.get(name.last_part, ()) if t.keys[-len(name.keys) :] == name.keys]
         fuller = [t for t in alike if t != name and (_schema(name) or _schema(t) in DEFAULT_SCHEMAS)]
         fullest = [t for t in fuller if len(t.keys) == max(len(other.keys) for other in fuller)]
         return _only(fullest) or _only([t for t in alike if t == name]) or name
-
-
-def _last(name: TableName) -> str:
-    return loosely(name.keys[-1])
 
 
 def _schema(name: TableName) -> str:

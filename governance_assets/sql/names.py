@@ -73,6 +73,11 @@ class TableName:
     def uid(self) -> str:
         return "table:" + ".".join(self.keys)
 
+    @property
+    def last_part(self) -> str:
+        """In lower case. Only names that share it can mean the same table."""
+        return loosely(self.keys[-1])
+
     def column(self, name: str, *, quoted: bool = False, dialect: str = "") -> "ColumnName":
         return ColumnName(self, name_key(name, quoted=quoted, dialect=dialect), name)
 

@@ -30,7 +30,7 @@ _COMMANDS = (
     "|Create DB|Drop DB|Error"
 )
 _ENTRY = re.compile(rf"(?:({TIME})[ \t]*|[ \t]+)(\d+) ({_COMMANDS})(?:[\t ]|$)", re.MULTILINE)
-_LOGIN = re.compile(r"(?!Access denied)(.*)@\S* (?:as \S+ )?on ?(.*?)(?: ?using [\w/ ]*)?", re.DOTALL)
+_LOGIN = re.compile(r"(?!Access denied)(.*)@\S* (?:as \S+ )?on ?(.*?)(?: ?using [\w/ ]*)?")
 _HEADERS = headers(time="event_time", user_host="", thread="thread_id", command="command_type", argument="")
 _SIGN = ["thread_id", "command_type", "argument"]
 _NO_TIME = "the file begins part-way through a second, so the entry has no time: load the whole log"
@@ -115,10 +115,12 @@ def _executions(entries: Iterable[_Entry], reading: Reading) -> Iterator[Executi
     for entry in entries:
         text = "".join(entry.lines).strip()
         connection = connections.get(entry.thread) or _Connection()
-        if entry.command in ("Connect", "Change user") and (login := _LOGIN.fullmatch(text)):
+        # Only SQL runs over lines. After any other entry, they are what is left of a statement.
+        first_line = entry.lines[0].strip()
+        if entry.command in ("Connect", "Change user") and (login := _LOGIN.fullmatch(first_line)):
             connection = _Connection(login[1] or None, login[2] or None)
         elif entry.command == "Init DB":
-            connection.database = text
+            connection.database = first_line
         elif entry.command == "Query" and (use := USE.fullmatch(text)):
             connection.database = use[1] or use[2]
         remember(connections, entry.thread, connection)

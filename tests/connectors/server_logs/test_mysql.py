@@ -90,6 +90,12 @@ def test_mysql_8_s_general_log(tmp_path):
     assert log.reading.skipped == 5
 
 
+@pytest.mark.parametrize("entry", ["Connect\ta1@localhost on shop using Socket", "Init DB\tshop"])
+def test_the_rest_of_a_lost_statement_does_not_become_a_database_s_name(tmp_path, entry):
+    text = f"240305 10:00:00\t 8 {entry}\nWHERE pin = 'secret'\n\t\t 8 Query\tSELECT 1\n"
+    assert read(tmp_path / "host.log", text).values("database") == ["shop"]
+
+
 def test_an_entry_whose_time_was_cut_off_is_rejected(tmp_path):
     text = "\t\t     8 Query\tSELECT 1\n240305  9:00:00\t     8 Query\tSELECT 2\n\t\t     8 Query\tSELECT 3\n"
     log = read(path := tmp_path / "host.log", text, timezone="-01:00")

@@ -2,7 +2,7 @@ PYTHON ?= python3
 NEO4J_PORT ?= 7687
 BIN := .venv/bin
 
-.PHONY: install demo test lint docs neo4j
+.PHONY: install demo test lint bench docs neo4j
 
 install: .venv/installed
 	@$(BIN)/python -m compileall -q governance_assets
@@ -27,6 +27,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks $(ONLY)
 
 docs: install
 	$(BIN)/governance reference > docs/reference.md

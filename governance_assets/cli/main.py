@@ -1,5 +1,6 @@
 """The `governance` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -95,6 +96,8 @@ def _arranged(words: list[str]) -> list[str]:
 
 
 def main() -> None:
+    # Imports and plans are many small objects that live long, which Python would search for cycles too often.
+    gc.set_threshold(50_000)
     try:
         with naming_a_full_disk("the home or the command's output"):
             try:

@@ -130,11 +130,11 @@ class _Rows:
         for field, column in found.items():
             values = batch.rows[column]
             if field == "sql":
-                fields[field] = as_text(values).str.replace_all(STRAY, "").str.normalize("NFC")
+                fields[field] = _composed(as_text(values).str.replace_all(STRAY, ""))
             elif field == "time" and values.dtype in (pl.Datetime, pl.Date):
                 fields[field] = values
             else:
-                text = as_text(values).str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
+                text = _composed(as_text(values)).str.replace_all(r"\s+", " ").str.strip_chars()
                 fields[field] = text.set(
                     (text.is_in(NO_VALUE) | text.str.contains(_EMPTY_RECORD)).fill_null(False), None
                 )
@@ -174,6 +174,12 @@ class _Rows:
     def _without(self, frame: pl.DataFrame, bad: pl.Expr, reason: str) -> pl.DataFrame:
         self._reading.rejects += [Reject(line, reason) for line in frame.filter(bad)["line"]]
         return frame.filter(~bad)
+
+
+def _composed(texts: pl.Series) -> pl.Series:
+    """Unicode's NFC. It is slow, and leaves ASCII as it is."""
+    others = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
+    return texts.scatter(others, texts.gather(others).str.normalize("NFC")) if len(others) else texts
 
 
 def _moment(frame: pl.DataFrame) -> pl.Expr:

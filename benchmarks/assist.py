@@ -210,6 +210,28 @@ def speed(work):
     figures.heading("Suggestions at 2,000 random cursors, in CPU time", *columns)
     for name, files in (("the sample", sample), ("10,000 tables", large_warehouse(work))):
         figures.row(name, *latency(trained(work / name, "postgres", *files), files[-1]))
+    texts = [row["query_text"] for row in read(sample[-1])][:5000]
+    shaping, shapes = figures.timed(lambda: [shape(sql, "postgres") for sql in texts])
+    slots = {one.text: slots_in(one.tokens) for one in shapes}
+    pairs = zip(texts, shapes, strict=True)
+    places = [(slot, one.tokens, sql) for sql, one in pairs for slot in slots[one.text]]
+    reading = figures.timed(lambda: [list(values_at(*place, "postgres")) for place in places])[0]
+    figures.heading("CPU microseconds for a text", "reading its literals", "finding its shape", "ratio")
+    each = (f"{seconds * 1e6 / len(texts):.0f}" for seconds in (reading, shaping))
+    figures.row(*each, f"{reading / shaping:.2f}")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        # Homes are kept between runs in a folder that is named.
+        (work := Path(os.environ.get("BENCHMARK_FOLDER") or scratch)).mkdir(parents=True, exist_ok=True)
+        match sys.argv[1:]:
+            case []:
+                speed(work)
+            case ["validate" | "fit" as task]:
+                validate(work, save=task == "fit")
+            case _:
+                sys.exit(__doc__)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,19 @@ from tests.servers.served import chromium
 from tests.workshop import Workshop
 
 ROOT = Path(__file__).parents[1]
+_LONGEST_FIRST = (
+    "tests/orchestration/test_server.py",
+    "tests/test_main_job.py",
+    "tests/faults/",
+    "tests/models/spark/",
+    "tests/test_install.py",
+)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Short files come last, so that no worker is left waiting for the other's long one."""
+    items.sort(key=lambda item: [not item.nodeid.startswith(place) for place in _LONGEST_FIRST])
 
 
 @pytest.hookimpl(wrapper=True)

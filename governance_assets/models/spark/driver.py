@@ -1,6 +1,7 @@
 """Spark's driver: reads one JSON request a line, and answers each on a line. It ends with its input."""
 
 import json
+import math
 import os
 import re
 import shutil
@@ -34,6 +35,8 @@ _SETTINGS = {
     # A task would otherwise wait three seconds for the worker that holds its rows, in every round of a fit.
     "spark.locality.wait": "0",
 }
+# How MLlib fails when a bell shape shrinks to a point.
+_COLLAPSED = re.compile("no non-zero singular values|NotConvergedException")
 _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 
 
@@ -58,18 +61,26 @@ class Driver:
             patience.cancel()
 
     def cluster(self, estimator: str, params: dict[str, Any], data: str, seeds: list[int]) -> dict[str, Any]:
-        """Fits once for each seed. Gives the best fit's numbers, and its place for `save`."""
+        """Fits once for each seed. Gives the best fit's numbers and its place for `save`, if any held."""
         rows = self._spark.read.schema(StructType().add("features", VectorUDT())).parquet(f"file://{data}")
 
         def fit(seed: int) -> tuple[float, Any]:
-            model = getattr(clustering, estimator)(**params, seed=seed).fit(rows)
+            try:
+                model = getattr(clustering, estimator)(**params, seed=seed).fit(rows)
+                loss = _loss(model, rows) if len(seeds) > 1 else 0.0
+            except Exception as error:
+                if not _COLLAPSED.search(str(error)):
+                    raise
+                return math.inf, None
             # Sums arrive in any order, and their last digits must not choose between equal fits.
-            return float(f"{_loss(model, rows):.9g}") if len(seeds) > 1 else 0.0, model
+            return (float(f"{loss:.9g}"), model) if math.isfinite(loss) else (math.inf, None)
 
         rows.cache()
         with ThreadPoolExecutor(_FITS_AT_ONCE) as threads:
             best = min(threads.map(fit, seeds), key=lambda fitted: fitted[0])[1]
         rows.unpersist()
+        if best is None:
+            return {}
         self._models.append(best)
         return {"model": len(self._models) - 1, **_numbers(best)}
 

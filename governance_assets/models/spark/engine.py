@@ -38,6 +38,8 @@ class SparkEngine(Engine):
                 self._session.ask("cluster", estimator=estimator, params=params, data=data, seeds=seeds)
             )
             shutil.rmtree(data)
+            if not fitted:
+                raise CannotFit("the rows vary too little for so many clusters")
             return fitted
 
         state = FITS[type(model)](model, matrix, seed, mllib)

@@ -21,7 +21,7 @@ WHOLE = [
     "Mar 14 10:00:00 h postgres[7]: [2-1] STATEMENT:  EXECUTE p\n",
     "240314 10:00:00\t  8 Connect\ta@h on d using Socket\n\t\t  8 Query\tSELECT\n1\n",
     "# Time: 240314 10:00:00\n# User@Host: a[a] @ h []\n# Query_time: 1.0  Lock_time: 0\nSET"
-    " timestamp=1;\nDO 1;\n",
+    " timestamp=1;\nDO 1;\n" * 3,
 ]
 
 

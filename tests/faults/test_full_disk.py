@@ -1,0 +1,101 @@
+"""A real disk that fills: a small tmpfs, which only the commands under test can see."""
+
+import json
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from governance_assets.graph import local_server
+from governance_assets.home import Home
+from tests.faults.launcher import Fault, fill
+from tests.faults.story import STEPS, Story, finished
+
+ONE_MESSAGE = r"Cannot write to {}: [\w /]+\. Free some disk space, and repeat the command\.\n"
+PARQUET = Fault("governance_assets.linking.store:Store.write")
+JOURNAL = Fault("shutil:copyfile", "journal/copies")
+NEW_SQLITE = Fault("sqlalchemy.engine.default:DefaultDialect.do_execute", r"CREATE TABLE runs\b", after=True)
+DUCKDB = Fault("governance_assets.pipeline.tables:Tables.save", "retrieve")
+LATER_DUCKDB = Fault("governance_assets.pipeline.tables:Tables.save", "persist")
+SERVER = Fault("neo4j:Transaction.run", "CREATE INDEX")
+
+
+class SmallDisk:
+    def __init__(self, mount, holder):
+        self.home, self._mount, self._from_here = mount / "home", mount, Path(f"/proc/{holder}/root{mount}")
+        enter = ["nsenter", f"--target={holder}", "--user", "--mount", "--preserve-credentials", "--wd"]
+        self.story = Story(Home(self._from_here / "home"), enter)
+
+    def fails(self, words, fault, place):
+        """The disk fills at the fault's moment, or before the command, and has room again afterwards."""
+        if fault:
+            fault = replace(fault, fill=str(self._mount / "ballast"))
+        else:
+            fill(self._from_here / "ballast")
+        said = self.story.process(*words, fault=fault, status=1)
+        (self._from_here / "ballast").unlink()
+        assert re.fullmatch(ONE_MESSAGE.format(place), said), said
+        assert self.story.drafts() == []
+
+    def json(self, *words):
+        printed, said = self.story.start(*words, "--json").communicate()
+        assert printed, said
+        return json.loads(printed)
+
+
+@pytest.fixture
+def disk(tmp_path):
+    (mount := tmp_path / "disk").mkdir()
+    script = 'mount -t tmpfs -o size=64m none "$0" && echo mounted && exec cat'
+    command = ["sh", "-c", 'exec unshare --user --map-root-user --mount sh -c "$0" "$1"', script, mount]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, text=True, **pipes) as holder:
+        if (said := holder.stdout.readline().strip()) != "mounted":
+            pytest.skip(f"cannot mount a tmpfs in a namespace: {said}")
+        yield SmallDisk(mount, holder.pid)
+
+
+def test_each_store_of_the_home_says_that_the_disk_is_full_and_then_goes_on(
+    undisturbed, home, disk, monkeypatch
+):
+    """The graph server has a disk of its own here."""
+    monkeypatch.setenv("GOVERNANCE_HOME", str(disk.home))
+    story = disk.story
+    if (home.path / "graph").exists():
+        (story.home.folder() / "graph").symlink_to((home.path / "graph").resolve())
+    story.process(*STEPS["schema"])
+    disk.fails(STEPS["log"], PARQUET, ".*/home/sources")
+    assert story.graph() == undisturbed["schema"]
+    story.process(*STEPS["log"])
+    disk.fails(STEPS["edit"], JOURNAL, ".*/home/journal")
+    assert story.graph() == undisturbed["log"]
+    assert disk.json(*STEPS["edit"])["edit"] == "edit-3"
+
+    disk.fails(STEPS["run"], NEW_SQLITE, ".*/home/dagster")
+    disk.fails(STEPS["run"], DUCKDB, ".*/home/(tables|dagster)")
+    assert story.graph() == undisturbed["edit"]
+    disk.fails(STEPS["run"], LATER_DUCKDB, ".*/home/(tables|dagster)")
+    assert [(one["status"], one["written"]) for one in disk.json(*STEPS["run"])] == [("success", 0)]
+    assert story.graph() == undisturbed["run"]
+
+    disk.fails(["search", "orders"], None, "the home or the command's output")
+    assert disk.json("search", "bought")[0]["name"] == "orders"
+
+
+def test_the_local_server_on_a_full_disk(undisturbed, disk, monkeypatch):
+    monkeypatch.setenv("GOVERNANCE_HOME", str(disk.home))
+    story = disk.story
+    try:
+        starting = Fault("subprocess:run", after=True)
+        disk.fails(STEPS["schema"], starting, ".*/home/graph")
+        assert story.servers() == []
+        story.process(*STEPS["schema"])
+        disk.fails(STEPS["log"], SERVER, ".*/home/graph")
+        story.process("cypher", "RETURN 1")
+        assert local_server.running(story.home)
+        assert story.graph() == undisturbed["log"]
+    finally:
+        finished(story.start("stop"))
+    assert story.servers() == []

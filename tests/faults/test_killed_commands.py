@@ -1,0 +1,88 @@
+"""SIGKILL at each point between an input and the graph."""
+
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import pytest
+
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.bolt import Bolt
+from governance_assets.graph.journal import Journal
+from governance_assets.graph.writer import Writer
+from tests.faults.launcher import Fault
+from tests.faults.story import STEPS, Story
+
+KILLED = -signal.SIGKILL
+STORING = Fault("os:replace", r"sources/.*parquet$")
+APPENDING = Fault("os:replace", r"journal/\d+.parquet$")
+BEFORE_THE_COPY = Fault("os:replace", r"journal/copies/\d+.parquet$")
+WRITING = Fault("neo4j:Transaction.run", "UNWIND", call=2, after=True)
+WRITING_A_LARGE_LOAD = Fault("neo4j:Transaction.run", "UNWIND", call=3, after=True, large=True)
+CREATING_SQLITE = Fault(
+    "sqlalchemy.engine.default:DefaultDialect.do_execute", r"CREATE TABLE runs\b", after=True
+)
+SAVING_THE_NOTE = Fault("governance_assets.pipeline.tables:Tables.save", "persist")
+# The step, the fault, and whether the change was safe by then.
+CASES = {
+    "storing a log": ("log", STORING, False),
+    "appending a log": ("log", APPENDING, True),
+    "writing a log": ("log", WRITING, True),
+    "writing a large log": ("log", WRITING_A_LARGE_LOAD, True),
+    "appending an edit": ("edit", APPENDING, False),
+    "copying an edit": ("edit", BEFORE_THE_COPY, True),
+    "starting the first run": ("run", CREATING_SQLITE, False),
+    "persisting": ("run", WRITING, True),
+    "persisting a large result": ("run", WRITING_A_LARGE_LOAD, True),
+    "after persisting": ("run", SAVING_THE_NOTE, True),
+}
+
+
+@pytest.mark.parametrize(("step", "fault", "was_safe"), CASES.values(), ids=CASES)
+def test_a_killed_command_has_happened_whole_or_not_at_all(undisturbed, story, step, fault, was_safe):
+    before, after = undisturbed[list(STEPS)[list(STEPS).index(step) - 1]], undisturbed[step]
+    story.reach(step)
+    story.process(*STEPS[step], fault=fault, status=KILLED)
+    assert (story.graph() not in (before, after)) == fault.large
+    assert story.next_command() == (after if was_safe else before)
+
+    story.command(*STEPS[step])
+    assert story.graph() == after
+    assert Journal(story.home).position == list(STEPS).index(step) + 1
+    assert story.drafts() == []
+    assert step != "run" or story.command("status")["stale"] == []
+
+
+def test_repeating_a_tag_that_was_killed_before_it_spread_spreads_it(local_home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.sql").write_text("CREATE TABLE a (email text); CREATE VIEW b AS SELECT email FROM a;")
+    (story := Story(local_home)).command("ingest", "a.sql", "--dialect", "postgres")
+    story.process("tag", "a.email", "pii", fault=BEFORE_THE_COPY, status=KILLED)
+    assert story.command("tag", "a.email", "pii")["edit"] is None
+    assert [one["tag"] for one in story.command("show", "b.email")["tags"]] == ["pii"]
+
+
+def test_a_commit_that_lands_after_its_writer_was_killed_is_not_doubled(undisturbed, story):
+    """The lock is free as soon as a writer is dead, though the server may still be committing for it."""
+    story.reach("log")
+    story.process(*STEPS["log"], fault=WRITING, status=KILLED)
+    written = threading.Event()
+
+    def catch_up(progress):
+        # The local server settles the race by refusing one of the two.
+        with closing(Bolt(story.home)) as bolt, suppress(GovernanceError):
+            Writer(bolt, Journal(story.home), story.home.identity()).catch_up(progress)
+
+    def let_the_next_writer_begin(task, done, total):
+        if done and not successors:
+            successors.append(
+                pool.submit(catch_up, lambda task, done, total: done == total and written.set())
+            )
+            written.wait(2)
+
+    with ThreadPoolExecutor() as pool:
+        successors = []
+        catch_up(let_the_next_writer_begin)
+        successors[0].result()
+    assert story.graph() == undisturbed["log"]

@@ -107,7 +107,10 @@ def plan(journal: Journal, start: int, end: int) -> list[Step]:
         .sort(phase, *form, "uid", "target", "key")
     )
     count = dict(old_nodes["label"].value_counts().iter_rows())
-    return [
-        Step(verb, label, source, target, count.get(target, 0) > count.get(source, 0), rows)
-        for (verb, label, source, target), rows in differences.group_by(form, maintain_order=True)
-    ]
+    steps = []
+    for (verb, label, source, target), rows in differences.group_by(form, maintain_order=True):
+        from_target = verb != "create" and count.get(target, 0) > count.get(source, 0)
+        # Edges that are found from the same end then travel in the same message.
+        rows = rows.sort("target", maintain_order=True) if from_target else rows
+        steps.append(Step(verb, label, source, target, from_target, rows))
+    return steps

@@ -14,7 +14,23 @@ Statement = tuple[str, dict[str, Any]]
 
 
 def statements(step: Step) -> Iterator[Statement]:
-    return _new_edges(step) if step.action == "create" and step.target_label else _row_by_row(step)
+    if not step.target_label:
+        return _nodes(step)
+    return _new_edges(step) if step.action == "create" else _old_edges(step)
+
+
+def _nodes(step: Step) -> Iterator[Statement]:
+    rows = [
+        decode(text or "{}") | {"uid": uid, "managed_by": MANAGER}
+        for uid, text in step.rows.select("uid", "properties").iter_rows()
+    ]
+    found = (
+        f"CREATE (n:`{identifier(step.label)}`)"
+        if step.action == "create"
+        else _find("n", step.label, "row.uid")
+    )
+    change = "DETACH DELETE n" if step.action == "delete" else "SET n = row"
+    yield f"UNWIND $rows AS row {found} {change}", {"rows": rows}
 
 
 def _new_edges(step: Step) -> Iterator[Statement]:
@@ -45,35 +61,23 @@ def _new_edges(step: Step) -> Iterator[Statement]:
         yield query, {"sources": nested, "maps": maps[names]}
 
 
-def _row_by_row(step: Step) -> Iterator[Statement]:
-    by_key: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
-    for uid, target, key_text, text in step.rows.select("uid", "target", "key", "properties").iter_rows():
-        key = decode(key_text) if key_text else {}
-        properties = decode(text or "{}") | key
-        if not target:
-            properties |= {"uid": uid, "managed_by": MANAGER}
-        by_key[tuple(key)].append({"uid": uid, "target": target, "properties": properties})
-    for names, rows in by_key.items():
-        change = _of_edge(step, names) if step.target_label else _of_node(step)
-        yield f"UNWIND $rows AS row {change}", {"rows": rows}
-
-
-def _of_node(step: Step) -> str:
-    if step.action == "create":
-        return f"CREATE (n:`{identifier(step.label)}`) SET n = row.properties"
-    change = "DETACH DELETE n" if step.action == "delete" else "SET n = row.properties"
-    return f"{_find('n', step.label, 'row.uid')} {change}"
-
-
-def _of_edge(step: Step, key: tuple[str, ...]) -> str:
-    edge = f"[r:`{identifier(step.label)}`]"
-    if step.from_target:
-        start, rest = _find("b", step.target_label, "row.target"), f"(b)<-{edge}-(a) WHERE a.uid = row.uid"
-    else:
-        start, rest = _find("a", step.source_label, "row.uid"), f"(a)-{edge}->(b) WHERE b.uid = row.target"
-    found = f"{start} WITH {'b' if step.from_target else 'a'}, row MATCH {rest}"
-    same_key = "".join(f" AND r.`{name}` = row.properties.`{name}`" for name in map(identifier, key))
-    return f"{found}{same_key} {'DELETE r' if step.action == 'delete' else 'SET r = row.properties'}"
+def _old_edges(step: Step) -> Iterator[Statement]:
+    """An edge is found by going through those of one end, so that is done once for all that share the end."""
+    near, far = ("target", "uid") if step.from_target else ("uid", "target")
+    edges: dict[tuple[str, ...], dict[str, dict[str, list[dict[str, Any]]]]] = defaultdict(dict)
+    for start, end, key_text, text in step.rows.select(near, far, "key", "properties").iter_rows():
+        key = decode(key_text or "{}")
+        edges[tuple(key)].setdefault(start, {}).setdefault(end, []).append(decode(text or "{}") | key)
+    edge = f"-[r:`{identifier(step.label)}`]-"
+    label, path = (step.target_label, f"<{edge}") if step.from_target else (step.source_label, f"{edge}>")
+    for names, starts in edges.items():
+        same_key = " AND ".join(f"r.`{name}` = p.`{name}`" for name in map(identifier, names)) or "true"
+        query = (
+            f"UNWIND $starts AS start {_find('a', label, 'start[0]')} WITH a, start MATCH (a){path}(b) "
+            "WITH r, start[1][b.uid] AS maps WHERE maps IS NOT NULL UNWIND maps AS p "
+            f"WITH r, p WHERE {same_key} {'DELETE r' if step.action == 'delete' else 'SET r = p'}"
+        )
+        yield query, {"starts": list(map(list, starts.items()))}
 
 
 def _find(variable: str, label: str, uid: str) -> str:

@@ -33,7 +33,6 @@ from governance_assets.assist.assistant import Assistant
 from governance_assets.assist.proposals.choice import propose
 from governance_assets.home import Home
 from governance_assets.sample.company import write_sample
-from governance_assets.sql.comparisons import slots_in, values_at
 from governance_assets.sql.shape import shape
 
 VOTES = ("popular", "same_tables", "similar", "nearest", "pattern")
@@ -210,15 +209,6 @@ def speed(work):
     figures.heading("Suggestions at 2,000 random cursors, in CPU time", *columns)
     for name, files in (("the sample", sample), ("10,000 tables", large_warehouse(work))):
         figures.row(name, *latency(trained(work / name, "postgres", *files), files[-1]))
-    texts = [row["query_text"] for row in read(sample[-1])][:5000]
-    shaping, shapes = figures.timed(lambda: [shape(sql, "postgres") for sql in texts])
-    slots = {one.text: slots_in(one.tokens) for one in shapes}
-    pairs = zip(texts, shapes, strict=True)
-    places = [(slot, one.tokens, sql) for sql, one in pairs for slot in slots[one.text]]
-    reading = figures.timed(lambda: [list(values_at(*place, "postgres")) for place in places])[0]
-    figures.heading("CPU microseconds for a text", "reading its literals", "finding its shape", "ratio")
-    each = (f"{seconds * 1e6 / len(texts):.0f}" for seconds in (reading, shaping))
-    figures.row(*each, f"{reading / shaping:.2f}")
 
 
 def main():

@@ -62,23 +62,23 @@ def test_each_store_of_the_home_says_that_the_disk_is_full_and_then_goes_on(
 ):
     """The graph server has a disk of its own here."""
     monkeypatch.setenv("GOVERNANCE_HOME", str(disk.home))
-    story = disk.story
+    story, graph = disk.story, Story(home).graph
     if (home.path / "graph").exists():
         (story.home.folder() / "graph").symlink_to((home.path / "graph").resolve())
     story.process(*STEPS["schema"])
     disk.fails(STEPS["log"], PARQUET, ".*/home/sources")
-    assert story.graph() == undisturbed["schema"]
+    assert graph() == undisturbed["schema"]
     story.process(*STEPS["log"])
     disk.fails(STEPS["edit"], JOURNAL, ".*/home/journal")
-    assert story.graph() == undisturbed["log"]
+    assert graph() == undisturbed["log"]
     assert disk.json(*STEPS["edit"])["edit"] == "edit-3"
 
     disk.fails(STEPS["run"], NEW_SQLITE, ".*/home/dagster")
     disk.fails(STEPS["run"], DUCKDB, ".*/home/(tables|dagster)")
-    assert story.graph() == undisturbed["edit"]
+    assert graph() == undisturbed["edit"]
     disk.fails(STEPS["run"], LATER_DUCKDB, ".*/home/(tables|dagster)")
     assert [(one["status"], one["written"]) for one in disk.json(*STEPS["run"])] == [("success", 0)]
-    assert story.graph() == undisturbed["run"]
+    assert graph() == undisturbed["run"]
 
     disk.fails(["search", "orders"], None, "the home or the command's output")
     assert disk.json("search", "bought")[0]["name"] == "orders"

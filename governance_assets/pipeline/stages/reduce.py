@@ -8,6 +8,7 @@ from governance_assets.blocks import Names
 from governance_assets.models.projection import main_directions
 from governance_assets.models.vectors import points, rounded, vector_column
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.stages.assemble import Assemble
 from governance_assets.pipeline.stages.stage import Stage
 
 
@@ -28,9 +29,13 @@ class Reduce(Stage):
     """The most directions to keep."""
     normalize: bool = False
     """Scale each result to length one, as suits vectors from `tfidf`."""
+    min_rows: int = Field(default=0, ge=0)
+    """With fewer rows, the vectors are passed on whole. Few rows are best told apart by all features."""
 
     def apply(self, table: pl.DataFrame, context: StageContext) -> pl.DataFrame:
         found = points(table, self.input)
+        if len(found.rows) < self.min_rows:
+            return Assemble(input=self.input, output=self.output).apply(table, context)
         directions = main_directions(found.matrix, self.dimensions, context.seed)
         values = found.matrix @ directions.T
         lengths = np.linalg.norm(values, axis=1, keepdims=True)

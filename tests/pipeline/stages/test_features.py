@@ -113,6 +113,12 @@ def test_reduce_keeps_only_the_directions_that_exist(apply):
     assert vectors(out) == [{"svd1 (b)": 5}, {"svd1 (b)": 10}, {}]
 
 
+def test_reduce_passes_few_rows_on_whole(apply):
+    table = {"features": [vector(a=3, b=4), vector(a=6, b=8)]}
+    assert vectors(apply({"type": "reduce", "min_rows": 3}, table)) == [{"a": 3, "b": 4}, {"a": 6, "b": 8}]
+    assert vectors(apply({"type": "reduce", "min_rows": 2}, table)) == [{"svd1 (b)": 5}, {"svd1 (b)": 10}]
+
+
 @pytest.mark.parametrize("stage", ["tfidf", "scale", "reduce"])
 def test_the_order_of_rows_and_items_does_not_matter(apply, stage):
     table = pl.DataFrame({"features": np.random.default_rng(0).integers(60, size=(80, 12)).tolist()})

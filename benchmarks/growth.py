@@ -100,7 +100,9 @@ def _measured(step: Callable[[Home, int], None], home: Home, tables: int) -> tup
 
 def main() -> None:
     figures: dict[str, list[tuple[float, float]]] = {name: [] for name in STEPS}
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
+    # A spawned process would begin with this one's peak of memory as its own.
+    (context := get_context("forkserver")).set_forkserver_preload([])
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as processes:
         for tables in SIZES:
             with tempfile.TemporaryDirectory() as folder:
                 processes.submit(build, home := Home(Path(folder)), tables).result()

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from governance_assets.graph.checksums import write_checked
 from governance_assets.graph.facts import FACTS, IDENTITY, IS_NODE
 from governance_assets.graph.journal_files import (
     HEADER,
@@ -176,7 +177,7 @@ class Journal:
         """Saves readers from opening every file. It holds nothing that the change sets do not."""
         headers = json.dumps([asdict(change_set) for change_set in self.latest().values()])
         with replacing(file_at(self._checkpoints, position)) as draft:
-            self.asserted(at=position).write_parquet(draft, metadata={HEADER: headers})
+            write_checked(draft, self.asserted(at=position), {HEADER: headers})
         # The one before stays, for readers that have just chosen it.
         for old in sorted(positions_in(self._checkpoints))[:-2]:
             file_at(self._checkpoints, old).unlink()

@@ -17,6 +17,7 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.checksums import verify, write_checked
 from governance_assets.home import Home, replacing
 
 HEADER = "change_set"
@@ -57,7 +58,7 @@ class JournalFiles:
         self._copies.mkdir(exist_ok=True)
         # Both are written before either counts, so a full disk leaves neither.
         with self._home.lock("journal"), replacing(copy) as second, replacing(file) as first:
-            rows.write_parquet(first, metadata={HEADER: json.dumps(header)})
+            write_checked(first, rows, {HEADER: json.dumps(header)})
             shutil.copyfile(first, second)
             # No crash may leave the copy of a past that has been rewritten.
             copy.unlink(missing_ok=True)
@@ -130,18 +131,16 @@ def header_of(file: Path) -> Any:
 
 @lru_cache(maxsize=4096)
 def _read_header(file: Path, modified: int, inode: int, size: int) -> Any:
+    verify(file)
     with file.open("rb") as opened:
         return json.loads(pl.read_parquet_metadata(opened)[HEADER])
 
 
 def is_whole(file: Path) -> bool:
     # Not being allowed to read a file says nothing against it.
-    with suppress(FileNotFoundError):
-        content = file.read_bytes()
-        with suppress(*UNREADABLE):
-            header_of(file)
-            pl.read_parquet(content)
-            return True
+    with suppress(FileNotFoundError, ValueError):
+        verify(file)
+        return True
     return False
 
 

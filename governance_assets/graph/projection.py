@@ -1,5 +1,6 @@
 """The graph that the origins' facts add up to, and how it differs between two journal positions."""
 
+import json
 from dataclasses import dataclass
 
 import polars as pl
@@ -24,6 +25,8 @@ class Step:
     from_target: bool
     """Whether edges are best found from their target, which has fewer of them."""
     rows: pl.DataFrame
+    key_names: frozenset[str] = frozenset()
+    """The properties that tell apart parallel edges of this type."""
 
 
 def live_nodes(journal: Journal, at: int | None = None) -> pl.DataFrame:
@@ -112,5 +115,11 @@ def plan(journal: Journal, start: int, end: int) -> list[Step]:
         from_target = verb != "create" and count.get(target, 0) > count.get(source, 0)
         # Edges that are found from the same end then travel in the same message.
         rows = rows.sort("target", maintain_order=True) if from_target else rows
-        steps.append(Step(verb, label, source, target, from_target, rows))
+        keys = (
+            ()
+            if verb == "create"
+            else pl.concat(one.filter(label=label)["key"] for one in (old, new)).unique()
+        )
+        names = frozenset(name for key in keys if key for name in json.loads(key))
+        steps.append(Step(verb, label, source, target, from_target, rows, names))
     return steps

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from governance_assets.graph.facts import decode, identifier
@@ -64,20 +65,30 @@ def _new_edges(step: Step) -> Iterator[Statement]:
 def _old_edges(step: Step) -> Iterator[Statement]:
     """An edge is found by going through those of one end, so that is done once for all that share the end."""
     near, far = ("target", "uid") if step.from_target else ("uid", "target")
-    edges: dict[tuple[str, ...], dict[str, dict[str, list[dict[str, Any]]]]] = defaultdict(dict)
-    for start, end, key_text, text in step.rows.select(near, far, "key", "properties").iter_rows():
+    edges: dict[str, dict[str, dict[str, list[dict[str, Any]]]]] = defaultdict(dict)
+    for start, end, key_text, old, new in step.rows.select(near, far, "key", "old", "properties").iter_rows():
         key = decode(key_text or "{}")
-        edges[tuple(key)].setdefault(start, {}).setdefault(end, []).append(decode(text or "{}") | key)
+        # An edge without a key must not be taken for its neighbours that have one.
+        others = step.key_names - key.keys()
+        test = _is_the_edge(tuple(key), frozenset(others - decode(old).keys()) if others else frozenset())
+        edges[test].setdefault(start, {}).setdefault(end, []).append(decode(new or "{}") | key)
     edge = f"-[r:`{identifier(step.label)}`]-"
     label, path = (step.target_label, f"<{edge}") if step.from_target else (step.source_label, f"{edge}>")
-    for names, starts in edges.items():
-        same_key = " AND ".join(f"r.`{name}` = p.`{name}`" for name in map(identifier, names)) or "true"
+    for test, starts in edges.items():
         query = (
             f"UNWIND $starts AS start {_find('a', label, 'start[0]')} WITH a, start MATCH (a){path}(b) "
             "WITH r, start[1][b.uid] AS maps WHERE maps IS NOT NULL UNWIND maps AS p "
-            f"WITH r, p WHERE {same_key} {'DELETE r' if step.action == 'delete' else 'SET r = p'}"
+            f"WITH r, p WHERE {test} {'DELETE r' if step.action == 'delete' else 'SET r = p'}"
         )
         yield query, {"starts": list(map(list, starts.items()))}
+
+
+@cache
+def _is_the_edge(key: tuple[str, ...], absent: frozenset[str]) -> str:
+    tests = [f"r.`{name}` = p.`{name}`" for name in map(identifier, key)]
+    return (
+        " AND ".join([*tests, *(f"r.`{name}` IS NULL" for name in map(identifier, sorted(absent)))]) or "true"
+    )
 
 
 def _find(variable: str, label: str, uid: str) -> str:

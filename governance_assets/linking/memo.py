@@ -27,7 +27,7 @@ class Memo:
         self._store, self._manifest = store, manifest
         self._old = pl.DataFrame(schema=_MEMO)
         self._used: list[pl.DataFrame] = []
-        with suppress(GovernanceError, OSError, pl.exceptions.PolarsError):
+        with suppress(GovernanceError):
             self._old = store.scan(filter(None, [manifest.memo]), _MEMO).collect()
 
     def one(self, inputs: Sequence[object], work: Callable[[], pl.DataFrame]) -> pl.DataFrame:

@@ -74,7 +74,15 @@ class Resolution:
         facts = {}
         for name, written in self._written.items():
             progress(f"Linking {name}", 0, 0)
-            inputs = (name, self._sources[name].records, self._terms, self._versions(written.last_parts))
+            # A view that reads itself was resolved before the catalogue had its columns.
+            views = [self._usages[id(definition)] for definition in written.definitions]
+            inputs = (
+                name,
+                self._sources[name].records,
+                views,
+                self._terms,
+                self._versions(written.last_parts),
+            )
             work = partial(source_facts, written, self._usages, self.catalogue, self.names)
             facts[f"source:{name}"] = self._memo.one(inputs, work)
         queries = usage_facts(self._log, self.catalogue, self._memo, progress)

@@ -11,6 +11,7 @@ import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.checksums import verify, write_checked
 from governance_assets.graph.facts import FACTS
 from governance_assets.home import Home, replacing
 
@@ -146,7 +147,7 @@ class Store:
     def write(self, content: str, table: pl.DataFrame | pl.LazyFrame) -> str:
         name = f"{content}-{uuid.uuid4().hex[:12]}.parquet"
         with replacing(self._folder / name) as draft:
-            table.lazy().sink_parquet(draft)
+            write_checked(draft, table)
         return name
 
     def append(self, files: list[str], content: str, table: pl.DataFrame | pl.LazyFrame) -> None:
@@ -174,9 +175,8 @@ class Store:
 @lru_cache(maxsize=65536)
 def _checked(path: Path) -> Path:
     try:
-        with path.open("rb") as file:
-            pl.read_parquet_metadata(file)
-    except (OSError, pl.exceptions.PolarsError):
+        verify(path)
+    except (OSError, ValueError):
         raise GovernanceError(
             f"{path} is missing or damaged. Restore it from a copy of the home, or `governance forget` "
             "the source that sources/manifest.json lists it under, and ingest that again."

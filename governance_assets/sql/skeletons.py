@@ -4,7 +4,7 @@ A regular expression cuts out each text's spans: what look like literals, IN lis
 are alike without them have one skeleton. The expression can be wrong, and a literal can matter, as in
 `VARCHAR(10)`. So the lexer reads each skeleton once, with stand-ins that matter wherever a literal can. A
 span that it does not take for a plain value or a comment is bound: it gets its own text back, and the lexer
-reads that. The results are thus those of `shape` and `values_at` on each text.
+reads that. The results are thus those of `shape` and `values_at` on each text, broken ones aside.
 """
 
 from bisect import bisect_left
@@ -119,7 +119,8 @@ class Skeletons:
         compared: dict[_Compared, None] = {}
         for slot in self._slots[shaped.text]:
             for end, value in values_at(slot, shaped.tokens, sql, self._dialect):
-                span = next((span for span in free if spans[span][0] < end <= spans[span][1]), None)
+                before = bisect_left(spans, (end,)) - 1
+                span = before if before in free and end <= spans[before][1] else None
                 compared[*slot[:3], span, value if span is None else "-" * (value[0] == "-")] = None
         bound = (
             span for span, (start, _) in enumerate(spans) if span not in free and sql[start] not in "Bb$"
@@ -128,21 +129,23 @@ class Skeletons:
 
     def _literals(self, rows: pl.DataFrame, forms: Sequence[Form]) -> pl.DataFrame:
         wanted = [(place, *one) for place, form in enumerate(forms) for one in form.compared]
-        found = rows.lazy().join(pl.LazyFrame(wanted, _COMPARED, orient="row"), on="form")
+        # All spans are in one column, since a join would copy a text's list of them for each of its values.
+        counts = pl.col("spans").list.len()
+        spans = rows.filter(counts > 0)["spans"].explode()
+        starts = rows.lazy().select("row", "form", first=counts.cum_sum() - counts)
+        found = starts.join(pl.LazyFrame(wanted, _COMPARED, orient="row"), on="form").collect()
         text = pl.col("text")
         inner = text.str.strip_chars('"').str.replace_all("'", "''", literal=True)
         written = pl.when(text.str.starts_with('"')).then("'" + inner + "'").otherwise(text)
         cut = (
             found.drop_nulls("span")
-            .with_columns(text=pl.col("spans").list.get(pl.col("span")))
+            .with_columns(text=pl.lit(spans).gather(pl.col("first") + pl.col("span")))
             .select("row", *_PLACE, "value", text.str.extract_all(self._value).list.head(MOST_IN_LIST))
             .explode("text")
             .filter(text.str.len_chars() <= LONGEST, ~text.str.contains("\n", literal=True))
             .select("row", *_PLACE, pl.col("value") + written)
         )
-        return pl.concat(
-            [found.filter(pl.col("span").is_null()).select("row", *_PLACE, "value"), cut]
-        ).collect()
+        return pl.concat([found.filter(pl.col("span").is_null()).select("row", *_PLACE, "value"), cut])
 
 
 def _stand_in(span: pl.Expr) -> pl.Expr:

@@ -9,6 +9,9 @@ DAMAGE = {
     "emptied": lambda file: file.write_bytes(b""),
     "deleted": lambda file: file.unlink(),
     "zeroed inside": lambda file: file.write_bytes(b"PAR1" + bytes(400) + file.read_bytes()[404:]),
+    "one letter changed": lambda file: file.write_bytes(
+        file.read_bytes().replace(b"steward_01", b"steward_03")
+    ),
 }
 
 
@@ -47,8 +50,8 @@ def test_an_edit_outlives_any_harm_to_one_of_its_files(undisturbed, local_home, 
 
 def test_a_command_that_only_reads_mends_the_journal_and_says_so(local_home):
     (story := Story(local_home)).reach("run")
-    for position in (1, 3):
-        DAMAGE["emptied"](pair(local_home, position)[0])
+    DAMAGE["zeroed inside"](pair(local_home, 1)[0])
+    DAMAGE["emptied"](pair(local_home, 3)[0])
     said = story.process("search", "bought").splitlines()
     assert [line.endswith("restored from its copy. Nothing is lost.") for line in said] == [True, True]
     assert story.command("search", "bought")[0]["name"] == "orders"

@@ -188,3 +188,18 @@ def test_two_homes_do_not_share_one_neo4j(neo4j_home, tmp_path):
         with pytest.raises(GovernanceError, match="graph of another home"):
             put(other, "source:a", terms("b"))
         assert rows(other, "MATCH (t:Term) RETURN t.name") == {("a",)}
+
+
+def test_an_edge_without_a_key_changes_apart_from_its_neighbour_that_has_one(graph):
+    def edge(key=None, **properties):
+        facts = terms("a", "b")
+        facts.edge("term:a", "DERIVED_FROM", "term:b", key, **properties)
+        return facts
+
+    edges = "MATCH ()-[r:DERIVED_FROM]->() RETURN r.via, r.score"
+    put(graph, "source:a", edge({"via": "q"}))
+    put(graph, "spec:b", edge(score=1))
+    put(graph, "spec:b", edge(score=2))
+    assert rows(graph, edges) == {("q", None), (None, 2)}
+    put(graph, "spec:b", Facts())
+    assert rows(graph, edges) == {("q", None)}

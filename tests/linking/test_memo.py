@@ -27,6 +27,8 @@ INPUTS = {
     "people.sql": "CREATE TABLE crm.people (id int, name text);",
     "orders.sql": "CREATE TABLE orders (buyer int, total int);",
     "view.sql": "CREATE VIEW names AS SELECT * FROM people;",
+    "table.sql": "CREATE TABLE circle (x int);",
+    "circle.sql": "CREATE VIEW circle AS SELECT x FROM circle JOIN other ON 1 = 1;",
     "glossary.csv": "term,definition,assets\nName,What to call one,people.name;report\n",
     "policies.csv": "policy,governs\nPrivacy,Name;orders\n",
     "run.json": [event("COMPLETE", reads=["shop.public.report"], writes=["crm.people"])],

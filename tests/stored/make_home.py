@@ -165,8 +165,9 @@ def _readable(file):
 
 def _pack(target):
     files = [file for file in sorted(PLACE.rglob("*")) if file.is_file() and not LEFT_OUT & {*file.parts}]
-    private = [HERE.parents[1], sys.prefix, f"{Path.home()}/", socket.gethostname()]
-    private += [f"{mark}{Path.home().name}{mark}" for mark in "'\""]
+    private = [HERE.parents[1], sys.prefix, f"{Path.home()}/"]
+    # These may be short enough to occur by chance, unless they stand in quotes.
+    private += [f"{mark}{name}{mark}" for name in (Path.home().name, socket.gethostname()) for mark in "'\""]
     for file in files:
         text = _readable(file)
         assert not (found := [word for word in map(str, private) if word in text]), f"{file} holds {found}"

@@ -74,6 +74,8 @@ def test_the_sex_balance_of_adult(clinic, shared_data):
 
 def test_the_bias_example_and_the_source_of_its_poor_data(tmp_path, graph):
     file = write_patients(tmp_path / "clinics")
+    # The draw goes by the values, masked ones too, so each file's score depends on the home's secret.
+    (graph.home.folder("lake") / "secret").write_text("0" * 64)
     rows = ask("quality", file)
     assert measures(rows) == [
         ("uniqueness(id)", "landing", 100, 100),

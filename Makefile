@@ -2,27 +2,35 @@ PYTHON ?= python3
 NEO4J_PORT ?= 7687
 BIN := .venv/bin
 
+# uv installs the same wheels as pip, several times as fast.
+define install_with
+$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[$1]' \
+	|| $(BIN)/pip install --quiet --editable '.[$1]'
+touch $@
+endef
+
 .PHONY: install demo test lint bench docs neo4j
 
 install: .venv/installed
 	@$(BIN)/python -m compileall -q governance_assets
 
-# uv installs the same wheels as pip, several times as fast.
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet 'uv>=0.13,<0.14'
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]' \
-		|| $(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+	$(call install_with,dev)
+
+# Spark takes 500 MB, so only the checks install it.
+.venv/spark: .venv/installed
+	$(call install_with,spark)
 
 demo: install
 	$(BIN)/governance demo
 
-test: install
+test: install .venv/spark
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: install
+lint: install .venv/spark
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

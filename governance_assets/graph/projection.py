@@ -25,7 +25,7 @@ class Step:
     from_target: bool
     """Whether edges are best found from their target, which has fewer of them."""
     rows: pl.DataFrame
-    key_names: frozenset[str] = frozenset()
+    key_names: frozenset[str]
     """The properties that tell apart parallel edges of this type."""
 
 

@@ -67,9 +67,10 @@ class Log:
 
 
 def _distinct(executions: pl.LazyFrame) -> pl.LazyFrame:
-    copied = executions.group_by("execution").len().filter(pl.col("len") > 1).drop("len").collect().lazy()
-    if not copied.select(pl.len()).collect().item():
+    repeated = executions.group_by("execution").len().filter(pl.col("len") > 1).drop("len").collect()
+    if repeated.is_empty():
         return executions
+    copied = repeated.lazy()
     # Copies can differ, where one export lacks a column or a file has no dates. The fullest wins.
     fullest = (
         executions.join(copied, "execution", "semi")

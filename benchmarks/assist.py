@@ -2,7 +2,7 @@
 
     python -m benchmarks.assist            # latency on the sample and on 10,000 tables; cost of literals
     python -m benchmarks.assist validate   # accuracy and calibration on held-out queries
-    python -m benchmarks.assist fit        # the same, and writes governance_assets/assist/weights.json
+    python -m benchmarks.assist fit        # the same, and writes catalog/assist/weights.json
 
 The cases and the popularity baseline are those of ../shared/tools/score_assist.py. The later Stack Exchange
 file is never read: it is that tool's test set.
@@ -28,9 +28,9 @@ from scipy.special import expit
 
 from benchmarks import figures
 from benchmarks.peers import DATA
-from governance_assets.assist import weights
-from governance_assets.assist.assistant import Assistant
-from governance_assets.assist.proposals.choice import propose
+from governance_assets.catalog.assist import weights
+from governance_assets.catalog.assist.assistant import Assistant
+from governance_assets.catalog.assist.proposals.choice import propose
 from governance_assets.home import Home
 from governance_assets.sample.company import write_sample
 from governance_assets.sql.shape import shape

@@ -19,8 +19,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
 
 from benchmarks.figures import heading, row, timed, verdict
-from governance_assets.models.kmeans import KMeans
-from governance_assets.models.registry import search
+from governance_assets.pipeline.models.kmeans import KMeans
+from governance_assets.pipeline.models.registry import search
 
 ROWS, GRID = 50_000, [2, 3, 4, 5, 6, 8, 12, 16]
 

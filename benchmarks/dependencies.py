@@ -12,8 +12,8 @@ from benchmarks.peers import DATA, apart
 
 
 def ours(file: str) -> tuple[float, list[int]]:
-    from governance_assets.datasets import opened
-    from governance_assets.profiling.structure import StructureOptions, discover
+    from governance_assets.ingest.datasets import opened
+    from governance_assets.quality.profiling.structure import StructureOptions, discover
 
     def counts() -> list[int]:
         with opened(file, header=False) as data:

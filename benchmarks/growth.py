@@ -22,17 +22,17 @@ import polars as pl
 
 from benchmarks.figures import heading, row
 from benchmarks.search import QUERIES, catalogue
+from governance_assets.catalog.propagation.network import read_network
+from governance_assets.catalog.propagation.results import inheritance
+from governance_assets.catalog.search.finder import Finder
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Cause, Journal
+from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.home import Home
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import shipped_specs
 from governance_assets.pipeline.propagating import SPEC, propagation_project
 from governance_assets.pipeline.tables import Phase, Tables
-from governance_assets.propagation.network import read_network
-from governance_assets.propagation.results import inheritance
-from governance_assets.search.finder import Finder
 
 SIZES = (1_000, 10_000)
 
@@ -48,7 +48,7 @@ def build(home: Home, tables: int) -> None:
             for made, made_from in [(uid, source), *zip(columns[uid], columns[source], strict=True)]:
                 facts.edge(made, "DERIVED_FROM", made_from, {"via": f"query:{number}"})
     facts.edge(uids[0], "TAGGED", "tag:pii")
-    Journal(home).append("source:synthetic", pl.concat([base, facts.frame()]), Cause("benchmark"))
+    Journal(home).append("source:synthetic", pl.concat([base, facts.frame()]), Provenance("benchmark"))
 
 
 def build_index(home: Home, tables: int) -> None:
@@ -66,7 +66,7 @@ def search_after_an_edit(home: Home, tables: int) -> None:
     edit.annotation(
         "Table", journal.asserted(pl.col("label") == "Table")["uid"][0], description="Zebra crossings"
     )
-    journal.append("steward:edits", edit.frame(), Cause("benchmark"))
+    journal.append("steward:edits", edit.frame(), Provenance("benchmark"))
     assert Finder(home).search("zebra crossings").total == 1
 
 

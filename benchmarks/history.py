@@ -13,14 +13,14 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from benchmarks.figures import heading, row, timed
-from governance_assets.catalog.history import history
-from governance_assets.catalog.show import show
+from governance_assets.catalog.assets.history import history
+from governance_assets.catalog.assets.show import show
+from governance_assets.catalog.propagation.network import read_network
+from governance_assets.catalog.propagation.results import inheritance
+from governance_assets.catalog.propagation.rules import Rules
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Cause, Journal
+from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.home import Home
-from governance_assets.propagation.network import read_network
-from governance_assets.propagation.results import inheritance
-from governance_assets.propagation.rules import Rules
 
 DAYS, CHAIN = 300, 20
 
@@ -45,15 +45,15 @@ def catalogue(tables: int) -> Facts:
 
 def fill(journal: Journal, tables: int) -> None:
     chance = random.Random(0)
-    journal.append("source:schema", catalogue(tables).frame(), Cause("loaded"))
+    journal.append("source:schema", catalogue(tables).frame(), Provenance("loaded"))
     for day in range(DAYS):
         usage, edits, key = Facts(), Facts(), {"day": date(2024, 1, 1) + timedelta(day)}
         for query in chance.sample(range(tables), tables // 2):
             usage.edge(f"person:p{chance.randrange(200)}", "ISSUED", f"query:q{query}", key, runs=1)
         for table in chance.sample(range(tables), tables // 60):
             edits.annotation("Table", f"table:t{table}", description=f"as of day {day}")
-        journal.append("usage:logs", usage.frame(), Cause("loaded"))
-        journal.append("steward:edits", edits.frame(), Cause("described"))
+        journal.append("usage:logs", usage.frame(), Provenance("loaded"))
+        journal.append("steward:edits", edits.frame(), Provenance("described"))
 
 
 def measure(journal: Journal, tables: int) -> None:

@@ -35,15 +35,15 @@ def with_pyfim(name: str, count: int, closed: bool, repeats: int) -> tuple[float
 
 
 def mining(table: Any, count: int, closed: bool, budget: int) -> int:
-    from governance_assets.models.itemsets import Limits, mine
-    from governance_assets.models.pattern_search import read_baskets
+    from governance_assets.pipeline.models.itemsets import Limits, mine
+    from governance_assets.pipeline.models.pattern_search import read_baskets
 
     return len(mine(read_baskets(table, "items")[0], None, count, Limits(closed, budget)).counts)
 
 
 def searching(table: Any, supports: list[int], closed: bool, budget: int) -> int:
-    from governance_assets.models.fp_growth import FpGrowth
-    from governance_assets.models.registry import search
+    from governance_assets.pipeline.models.fp_growth import FpGrowth
+    from governance_assets.pipeline.models.registry import search
 
     model = FpGrowth(grid={"min_support": supports}, closed=closed, budget=budget)
     return search([model], table).tables["fitted"].height

@@ -15,16 +15,16 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks import figures
+from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.compose.project import load_project
-from governance_assets.connectors.connector import Options
-from governance_assets.connectors.ingest import Location, Request, ingest
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.orchestration.runs import materialise
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.recommend.listing import recommendations
 from governance_assets.sample.company import DIALECT, write_sample
 
 # For each kind: its file, the column that names the term or rule, and the one that lists its assets.

@@ -13,10 +13,10 @@ from owlrl import DeductiveClosure, OWLRL_Semantics
 from rdflib import Graph
 
 from benchmarks.figures import heading, row, timed
-from governance_assets.planning.model import Component
-from governance_assets.planning.ontology import Ontology
-from governance_assets.planning.planner import plan
-from governance_assets.planning.syntax import parse_pattern, parse_request
+from governance_assets.compose.planning.model import Component
+from governance_assets.compose.planning.ontology import Ontology
+from governance_assets.compose.planning.planner import plan
+from governance_assets.compose.planning.syntax import parse_pattern, parse_request
 
 # The stages that feed each stage. Stage 2 is shared, and two steps have two inputs.
 FLOW = {0: [], 1: [0], 2: [1], 3: [2], 4: [2], 5: [3, 4], 6: [], 7: [6], 8: [5, 7], 9: [8]}

@@ -26,8 +26,8 @@ def clocks() -> tuple[float, float]:
 
 
 def ours(path: str) -> Measured:
-    from governance_assets.datasets import opened
-    from governance_assets.profiling.examine import profile_table
+    from governance_assets.ingest.datasets import opened
+    from governance_assets.quality.profiling.examine import profile_table
 
     start = clocks()
     with opened(path) as dataset:

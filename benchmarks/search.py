@@ -19,10 +19,10 @@ from pathlib import Path
 
 import polars as pl
 
+from governance_assets.catalog.search.finder import Finder
 from governance_assets.graph.facts import IS_NODE, Facts
-from governance_assets.graph.journal import Cause, Journal
+from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.home import Home
-from governance_assets.search.finder import Finder
 
 COMMON = "id date name customer order amount status credit card payment account time code total region"
 QUERIES = [
@@ -87,12 +87,12 @@ def milliseconds(work: Callable[[], object], repeats: int = 1) -> int:
 
 def measure(tables: int, home: Home) -> dict[str, int]:
     journal, facts, finder = Journal(home), catalogue(tables).frame(), Finder(home)
-    journal.append("source:synthetic", facts, Cause("benchmark"))
+    journal.append("source:synthetic", facts, Provenance("benchmark"))
     times = {"build the index": milliseconds(finder.fields)}
     times["open it and search"] = milliseconds(lambda: Finder(home).search("customer"))
     edit = Facts()
     edit.annotation("Table", facts.filter(label="Table")["uid"][0], description="Zebra crossings")
-    journal.append("steward:edits", edit.frame(), Cause("benchmark"))
+    journal.append("steward:edits", edit.frame(), Provenance("benchmark"))
     times["first search after an edit"] = milliseconds(lambda: finder.search("zebra"))
     assert finder.search("zebra crossings").total == 1
     for query in QUERIES:

@@ -7,8 +7,8 @@ from functools import partial
 
 from benchmarks.figures import heading, row, timed
 from benchmarks.peers import DATA
-from governance_assets.profiling.structure import StructureOptions, discover
-from tests.profiling.structure import schemas
+from governance_assets.quality.profiling.structure import StructureOptions, discover
+from tests.quality.profiling.structure import schemas
 
 
 def warehouse(count: int) -> schemas.Schema:

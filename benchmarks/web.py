@@ -27,15 +27,15 @@ import psutil
 from fastapi.testclient import TestClient
 
 from benchmarks.search import catalogue
-from governance_assets.catalog.draft import STEWARDS
+from governance_assets.catalog.recommend.recommendation import COLUMNS, recommendation_id, recommendation_uid
+from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts, merged
-from governance_assets.graph.journal import Cause, Journal
+from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.home import Home
-from governance_assets.linking.profile_file import ProfileFile
+from governance_assets.ingest.store.profile_file import ProfileFile
 from governance_assets.pipeline.persist.recommendations import facts_of
-from governance_assets.recommend.recommendation import COLUMNS, recommendation_id, recommendation_uid
 from governance_assets.web.app import create_app
 
 API = """status overview recommendations recommendations?name={table}&status=all
@@ -76,10 +76,12 @@ def build(home: Home, tables: int) -> None:
         ):
             evidence = [f"{name} is read together with {source} in {number} queries", "It has no policy"]
             recommended.append((kind, subject, subject, other, other, chance.random(), evidence, link, start))
-    journal, cause = Journal(home), Cause("benchmark")
-    journal.append("source:synthetic", merged(pl.concat([base, facts.frame()])), cause)
-    journal.append("spec:table_clusters", groups.frame(), cause)
-    journal.append("spec:recommendations", facts_of(pl.DataFrame(recommended, COLUMNS, orient="row")), cause)
+    journal, provenance = Journal(home), Provenance("benchmark")
+    journal.append("source:synthetic", merged(pl.concat([base, facts.frame()])), provenance)
+    journal.append("spec:table_clusters", groups.frame(), provenance)
+    journal.append(
+        "spec:recommendations", facts_of(pl.DataFrame(recommended, COLUMNS, orient="row")), provenance
+    )
     with ProfileFile(home).changing() as connection:
         connection.register("parts", base.filter(label="PART_OF").select("uid", "target"))
         owner = f"'warehouse' AS source, TIMESTAMP '{date(2025, 7, 1)}' AS profiled_at, 1000 AS rows"
@@ -103,7 +105,7 @@ def edit(journal: Journal, table: str, column: str) -> None:
     facts.edge(decision, "ABOUT", table)
     facts.edge(decision, "RECOMMENDS", policy)
     facts.edge(policy, "GOVERNS", table, accepted=[decision])
-    journal.append(STEWARDS, facts.frame(), Cause("benchmark"))
+    journal.append(STEWARDS, facts.frame(), Provenance("benchmark"))
 
 
 def timed(ask: Callable[[], object], repeats: int, before: Callable[[], object] = int) -> tuple[int, int]:

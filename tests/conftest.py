@@ -25,7 +25,7 @@ _LONGEST_FIRST = (
     "tests/orchestration/test_server.py",
     "tests/test_main_job.py",
     "tests/faults/",
-    "tests/models/spark/",
+    "tests/pipeline/models/spark/",
     "tests/test_install.py",
 )
 

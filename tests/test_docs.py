@@ -3,8 +3,8 @@ from pathlib import Path
 
 import polars as pl
 
-from governance_assets.connectors.connector import Options
-from governance_assets.connectors.ingest import Location, Request, ingest
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.reference import spec_reference
 from governance_assets.sample.company import DIALECT, write_sample
 from tests.workshop import days_ago

@@ -5,8 +5,8 @@ from datetime import timedelta
 from textwrap import dedent
 
 from governance_assets.compose.project import load_project
-from governance_assets.connectors.connector import Options
-from governance_assets.connectors.ingest import Request, ingest, locations
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.load import Request, ingest, locations
 from governance_assets.orchestration.runs import materialise
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.phases import SpecRun

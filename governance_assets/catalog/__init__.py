@@ -1,1 +1,1 @@
-"""Finding assets by the names that people type, and what stewards say of them."""
+"""What people ask about data, and what stewards say of it."""

@@ -21,7 +21,7 @@ def show(
     ] = None,
 ) -> None:
     """Show all that is known of an asset, or was."""
-    from governance_assets.catalog import show as showing
+    from governance_assets.catalog.assets import show as showing
     from governance_assets.graph.journal import Journal
     from governance_assets.home import Home
 
@@ -100,7 +100,7 @@ def history(
     ] = None,
 ) -> None:
     """List who changed what of an asset and its parts, when and why."""
-    from governance_assets.catalog import history as reading
+    from governance_assets.catalog.assets import history as reading
     from governance_assets.graph.journal import Journal
     from governance_assets.home import Home
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from governance_assets.cli.output import to_json
 from governance_assets.errors import GovernanceError
-from governance_assets.files.text import read_lines
+from governance_assets.ingest.files.text import read_lines
 
 
 def answer_lines(file: str, answer: Callable[[dict[str, Any]], Any], refusal: Callable[[str], Any]) -> None:

@@ -30,13 +30,15 @@ def compose(
     vocabulary: Annotated[bool, Option("--vocabulary", help="List what can be asked for.")] = False,
 ) -> None:
     """Say what result you want, and get the spec that makes it."""
-    from governance_assets.compose import commands, saving, wording
+    from governance_assets.compose import commands, formatting, saving
+    from governance_assets.pipeline.hocon.problems import Place
     from governance_assets.pipeline.project import specs_folder
-    from governance_assets.specs.problems import Place
 
     folder = specs_folder()
     if vocabulary:
-        return _show_vocabulary(wording.vocabulary_record(commands.open_composer(folder, "", without or ())))
+        return _show_vocabulary(
+            formatting.vocabulary_record(commands.open_composer(folder, "", without or ()))
+        )
     if request is None:
         raise GovernanceError("Name a request file. `governance compose --vocabulary` says how to write one.")
     if out:
@@ -54,16 +56,18 @@ def compose(
     if out:
         composed = composer.write(wish, chosen, Place(out.resolve(), 1), commands.description_of(text))
         saving.save_spec(out, commands.commented(composed), yes)
-    record = wording.plan_record(chosen)
+    record = formatting.plan_record(chosen)
     others = {
-        at: wording.plan_record(flow) for at, flow in enumerate(flows, 1) if alternatives and flow != chosen
+        at: formatting.plan_record(flow)
+        for at, flow in enumerate(flows, 1)
+        if alternatives and flow != chosen
     }
     output.result({**record, "alternatives": list(others.values()), "spec": out})
     output.say(f"The plan costs {record['cost']:g}.", bold=True)
-    output.say("\n".join(wording.plan_lines(record, reasons=True)))
+    output.say("\n".join(formatting.plan_lines(record, reasons=True)))
     for at, other in others.items():
         output.heading(f"Plan {at} costs {other['cost']:g}. Take it with --pick {at}.")
-        output.say("\n".join(wording.plan_lines(other, reasons=False)))
+        output.say("\n".join(formatting.plan_lines(other, reasons=False)))
     if alternatives and not others:
         output.hint("There is no other plan.")
     if record["reuses"]:
@@ -73,7 +77,7 @@ def compose(
 
 
 def _show_vocabulary(record: dict[str, Any]) -> None:
-    from governance_assets.compose.wording import vocabulary_sections
+    from governance_assets.compose.formatting import vocabulary_sections
 
     output.result(record)
     output.say(_HOW)

@@ -11,10 +11,10 @@ from governance_assets.cli.inputs import Actor
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
-    from governance_assets.catalog.directory import Node
-    from governance_assets.catalog.draft import Draft
+    from governance_assets.catalog.recommend.decisions import Outcome
+    from governance_assets.catalog.stewardship.draft import Draft
     from governance_assets.graph.journal import ChangeSet
-    from governance_assets.recommend.decisions import Outcome
+    from governance_assets.graph.name_index import Node
 
 Name = Annotated[str, Argument(help="A table, a table.column, or any node's uid.")]
 Reason = Annotated[str | None, Option(help="Why. It is kept in the history.")]
@@ -28,13 +28,13 @@ _Policies = Annotated[list[str] | None, Option(help="A policy or a rule.")]
 @contextmanager
 def edited(what: str, reason: str | None, actor: str | None) -> Iterator["Draft"]:
     """Records the block's changes as one edit, and reports it."""
-    from governance_assets.catalog.draft import STEWARDS, editing
-    from governance_assets.catalog.undo import edit_id
-    from governance_assets.graph.journal import Cause, login_name
+    from governance_assets.catalog.stewardship.draft import STEWARDS, editing
+    from governance_assets.catalog.stewardship.undo import edit_id
+    from governance_assets.graph.journal import Provenance, login_name
 
     with (
         output.opened_graph() as graph,
-        editing(graph, Cause(reason or what, actor or login_name())) as draft,
+        editing(graph, Provenance(reason or what, actor or login_name())) as draft,
     ):
         yield draft
     done = draft.recorded
@@ -75,8 +75,8 @@ def set_(
     actor: Actor = None,
 ) -> None:
     """Set the description, the owner or any other property. It overrules the sources."""
-    from governance_assets.catalog.edits import set_properties
-    from governance_assets.catalog.entities import entity
+    from governance_assets.catalog.stewardship.edits import set_properties
+    from governance_assets.catalog.stewardship.entities import entity
 
     for pair in pairs:
         if "=" not in pair:
@@ -97,7 +97,7 @@ def link(
     actor: Actor = None,
 ) -> None:
     """Assign an owner, a term or a policy."""
-    from governance_assets.catalog import edits
+    from governance_assets.catalog.stewardship import edits
 
     given = {"": [other] if other else None, "owner": owner, "term": term, "policy": policy}
     with edited(f"linked {name} to {_listed(given)}", reason, actor) as draft:
@@ -115,7 +115,7 @@ def unlink(
     actor: Actor = None,
 ) -> None:
     """Take an owner, a term or a policy away, even if a source still assigns it."""
-    from governance_assets.catalog import edits
+    from governance_assets.catalog.stewardship import edits
 
     given = {"": [other] if other else None, "owner": owner, "term": term, "policy": policy}
     with edited(f"unlinked {name} from {_listed(given)}", reason, actor) as draft:
@@ -132,7 +132,7 @@ def _listed(given: dict[str, list[str] | None]) -> str:
 def _links(
     draft: "Draft", name: str, given: dict[str, list[str] | None]
 ) -> Iterator[tuple["Node", str, str]]:
-    from governance_assets.catalog.edits import RELATIONS, relation_to
+    from governance_assets.catalog.stewardship.edits import RELATIONS, relation_to
 
     asset, labels = draft.directory.find(name), [label for r in RELATIONS.values() for label in r.labels]
     for kind, texts in given.items():
@@ -151,9 +151,9 @@ def undo(
     actor: Actor = None,
 ) -> None:
     """Take back a steward's edit, or their decisions on recommendations."""
-    from governance_assets.catalog import undo as undoing
+    from governance_assets.catalog.recommend.decisions import reopen
+    from governance_assets.catalog.stewardship import undo as undoing
     from governance_assets.graph.journal import login_name
-    from governance_assets.recommend.decisions import reopen
 
     if not any(id.startswith("edit") for id in ids):
         with output.opened_graph() as graph:
@@ -170,7 +170,7 @@ def undo(
 
 
 def report_decisions(outcome: "Outcome") -> None:
-    from governance_assets.catalog.undo import edit_id
+    from governance_assets.catalog.stewardship.undo import edit_id
 
     done, decided = outcome.edit, outcome.recommendations
     statuses = [{"id": one.id, "status": one.status} for one in decided]

@@ -31,12 +31,12 @@ def demo(
     web_port: WebPort = None,
 ) -> None:
     """Load a synthetic company, run every spec, print the findings, and serve the web app and Dagster."""
+    from governance_assets.catalog.recommend.listing import recommendations
+    from governance_assets.catalog.recommend.rows import as_json
     from governance_assets.compose.project import load_project
-    from governance_assets.connectors.connector import Options
-    from governance_assets.connectors.ingest import Location, Request, ingest
+    from governance_assets.ingest.connectors.connector import Options
+    from governance_assets.ingest.load import Location, Request, ingest
     from governance_assets.pipeline.partitions import today
-    from governance_assets.recommend.listing import recommendations
-    from governance_assets.recommend.rows import as_json
     from governance_assets.sample.company import DIALECT, write_sample
     from governance_assets.sample.findings import findings
 

@@ -10,8 +10,8 @@ from governance_assets.cli import output
 from governance_assets.errors import GovernanceError, did_you_mean
 
 if TYPE_CHECKING:
-    from governance_assets.connectors.connector import Options
-    from governance_assets.connectors.ingest import Report
+    from governance_assets.ingest.connectors.connector import Options
+    from governance_assets.ingest.load import Report
 
 Actor = Annotated[
     str | None, Option(help="Who is recorded as making the change. By default, your login name.")
@@ -46,10 +46,10 @@ def ingest(
     from pathlib import Path
     from tempfile import TemporaryDirectory
 
-    from governance_assets.connectors import ingest as loading
     from governance_assets.graph.context_graph import ContextGraph
     from governance_assets.graph.journal import login_name
     from governance_assets.home import Home
+    from governance_assets.ingest import load as loading
 
     for pair in column or ():
         if "=" not in pair:
@@ -97,8 +97,8 @@ def ingest(
 def _options(**given: Any) -> "Options":
     from pydantic import ValidationError
 
-    from governance_assets.connectors.connector import Options
-    from governance_assets.connectors.registry import connector_named
+    from governance_assets.ingest.connectors.connector import Options
+    from governance_assets.ingest.connectors.registry import connector_named
 
     if given["kind"]:
         connector_named(given["kind"])
@@ -147,8 +147,8 @@ def sources() -> None:
     from pathlib import Path
 
     from governance_assets.home import Home
-    from governance_assets.linking.ledger import loads
-    from governance_assets.specs.problems import short_path
+    from governance_assets.ingest.store.ledger import loads
+    from governance_assets.pipeline.hocon.problems import short_path
 
     found = loads(Home.from_environment())
     output.result(found)
@@ -169,7 +169,7 @@ def rejects(
 ) -> None:
     """List the records that did not load, with file, line and reason."""
     from governance_assets.home import Home
-    from governance_assets.linking import ledger
+    from governance_assets.ingest.store import ledger
 
     home = Home.from_environment()
     manifest = ledger.manifest_of(home)
@@ -213,7 +213,7 @@ def forget(
 
 
 def _erase(person: str, actor: str) -> None:
-    from governance_assets.orchestration.erasure import erase_person
+    from governance_assets.erasure.person import erase_person
 
     with output.opened_graph() as graph:
         executions = erase_person(graph, person, actor)

@@ -13,9 +13,9 @@ from governance_assets.cli import output
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
-    from governance_assets.lineage.executions import Span
-    from governance_assets.lineage.network import Network
-    from governance_assets.lineage.trace import Trace
+    from governance_assets.catalog.lineage.executions import Span
+    from governance_assets.catalog.lineage.network import Network
+    from governance_assets.catalog.lineage.trace import Trace
 
 _MOST_HABITS, _MOST_NAMES = 15, 4
 
@@ -46,12 +46,12 @@ def lineage(
     consumers: Annotated[bool, Option("--consumers", help="What its consumers filter and compute.")] = False,
 ) -> None:
     """Trace data back to its sources, or forward to all that is made from it. By default, both."""
+    from governance_assets.catalog.lineage.executions import Span
+    from governance_assets.catalog.lineage.network import Network
+    from governance_assets.catalog.lineage.starts import starts
+    from governance_assets.catalog.lineage.trace import trace
     from governance_assets.graph.journal import Journal
     from governance_assets.home import Home
-    from governance_assets.lineage.executions import Span
-    from governance_assets.lineage.network import Network
-    from governance_assets.lineage.starts import starts
-    from governance_assets.lineage.trace import trace
     from governance_assets.pipeline.run_records import spec_records
 
     reports = {"--redo": redo, "--files": files, "--runs": runs, "--consumers": consumers}
@@ -93,7 +93,7 @@ def _day(text: str | None, option: str) -> date | None:
 def _show(traces: "Sequence[Trace]", format: Format) -> None:
     from dataclasses import replace
 
-    from governance_assets.lineage.drawing import mermaid, tree
+    from governance_assets.catalog.lineage.drawing import mermaid, tree
 
     hops = list({(h.source_uid, h.target_uid, h.via_uid): h for one in traces for h in one.hops}.values())
     output.result([hop.plain() for hop in hops])
@@ -119,8 +119,8 @@ def _some(names: Sequence[object]) -> str:
 
 
 def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
-    from governance_assets.lineage.drawing import when
-    from governance_assets.lineage.redo import redo
+    from governance_assets.catalog.lineage.drawing import when
+    from governance_assets.catalog.lineage.redo import redo
 
     plan = redo(network, uids, span)
     output.result(asdict(plan))
@@ -153,8 +153,8 @@ def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
 
 
 def _files(network: "Network", uids: Sequence[str], span: "Span") -> None:
-    from governance_assets.lineage.drawing import pairs, when
-    from governance_assets.lineage.records import files
+    from governance_assets.catalog.lineage.drawing import pairs, when
+    from governance_assets.catalog.lineage.records import files
 
     found = files(network, uids, span)
     output.result([asdict(file) for file in found])
@@ -174,8 +174,8 @@ def _files(network: "Network", uids: Sequence[str], span: "Span") -> None:
 
 
 def _runs(network: "Network", uids: Sequence[str], span: "Span") -> None:
-    from governance_assets.lineage.drawing import pairs, when
-    from governance_assets.lineage.records import runs
+    from governance_assets.catalog.lineage.drawing import pairs, when
+    from governance_assets.catalog.lineage.records import runs
 
     reports = runs(network, uids, span)
     output.result([asdict(one.run) | {"read": one.read, "wrote": one.wrote} for one in reports])
@@ -194,7 +194,7 @@ def _runs(network: "Network", uids: Sequence[str], span: "Span") -> None:
 
 
 def _habits(network: "Network", uids: Sequence[str], span: "Span") -> None:
-    from governance_assets.lineage.habits import habits
+    from governance_assets.catalog.lineage.consumer_usage import habits
 
     if len(uids) > 1:
         raise GovernanceError(f"--consumers takes one dataset, and that names {len(uids)}. Choose one.")

@@ -135,7 +135,7 @@ def opened_graph() -> Iterator["ContextGraph"]:
 
         with ContextGraph(Home.from_environment(), progress) as graph:
             if graph.home.erasure_note.exists():
-                from governance_assets.orchestration.erasure import finish_erasure
+                from governance_assets.erasure.person import finish_erasure
 
                 finish_erasure(graph)
             yield graph

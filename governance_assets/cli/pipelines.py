@@ -64,8 +64,8 @@ def preview(
     from governance_assets.graph.context_graph import ContextGraph
     from governance_assets.home import Home
     from governance_assets.pipeline import preview as previewing
+    from governance_assets.pipeline.hocon.problems import SpecError
     from governance_assets.pipeline.partitions import parse_day
-    from governance_assets.specs.problems import SpecError
 
     project = load_project(words=[spec])
     [name] = project.named([spec])

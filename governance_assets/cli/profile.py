@@ -31,8 +31,8 @@ def profile(
     yes: Annotated[bool, Option("--yes", "-y", help="Let it drop over half of the source's facts.")] = False,
 ) -> None:
     """Find statistics, hidden defaults, keys, dependencies and joins in the data itself. It only reads."""
-    from governance_assets.profiling import run
-    from governance_assets.profiling.options import ProfileOptions
+    from governance_assets.quality.profiling import run
+    from governance_assets.quality.profiling.options import ProfileOptions
     from governance_assets.sql.catalogue import Context
 
     if exact and columns_only:
@@ -72,7 +72,7 @@ def profiles(
 ) -> None:
     """Show a table's latest profile and what changed, or query all profiles with SQL."""
     from governance_assets.home import Home
-    from governance_assets.profiling.browse import query_profiles, table_profile
+    from governance_assets.quality.profiling.browse import query_profiles, table_profile
 
     home = Home.from_environment()
     if name and sql:
@@ -94,7 +94,7 @@ def profiles(
 
 
 def profile_sample() -> None:
-    from governance_assets.profiling import run
+    from governance_assets.quality.profiling import run
     from governance_assets.sample.rows import write_rows
 
     with output.opened_graph() as graph:

@@ -58,7 +58,7 @@ def land(
     """Check and mask arriving data, and store it in the raw zone."""
     from governance_assets.graph.journal import login_name
     from governance_assets.pipeline import promotion
-    from governance_assets.quality.blocks import Mask, Subject
+    from governance_assets.quality.config import Mask, Subject
 
     masks: dict[str, Any] = {}
     for column, _, how in (text.partition("=") for text in mask or ()):

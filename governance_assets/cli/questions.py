@@ -21,14 +21,14 @@ def cypher(
     limit: Annotated[int, Option(min=1, help="The most rows in the table. --json gives all.")] = 1000,
 ) -> None:
     """Run a read-only Cypher query on the context graph."""
-    from governance_assets.linking.link import settle
+    from governance_assets.ingest.resolution.resolve import finish_pending_load
     from governance_assets.pipeline.partitions import time_parameters, today
 
     text = sys.stdin.read() if query == "-" else query
     if not text.strip():
         raise GovernanceError('The query is empty. Try: governance cypher "MATCH (t:Table) RETURN t.name"')
     with output.opened_graph() as graph:
-        settle(graph)
+        finish_pending_load(graph)
         rows, empty = graph.read(text, time_parameters(today(), None), timeout), not graph.journal.position
     output.result(rows.dicts())
     if rows.values:

@@ -13,7 +13,7 @@ from governance_assets.cli.edits import Reason, report_decisions
 from governance_assets.cli.inputs import Actor
 
 if TYPE_CHECKING:
-    from governance_assets.recommend.recommendation import Recommendation
+    from governance_assets.catalog.recommend.recommendation import Recommendation
 
 _Ids = Annotated[list[str], Argument(metavar="ID...", help="As `governance recommend` prints them.")]
 _SCREENFUL = 20
@@ -39,8 +39,8 @@ def recommend(
     as_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
 ) -> None:
     """List recommendations with their evidence, best first."""
-    from governance_assets.recommend import rows
-    from governance_assets.recommend.listing import recommendations
+    from governance_assets.catalog.recommend import rows
+    from governance_assets.catalog.recommend.listing import recommendations
 
     with output.opened_graph() as graph:
         partition = None
@@ -86,8 +86,8 @@ def accept(
     actor: Actor = None,
 ) -> None:
     """Make the recommended links facts, under your name."""
+    from governance_assets.catalog.recommend import decisions
     from governance_assets.graph.journal import login_name
-    from governance_assets.recommend import decisions
 
     while True:
         try:
@@ -104,8 +104,8 @@ def accept(
 
 def dismiss(ids: _Ids, reason: Reason = None, actor: Actor = None) -> None:
     """Hide recommendations, however often the specs make them again."""
+    from governance_assets.catalog.recommend import decisions
     from governance_assets.graph.journal import login_name
-    from governance_assets.recommend import decisions
 
     with output.opened_graph() as graph:
         outcome = decisions.dismiss(graph, ids, actor or login_name(), reason)

@@ -20,8 +20,8 @@ def search(
     fields: Annotated[bool, Option("--fields", help="List the fields that a query can name.")] = False,
 ) -> None:
     """Find tables, columns, terms and all other assets, and say why each ranks where it does."""
+    from governance_assets.catalog.search.finder import Finder
     from governance_assets.home import Home
-    from governance_assets.search.finder import Finder
 
     with output.progress_bar("Searching") as progress:
         finder = Finder(Home.from_environment(), progress=progress)

@@ -19,7 +19,7 @@ def suggest(
     user: Annotated[str | None, Option(help="Favour what this person's role, team and follows use.")] = None,
 ) -> None:
     """Rank what comes next at the cursor: tables, joins, columns, predicates and functions."""
-    from governance_assets.assist.assistant import Assistant
+    from governance_assets.catalog.assist.assistant import Assistant
     from governance_assets.cli.batches import answer_lines
     from governance_assets.sql.dialects import dialect_named
 

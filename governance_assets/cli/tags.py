@@ -15,8 +15,8 @@ _Lift = Annotated[bool, Option("--lift", help="End it instead.")]
 
 def tag(name: Name, tags: _Tags, create: Create = False, reason: Reason = None, actor: Actor = None) -> None:
     """Tag an asset, and all that is made from it."""
-    from governance_assets.catalog import tags as tagging
-    from governance_assets.catalog.entities import entity
+    from governance_assets.catalog.stewardship import tags as tagging
+    from governance_assets.catalog.stewardship.entities import entity
 
     with edited(f"tagged {name} {', '.join(tags)}", reason, actor) as draft:
         asset = entity(draft, name, create=create)
@@ -26,7 +26,7 @@ def tag(name: Name, tags: _Tags, create: Create = False, reason: Reason = None, 
 
 def untag(name: Name, tags: _Tags, reason: Reason = None, actor: Actor = None) -> None:
     """Take a tag off, even one that a source sets, and off all that inherited it."""
-    from governance_assets.catalog import tags as tagging
+    from governance_assets.catalog.stewardship import tags as tagging
 
     with edited(f"took {', '.join(tags)} off {name}", reason, actor) as draft:
         asset = draft.directory.find(name)
@@ -46,7 +46,7 @@ def block(
     actor: Actor = None,
 ) -> None:
     """Let nothing be inherited along one lineage edge. It needs --reason."""
-    from governance_assets.catalog import tags as tagging
+    from governance_assets.catalog.stewardship import tags as tagging
 
     _demand(reason, unless=lift)
     with edited(f"{'un' * lift}blocked {source} to {target}", reason, actor) as draft:
@@ -62,7 +62,7 @@ def override(
     actor: Actor = None,
 ) -> None:
     """Give a column just these tags, whatever it would inherit. It needs --reason."""
-    from governance_assets.catalog import tags as tagging
+    from governance_assets.catalog.stewardship import tags as tagging
 
     _demand(reason, unless=lift)
     if lift and tags:

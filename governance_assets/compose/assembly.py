@@ -8,12 +8,12 @@ from typing import Any
 
 from governance_assets.compose.descriptions import map_text
 from governance_assets.compose.flows import Flow, Move
-from governance_assets.compose.known import camel_case
+from governance_assets.compose.graph_names import camel_case
 from governance_assets.compose.parts import Part
+from governance_assets.compose.planning.terms import is_exemplar
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.retrieve.blocks import PHASE_TABLES
+from governance_assets.pipeline.retrieve.config import PHASE_TABLES
 from governance_assets.pipeline.spec import Keys
-from governance_assets.planning.terms import is_exemplar
 
 _STAGE_LISTS = (("retrieve", "stages"), ("train", "before"), ("train", "after"))
 _IN_STEPS = "Compose a part of the request first: the rest then reuses that spec."

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from governance_assets.compose.composer import Composed, Composer, reusable_by
-from governance_assets.compose.known import known_names
+from governance_assets.compose.formatting import plan_lines, plan_record
+from governance_assets.compose.graph_names import known_names
 from governance_assets.compose.library import load_library
 from governance_assets.compose.project import load_project
-from governance_assets.compose.wording import plan_lines, plan_record
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.home import Home
+from governance_assets.pipeline.hocon.text import read_text
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.specs.text import read_text
 
 
 def open_composer(folder: Path, name: str, without: Sequence[str] = (), reuse: bool = True) -> Composer:

@@ -6,20 +6,20 @@ from typing import Any
 
 from governance_assets.compose.assembly import Assembly
 from governance_assets.compose.flows import Flow, plan_flows
+from governance_assets.compose.graph_names import Known
 from governance_assets.compose.hocon_text import Writer
-from governance_assets.compose.known import Known
 from governance_assets.compose.library import Library
 from governance_assets.compose.parts import SAVED_TO
+from governance_assets.compose.planning.terms import TYPE, is_literal, is_name, is_variable, show, text_of
+from governance_assets.compose.request import Wish, glossary_ontology, read_wish
 from governance_assets.compose.reuse import Reusable, persisted, provided
 from governance_assets.compose.shortlist import shortlist
-from governance_assets.compose.wishes import Wish, glossary_ontology, read_wish
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.dependencies import order_specs
+from governance_assets.pipeline.hocon.document import read_generated
+from governance_assets.pipeline.hocon.problems import Place, Problem, SpecError, key_path
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile, spec_file
-from governance_assets.planning.terms import TYPE, is_literal, is_name, is_variable, show, text_of
-from governance_assets.specs.hocon import read_generated
-from governance_assets.specs.problems import Place, Problem, SpecError, key_path
 
 
 @dataclass(frozen=True)

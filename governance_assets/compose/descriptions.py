@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from governance_assets.blocks import ONE_OR_MANY, Block, Names
-from governance_assets.pipeline.retrieve.blocks import Query
+from governance_assets.config import ONE_OR_MANY, ConfigModel, Names
+from governance_assets.pipeline.retrieve.config import Query
 from governance_assets.pipeline.stages.registry import STAGES
 from governance_assets.pipeline.stages.stage import Stage
 
@@ -24,7 +24,7 @@ def map_text(value: Any, change: Callable[[str], Any]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-class Kind(Block):
+class Kind(ConfigModel):
     """A class, or a value of one."""
 
     is_a: Names = Field(default_factory=list)
@@ -48,13 +48,13 @@ class Property(Kind):
     example: str = ""
 
 
-class Input(Block):
+class Input(ConfigModel):
     where: str
     elements: Names | None = None
     """The variables that must be data elements. By default, the subjects of the statements."""
 
 
-class Output(Block):
+class Output(ConfigModel):
     """All that the inputs hold carries over, unless it is taken away here."""
 
     adds: str
@@ -65,7 +65,7 @@ class Output(Block):
     """The rows are new things, so no column of the inputs is left."""
 
 
-class RetrievePiece(Block):
+class RetrievePiece(ConfigModel):
     queries: dict[Word, Query] = Field(default_factory=dict)
     parameters: dict[str, Any] = Field(default_factory=dict)
     combine: str | None = None
@@ -75,7 +75,7 @@ class RetrievePiece(Block):
     min_rows: int | None = None
 
 
-class TrainPiece(Block):
+class TrainPiece(ConfigModel):
     before: Stages = Field(default_factory=list)
     model: Any = None
     after: Stages = Field(default_factory=list)
@@ -84,7 +84,7 @@ class TrainPiece(Block):
     min_score: float | None = None
 
 
-class Piece(Block):
+class Piece(ConfigModel):
     """Part of a spec. What may be partial, such as a model, is checked when the pieces are put together."""
 
     window: int | str | None = None
@@ -98,7 +98,7 @@ def _whole(value: Any) -> Any:
     return {"where": value} if isinstance(value, str) else value
 
 
-class Description(Block):
+class Description(ConfigModel):
     description: str = ""
     cost: float = Field(default=1, ge=0)
     parameters: dict[Word, Names] = Field(default_factory=dict)
@@ -119,7 +119,7 @@ class Description(Block):
         return value | {"spec": piece}
 
 
-class ComponentFile(Block):
+class ComponentFile(ConfigModel):
     classes: dict[Word, Kind] = Field(default_factory=dict)
     values: dict[Word, Kind] = Field(default_factory=dict)
     properties: dict[Word, Property] = Field(default_factory=dict)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from governance_assets.compose.parts import LISTED, SAVED_TO, Part, carried, subjects
+from governance_assets.compose.planning.model import Component, Pattern, Request
+from governance_assets.compose.planning.ontology import Ontology
+from governance_assets.compose.planning.planner import plan
+from governance_assets.compose.planning.plans import Connection, Outcome, Plan
+from governance_assets.compose.planning.terms import TYPE, Substitution, Triple, is_exemplar, is_variable
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import CORE_LABELS
-from governance_assets.planning.model import Component, Pattern, Request
-from governance_assets.planning.ontology import Ontology
-from governance_assets.planning.planner import plan
-from governance_assets.planning.plans import Connection, Outcome, Plan
-from governance_assets.planning.terms import TYPE, Substitution, Triple, is_exemplar, is_variable
-from governance_assets.specs.problems import Place
+from governance_assets.pipeline.hocon.problems import Place
 
 _EFFORT = 40_000
 _ELEMENT = re.compile(r"__\w+(?:#\d+)+|\w+~[\w/-]+")

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from governance_assets.compose.descriptions import ComponentFile, Kind, Property
 from governance_assets.compose.parts import Part, described_part
+from governance_assets.compose.planning import terms
+from governance_assets.compose.planning.ontology import Ontology
 from governance_assets.errors import GovernanceError
-from governance_assets.files.paths import is_hidden
-from governance_assets.files.stamps import stamp
+from governance_assets.ingest.files.paths import is_hidden
+from governance_assets.ingest.files.stamps import stamp
+from governance_assets.pipeline.hocon.document import Document, read_hocon
+from governance_assets.pipeline.hocon.problems import Problem, SpecError, short_path
+from governance_assets.pipeline.hocon.text import read_text
+from governance_assets.pipeline.hocon.validate import validate
 from governance_assets.pipeline.project import SUFFIXES, shipped_specs
-from governance_assets.planning import terms
-from governance_assets.planning.ontology import Ontology
-from governance_assets.specs.hocon import Document, read_hocon
-from governance_assets.specs.problems import Problem, SpecError, short_path
-from governance_assets.specs.text import read_text
-from governance_assets.specs.validate import validate
 
 FOLDER, _WHOLE = "components", "ontology.conf"
 

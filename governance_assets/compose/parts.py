@@ -6,13 +6,13 @@ from itertools import product
 from typing import Any
 
 from governance_assets.compose.descriptions import Description
+from governance_assets.compose.planning.model import Component, Pattern
+from governance_assets.compose.planning.ontology import Ontology
+from governance_assets.compose.planning.syntax import parse_pattern
+from governance_assets.compose.planning.terms import TYPE, Triple, is_exemplar, is_variable, show, substitute
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.planning.model import Component, Pattern
-from governance_assets.planning.ontology import Ontology
-from governance_assets.planning.syntax import parse_pattern
-from governance_assets.planning.terms import TYPE, Triple, is_exemplar, is_variable, show, substitute
-from governance_assets.specs.hocon import Document
-from governance_assets.specs.problems import Place, SpecError
+from governance_assets.pipeline.hocon.document import Document
+from governance_assets.pipeline.hocon.problems import Place, SpecError
 
 SAVED_TO = "savedTo"
 LISTED = "Listed"

@@ -2,21 +2,21 @@
 
 from pydantic import Field
 
-from governance_assets.blocks import Block
 from governance_assets.compose.composer import Composer, reusable_by
-from governance_assets.compose.known import known_names
+from governance_assets.compose.graph_names import known_names
 from governance_assets.compose.library import Library, from_environment, library_files, load_library
+from governance_assets.config import ConfigModel
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
+from governance_assets.pipeline.hocon.document import Document
+from governance_assets.pipeline.hocon.problems import Place, SpecError
+from governance_assets.pipeline.hocon.validate import validate
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.spec import Schedule, Spec
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.specs.hocon import Document
-from governance_assets.specs.problems import Place, SpecError
-from governance_assets.specs.validate import validate
 
 
-class RequestSpec(Block):
+class RequestSpec(ConfigModel):
     request: str = Field(min_length=1)
     description: str | None = None
     schedule: Schedule | None = None

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from governance_assets.compose.known import Known
+from governance_assets.compose.graph_names import Known
 from governance_assets.compose.library import Library
 from governance_assets.compose.parts import SAVED_TO, Part, carried
-from governance_assets.compose.wishes import Value, Wish, read_wish
+from governance_assets.compose.planning.model import Pattern
+from governance_assets.compose.planning.syntax import parse_request
+from governance_assets.compose.planning.terms import TYPE, Triple, substitute
+from governance_assets.compose.request import Value, Wish, read_wish
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
-from governance_assets.models.clustering import Clustering
-from governance_assets.pipeline.persist.blocks import Annotation, Edge, Node
+from governance_assets.pipeline.hocon.problems import Place, SpecError
+from governance_assets.pipeline.models.clustering import Clustering
+from governance_assets.pipeline.persist.config import Annotation, Edge, Node
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.planning.model import Pattern
-from governance_assets.planning.syntax import parse_request
-from governance_assets.planning.terms import TYPE, Triple, substitute
-from governance_assets.specs.problems import Place, SpecError
 
 _COST = 0.5
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 from governance_assets.compose.library import Library
 from governance_assets.compose.parts import Part
-from governance_assets.compose.wishes import Wish
+from governance_assets.compose.planning.facts import Topic, topic
+from governance_assets.compose.planning.model import Pattern
+from governance_assets.compose.planning.ontology import Ontology
+from governance_assets.compose.planning.reasoning import Reasoner
+from governance_assets.compose.planning.terms import TYPE, is_variable
+from governance_assets.compose.request import Wish
 from governance_assets.graph.facts import CORE_LABELS
-from governance_assets.planning.facts import Topic, topic
-from governance_assets.planning.model import Pattern
-from governance_assets.planning.ontology import Ontology
-from governance_assets.planning.reasoning import Reasoner
-from governance_assets.planning.terms import TYPE, is_variable
 
 # These come with almost any new column, and are no reason to make one.
 _INCIDENTAL = {("named", ""), (TYPE, "Subject"), (TYPE, "Row")}

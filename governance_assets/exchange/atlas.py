@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from governance_assets.connectors.atlas import CATEGORY, GLOSSARY, TERM
 from governance_assets.exchange.view import View
 from governance_assets.graph.journal import Journal
+from governance_assets.ingest.connectors.atlas import CATEGORY, GLOSSARY, TERM
 
 Json = dict[str, Any]
 _TYPES = {"Table": "rdbms_table", "Column": "rdbms_column", "File": "fs_path"}

@@ -12,10 +12,10 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.elements import Element, elements_of, row_of, sorted_out
-from governance_assets.files.text import read_lines, read_text
 from governance_assets.graph.facts import FACTS, IDENTITY, canonical
 from governance_assets.graph.journal import ChangeSet, Journal
 from governance_assets.home import Home
+from governance_assets.ingest.files.text import read_lines, read_text
 
 FORMAT, VERSION = "governance-changes", 1
 

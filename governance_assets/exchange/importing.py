@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from governance_assets.catalog.purging import purge_sensitive
 from governance_assets.exchange.changes import Export
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import FACTS, IDENTITY
-from governance_assets.graph.journal import Cause, ChangeSet, Journal
+from governance_assets.graph.journal import ChangeSet, Journal, Provenance
 from governance_assets.graph.writer import refuse_name_clashes
-from governance_assets.linking.erased import Erased
-from governance_assets.linking.imported import imported_origin
-from governance_assets.linking.link import link, settle
-from governance_assets.linking.store import Store
-from governance_assets.linking.traces import Traces
+from governance_assets.ingest.resolution.imported import imported_origin
+from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
+from governance_assets.ingest.store.purging import purge_sensitive
+from governance_assets.ingest.store.source_store import Store
+from governance_assets.ingest.store.suppression import Erased, Traces
 
 _HOME, _POSITION = "imported_from", "imported_position"
 
@@ -33,14 +32,14 @@ class Imported:
 def import_changes(graph: ContextGraph, export: Export, actor: str) -> Imported:
     journal, store, header = graph.journal, Store(graph.home), export.header
     with graph.writing():
-        settle(graph)
+        finish_pending_load(graph)
         held = [journal.change_set(position) for position in range(1, journal.position + 1)]
         ids = {change_set.id for change_set in held}
         earlier = [one for one in held if one.provenance.get(_HOME) == header.home]
         new = [(one, changes) for one, changes in export.change_sets if one.id not in ids]
         written = _append(graph, header.home, new, earlier) if new else 0
         if new and store.manifest().sources:
-            link(graph, Cause("linked to an imported catalogue", actor))
+            resolve_sources(graph, Provenance("linked to an imported catalogue", actor))
         purge_sensitive(graph)
     own = range(1, journal.position + 1) if header.home == graph.home.identity() else ()
     positions = {*own, *(int(one.provenance[_POSITION]) for one in earlier)}

@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.connectors.events.addresses import dialect_of
+from governance_assets.catalog.lineage.executions import DAWN, SpecRecord
 from governance_assets.exchange.view import Edge, View
 from governance_assets.graph.journal import Journal
-from governance_assets.lineage.executions import DAWN, SpecRecord
+from governance_assets.ingest.connectors.events.addresses import dialect_of
 
 Json = dict[str, Any]
 _PRODUCER = "urn:governance-assets"

@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from governance_assets.connectors.events.topic import Topic
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.changes import VERSION
 from governance_assets.exchange.elements import Element, elements_of, sorted_out
@@ -26,6 +25,7 @@ from governance_assets.graph.facts import digest
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.projection import plan
 from governance_assets.home import Home, replacing
+from governance_assets.ingest.connectors.events.topic import Topic
 
 if TYPE_CHECKING:
     from confluent_kafka import Producer

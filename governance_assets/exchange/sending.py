@@ -7,8 +7,8 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from governance_assets.connectors.connector import without_secrets
 from governance_assets.errors import GovernanceError
+from governance_assets.ingest.connectors.connector import without_secrets
 
 RETRIES, BACKOFF_SECONDS = 5, 0.5
 _TIMEOUT_SECONDS = 30

@@ -8,7 +8,7 @@ import polars as pl
 
 from governance_assets.graph.bolt import Bolt
 from governance_assets.graph.facts import FACTS, IDENTITY
-from governance_assets.graph.journal import Cause, ChangeSet, Journal
+from governance_assets.graph.journal import ChangeSet, Journal, Provenance
 from governance_assets.graph.values import Rows
 from governance_assets.graph.writer import Progress, Writer, no_progress, refuse_name_clashes
 from governance_assets.home import Home
@@ -40,16 +40,16 @@ class ContextGraph:
     def writing(self) -> Iterator[None]:
         """Makes the caller the one writer. What it journals reaches the graph when the block ends."""
         with self.home.lock("writer"):
-            self.journal.mend()
+            self.journal.repair()
             self._writer.catch_up(self.progress)
             yield
             self._writer.catch_up(self.progress)
 
-    def record(self, origin: str, changes: pl.DataFrame, cause: Cause) -> ChangeSet:
+    def record(self, origin: str, changes: pl.DataFrame, provenance: Provenance) -> ChangeSet:
         """Journals one change set. Call it while `writing`."""
         assert self.home.lock("writer").is_locked
         refuse_name_clashes(self.journal, changes)
-        return self.journal.append(origin, changes, cause)
+        return self.journal.append(origin, changes, provenance)
 
     def facts(self, origin: str) -> pl.DataFrame:
         return self.journal.asserted(pl.col("origin") == origin)

@@ -38,12 +38,12 @@ def login_name() -> str:
 
 
 @dataclass(frozen=True)
-class Cause:
+class Provenance:
     """Who made a change, and why."""
 
     reason: str
     actor: str = field(default_factory=login_name)
-    provenance: Mapping[str, str] = field(default_factory=dict)
+    details: Mapping[str, str] = field(default_factory=dict)
     """For a spec's results: its version, the partition and the run."""
 
 
@@ -70,10 +70,17 @@ class Journal:
     def position(self) -> int:
         return self._files.last
 
-    def append(self, origin: str, changes: pl.DataFrame, cause: Cause) -> ChangeSet:
+    def append(self, origin: str, changes: pl.DataFrame, provenance: Provenance) -> ChangeSet:
         position, now = self.position + 1, datetime.now(UTC).isoformat()
         header = ChangeSet(
-            position, uuid.uuid4().hex, now, origin, cause.actor, cause.reason, cause.provenance, len(changes)
+            position,
+            uuid.uuid4().hex,
+            now,
+            origin,
+            provenance.actor,
+            provenance.reason,
+            provenance.details,
+            len(changes),
         )
         return self.write(header, changes)
 
@@ -100,16 +107,16 @@ class Journal:
         if end >= _CHECKPOINT_EVERY:
             self._checkpoint(end)
 
-    def mend(self) -> None:
+    def repair(self) -> None:
         """Before a write: sees that each change set is there twice."""
-        self._files.mend_quickly()
+        self._files.repair_quickly()
 
     def check(self, *, allow_lost: bool = False) -> list[int]:
         """Reads every file to its end, and mends what it can. Returns the positions of lost change sets."""
         lost = []
         for position in range(1, self.position + 1):
             try:
-                self._files.mend(position)
+                self._files.repair(position)
             except LostChangeSet:
                 if not allow_lost:
                     raise
@@ -119,14 +126,14 @@ class Journal:
                 file_at(self._checkpoints, start).unlink()
         return lost
 
-    def give_up(self, position: int) -> ChangeSet:
+    def tombstone(self, position: int) -> ChangeSet:
         """An empty change set takes a lost one's place, and the time of the one before, to keep the order."""
         time = (
             self.change_set(position - 1).time if position > 1 else datetime.fromtimestamp(0, UTC).isoformat()
         )
         reason = "stands for a change set that was lost"
         header = ChangeSet(position, uuid.uuid4().hex, time, "source:(lost)", login_name(), reason, {}, 0)
-        self._files.give_up(position, asdict(header), CHANGES.to_frame())
+        self._files.tombstone(position, asdict(header), CHANGES.to_frame())
         return header
 
     def change_set(self, position: int) -> ChangeSet:

@@ -46,7 +46,7 @@ class JournalFiles:
     def header(self, position: int) -> Any:
         with suppress(*UNREADABLE):
             return header_of(file_at(self._folder, position))
-        self.mend(position)
+        self.repair(position)
         return header_of(file_at(self._folder, position))
 
     def readable(self, position: int) -> Path:
@@ -63,15 +63,15 @@ class JournalFiles:
             # No crash may leave the copy of a past that has been rewritten.
             copy.unlink(missing_ok=True)
 
-    def mend_quickly(self) -> None:
+    def repair_quickly(self) -> None:
         """Completes each pair that lacks a file, and checks the newest, which a crash is likeliest to hit."""
         files, copies = set(positions_in(self._folder)), set(positions_in(self._copies))
         for position in sorted(files ^ copies):
-            self.mend(position)
+            self.repair(position)
         if files and not _same(*self._pair(newest := max(files))):
-            self.mend(newest)
+            self.repair(newest)
 
-    def mend(self, position: int) -> None:
+    def repair(self, position: int) -> None:
         """Reads the file to its end, and makes whichever of the two is damaged from the other."""
         file, copy = self._pair(position)
         with self._home.lock("journal"):
@@ -93,7 +93,7 @@ class JournalFiles:
                     "backup. Without one, `governance rebuild --skip-damaged` goes on without that change."
                 )
 
-    def give_up(self, position: int, header: Mapping[str, Any], rows: pl.DataFrame) -> None:
+    def tombstone(self, position: int, header: Mapping[str, Any], rows: pl.DataFrame) -> None:
         """Writes in the place of a lost change set. What is left of that is kept."""
         for file in self._pair(position):
             self._set_aside(file)

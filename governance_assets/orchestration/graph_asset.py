@@ -7,8 +7,8 @@ import dagster as dg
 
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
-from governance_assets.linking.link import settle
-from governance_assets.linking.store import Store
+from governance_assets.ingest.resolution.resolve import finish_pending_load
+from governance_assets.ingest.store.source_store import Store
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.serving import served_at
 
@@ -38,7 +38,7 @@ def graph_asset(home: Home, sources: Sequence[dg.AssetKey]) -> dg.AssetsDefiniti
     )
     def context_graph() -> dg.MaterializeResult[Any]:
         with as_failure(), ContextGraph(home) as graph:
-            settle(graph)
+            finish_pending_load(graph)
             return dg.MaterializeResult(
                 metadata=_described(graph), data_version=dg.DataVersion(graph.input_version())
             )

@@ -147,3 +147,8 @@ def opened_instance(home: Home, *, serving: bool = False) -> Iterator[dg.Dagster
             if not _is_alive(home, run.tags[_PROCESS_TAG]) if _PROCESS_TAG in run.tags else serving:
                 instance.report_run_failed(run, "The process of this run has ended.")
         yield instance
+
+
+def has_running_specs(home: Home) -> bool:
+    with opened_instance(home, serving=True) as instance:
+        return bool(instance.get_runs_count(dg.RunsFilter(statuses=UNFINISHED[2:])))

@@ -11,10 +11,10 @@ from governance_assets.home import Home
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.metadata import markdown_table
 from governance_assets.orchestration.source_assets import source_key
+from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.quality_spec import run_quality
 from governance_assets.quality.report import Report
-from governance_assets.specs.problems import short_path
 
 _SHOWN = ("zone", "requirement", "before", "after", "passed", "remark")
 

@@ -5,8 +5,8 @@ import shutil
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import ChangeSet
-from governance_assets.linking.link import settle
-from governance_assets.linking.store import Store
+from governance_assets.ingest.resolution.resolve import finish_pending_load
+from governance_assets.ingest.store.source_store import Store
 
 
 def rebuild(graph: ContextGraph, *, skip_damaged: bool = False) -> list[ChangeSet]:
@@ -23,7 +23,7 @@ def rebuild(graph: ContextGraph, *, skip_damaged: bool = False) -> list[ChangeSe
             store.commit(manifest)
             with home.lock("search"):
                 shutil.rmtree(home.path / "search", ignore_errors=True)
-        given_up = list(map(graph.journal.give_up, lost))
+        given_up = list(map(graph.journal.tombstone, lost))
         graph.rebuild()
-        settle(graph)
+        finish_pending_load(graph)
     return given_up

@@ -14,7 +14,7 @@ from typing import Any
 import dagster as dg
 
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.linking.link import settle
+from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.orchestration.build import build_assets
 from governance_assets.orchestration.graph_asset import CONTEXT_GRAPH
 from governance_assets.orchestration.instance import opened_instance, running_here
@@ -70,7 +70,7 @@ def materialise(
         quality = []
     if not specs and not sources and not quality:
         return outcomes
-    settle(graph)
+    finish_pending_load(graph)
     days: list[date] = []
     keys, begun = [key for name in specs for key in spec_keys(name)], count()
 

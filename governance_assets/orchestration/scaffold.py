@@ -34,7 +34,7 @@ def _contents() -> Iterator[tuple[Path, bytes]]:
     for file in sorted(specs.rglob("*")):
         if file.suffix in (".conf", ".py", ".md", ".rq"):
             yield "hocon_specs" / file.relative_to(specs), file.read_bytes()
-    for template in sorted((files("governance_assets.connectors") / "templates").iterdir(), key=str):
+    for template in sorted((files("governance_assets.ingest.connectors") / "templates").iterdir(), key=str):
         yield Path("templates", template.name), template.read_bytes()
     yield Path("workspace.yaml"), WORKSPACE.encode()
     yield Path("dagster.yaml"), PLAIN_DAGSTER_DEV.encode()

@@ -12,11 +12,11 @@ from pathlib import Path
 import requests
 from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
 
-from governance_assets.compose.known import known_names
+from governance_assets.compose.graph_names import known_names
 from governance_assets.compose.project import load_project
 from governance_assets.errors import GovernanceError
-from governance_assets.files.stamps import stamp
 from governance_assets.home import Home
+from governance_assets.ingest.files.stamps import stamp
 from governance_assets.orchestration.instance import dagster_home, opened_instance
 from governance_assets.orchestration.scaffold import LOCATION, WORKSPACE
 from governance_assets.orchestration.serving import HOST, dagster_address

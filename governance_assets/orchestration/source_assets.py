@@ -10,19 +10,19 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
-from governance_assets.connectors.ingest import Report, ingest
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest
 from governance_assets.home import Home
+from governance_assets.ingest.load import Report, ingest
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.instance import UNFINISHED
 from governance_assets.orchestration.metadata import markdown_table
+from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.source_spec import SourceSpec
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.profiling.options import ProfileOptions
-from governance_assets.profiling.run import Request, profile
-from governance_assets.specs.problems import short_path
+from governance_assets.quality.profiling.options import ProfileOptions
+from governance_assets.quality.profiling.run import Request, profile
 
 _COUNTS = ("read", "loaded", "duplicates", "rejected", "skipped")
 _RETRY_SECONDS = 600

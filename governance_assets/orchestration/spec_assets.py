@@ -15,11 +15,11 @@ from governance_assets.orchestration import metadata
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.graph_asset import CONTEXT_GRAPH
 from governance_assets.orchestration.storage import PhaseIOManager
-from governance_assets.pipeline.gates import Gate, enough_rows, good_fit
+from governance_assets.pipeline.hocon.problems import Problem, short_path
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
+from governance_assets.pipeline.run_checks import RunCheck, enough_rows, good_fit
 from governance_assets.pipeline.tables import Phase
-from governance_assets.specs.problems import Problem, short_path
 
 Result = Iterator[dg.MaterializeResult[Phase]]
 PHASES = ("retrieve", "train", "persist")
@@ -103,7 +103,7 @@ def spec_assets(
     return [retrieve, train, persist]
 
 
-def _result(phase: Phase, shown: dict[str, Any], gates: dict[str, Gate]) -> dg.MaterializeResult[Phase]:
+def _result(phase: Phase, shown: dict[str, Any], gates: dict[str, RunCheck]) -> dg.MaterializeResult[Phase]:
     checks = [
         dg.AssetCheckResult(
             check_name=name,

@@ -12,13 +12,13 @@ from governance_assets.graph.cypher_text import parameters_used
 from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.home import Home
 from governance_assets.pipeline.dependencies import names_used
+from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.partitions import time_parameters, today
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.quality_spec import absent_data
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.quality.measurements import IN_ZONE, LABEL, MEASURES
-from governance_assets.specs.problems import Problem
 
 _CORE = CORE_LABELS | CORE_EDGE_TYPES
 _ALL_NAMES = (

@@ -7,9 +7,9 @@ from itertools import pairwise
 from governance_assets.errors import did_you_mean
 from governance_assets.graph.cypher_text import names_read
 from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
+from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.spec import Keys, Spec
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.specs.problems import Problem
 
 Specs = Mapping[str, SpecFile[Spec]]
 

@@ -2,12 +2,12 @@
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.context_graph import ContextGraph, differences
-from governance_assets.graph.journal import Cause
-from governance_assets.linking.intake import Intake
-from governance_assets.linking.ledger import sources_named
-from governance_assets.linking.link import link
-from governance_assets.linking.profile_file import ProfileFile
-from governance_assets.linking.store import Store
+from governance_assets.graph.journal import Provenance
+from governance_assets.ingest.resolution.resolve import resolve_sources
+from governance_assets.ingest.store.intake import Intake
+from governance_assets.ingest.store.ledger import sources_named
+from governance_assets.ingest.store.profile_file import ProfileFile
+from governance_assets.ingest.store.source_store import Store
 from governance_assets.pipeline.quality_spec import forget_runs
 from governance_assets.pipeline.tables import Tables
 from governance_assets.quality.lake import Lake
@@ -22,10 +22,10 @@ def persisted_specs(graph: ContextGraph) -> list[str]:
 
 def forget(graph: ContextGraph, word: str, actor: str) -> tuple[list[str], int]:
     """Returns what was forgotten, and how many facts changed."""
-    store, cause = Store(graph.home), Cause(f"forgot {word}", actor)
+    store, provenance = Store(graph.home), Provenance(f"forgot {word}", actor)
     # A path may look like `raw/visits` too, and a source can be loaded again.
     is_source = sources_named(store.manifest(), word)
-    if not is_source and (written := delete_dataset(graph, word, cause)) is not None:
+    if not is_source and (written := delete_dataset(graph, word, provenance)) is not None:
         return [word], written
     with graph.writing():
         intake = Intake(store, graph.progress)
@@ -34,15 +34,15 @@ def forget(graph: ContextGraph, word: str, actor: str) -> tuple[list[str], int]:
                 intake.forget(name)
             ProfileFile(graph.home).forget(names)
             intake.commit()
-            return names, link(graph, cause)
+            return names, resolve_sources(graph, provenance)
         if word not in (specs := persisted_specs(graph)):
             hint = did_you_mean(
                 word, [*intake.manifest.sources, *specs, *map(str, Lake(graph.home).datasets())]
             )
             raise GovernanceError(f"There is no source `{word}`.{hint} `governance sources` lists them.")
         facts = graph.facts(f"spec:{word}")
-        graph.record(f"spec:{word}", differences(facts, facts.clear()), cause)
+        graph.record(f"spec:{word}", differences(facts, facts.clear()), provenance)
         Tables(graph.home).remove(word)
         forget_runs(graph.home, word)
-        record_scores(graph, cause)
+        record_scores(graph, provenance)
         return [word], len(facts)

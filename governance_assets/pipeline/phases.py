@@ -9,24 +9,24 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.catalog.directory import Directory
-from governance_assets.catalog.purging import purge_sensitive
-from governance_assets.catalog.sensitivity import sensitive_tags
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import ANNOTATION, FACTS, IS_NODE
-from governance_assets.graph.journal import Cause
-from governance_assets.linking.link import current_catalogue, settle
-from governance_assets.models.clustering import Clustering
+from governance_assets.graph.journal import Provenance
+from governance_assets.graph.name_index import NameIndex
+from governance_assets.graph.sensitivity import sensitive_tags
+from governance_assets.ingest.resolution.resolve import current_catalogue, finish_pending_load
+from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.context import StageContext
-from governance_assets.pipeline.gates import enough_rows, good_fit
+from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.partitions import time_parameters
 from governance_assets.pipeline.persist.exports import export, planned
 from governance_assets.pipeline.persist.recommendations import best, facts_of
 from governance_assets.pipeline.persist.results import Results
 from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.retrieve.blocks import RECOMMENDED
+from governance_assets.pipeline.retrieve.config import RECOMMENDED
 from governance_assets.pipeline.retrieve.gather import gather, read_cypher
+from governance_assets.pipeline.run_checks import enough_rows, good_fit
 from governance_assets.pipeline.run_records import read_by, record_of
 from governance_assets.pipeline.stages.registry import blamed_on
 from governance_assets.pipeline.staleness import inputs_of
@@ -115,7 +115,7 @@ class SpecRun:
         with self.file.reporting():
             kept, besides = {}, FACTS.to_frame()
             if recommending := self.spec.persist.recommendations:
-                names = dict(Directory(graph.journal).nodes.select("uid", "name").iter_rows())
+                names = dict(NameIndex(graph.journal).nodes.select("uid", "name").iter_rows())
                 with blamed_on(key := "persist.recommendations"):
                     kept[RECOMMENDED], missed = best(recommending, tables["result"], names)
                 results.unmatched |= {key: missed} if missed else {}
@@ -161,10 +161,10 @@ class SpecRun:
                 plan.current or self.spec.persist.graph.model_fields_set or self.spec.persist.recommendations
             )
             if not plan.withheld and (len(plan.changes) or advances):
-                provenance = {"version": self.file.version, "partition": str(self.day), "run": run_id}
-                cause = Cause(f"results of {self.file.name} for {self.day}", provenance=provenance)
+                details = {"version": self.file.version, "partition": str(self.day), "run": run_id}
+                provenance = Provenance(f"results of {self.file.name} for {self.day}", details=details)
                 with self.file.reporting():
-                    self._graph.record(self._origin, plan.changes, cause)
+                    self._graph.record(self._origin, plan.changes, provenance)
                 purge_sensitive(self._graph)
         kept = plan.facts.clear() if plan.withheld else plan.facts
         counts = plan.facts.group_by("label").len().sort("label")
@@ -183,7 +183,7 @@ class SpecRun:
 
     def _gather(self) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
         inputs = inputs_of(self._project, self.file.name, self._graph, self._tables)
-        settle(self._graph)
+        finish_pending_load(self._graph)
         return inputs, gather(self.spec.retrieve, self._graph, self._other_table, self._context)
 
     def _note(self, data: str, **more: object) -> dict[str, Any]:

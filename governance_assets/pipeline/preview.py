@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.pipeline.gates import enough_rows, good_fit
+from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
+from governance_assets.pipeline.run_checks import enough_rows, good_fit
 from governance_assets.pipeline.tables import Tables
-from governance_assets.specs.problems import short_path
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from governance_assets.blocks import Block
+from governance_assets.config import ConfigModel
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.files.paths import is_hidden
+from governance_assets.ingest.files.paths import is_hidden
 from governance_assets.pipeline.dependencies import order_specs
+from governance_assets.pipeline.hocon.document import Document, read_hocon
+from governance_assets.pipeline.hocon.problems import Problem, SpecError, short_path
 from governance_assets.pipeline.quality_spec import QualitySpec
 from governance_assets.pipeline.source_spec import SourceSpec
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile, spec_file
-from governance_assets.specs.hocon import Document, read_hocon
-from governance_assets.specs.problems import Problem, SpecError, short_path
 
 SUFFIXES = (".conf", ".hocon")
 SOURCES = "sources/"
@@ -114,7 +114,7 @@ def _spec_files(folder: Path) -> list[Path]:
 def _load(
     paths: Sequence[Path],
     prefix: str,
-    block_type: type[Block],
+    block_type: type[ConfigModel],
     loaded: dict[str, SpecFile[Any]],
     project: Project,
 ) -> None:

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Cause
+from governance_assets.graph.journal import Provenance
+from governance_assets.pipeline.hocon.problems import SpecError
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.project import Project, read_specs
 from governance_assets.pipeline.quality_spec import QualitySpec
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.quality.blocks import Context, Mask, Quality, Subject
+from governance_assets.quality.config import Context, Mask, Quality, Subject
 from governance_assets.quality.lake import Lake
 from governance_assets.quality.moves import assess_dataset
 from governance_assets.quality.report import Report
 from governance_assets.quality.zones import Zone, must_lead, zone_named
-from governance_assets.specs.problems import SpecError
 
 Contract = SpecFile[QualitySpec] | None
 
@@ -55,7 +55,7 @@ def land(
         mask={**(known.mask if known else {}), **masks},
         promote=[_context(contract, "raw")],
     )
-    return _move(graph, quality, contract, name, Cause(f"landed {name}", actor))
+    return _move(graph, quality, contract, name, Provenance(f"landed {name}", actor))
 
 
 def promote(
@@ -75,7 +75,7 @@ def promote(
         promote=[_context(contract, zone).model_copy(update={"improve": improve})],
         seed=contract.spec.quality.seed if contract else 0,
     )
-    return _move(graph, quality, contract, stored.name, Cause(f"promoted {stored} to {zone}", actor))
+    return _move(graph, quality, contract, stored.name, Provenance(f"promoted {stored} to {zone}", actor))
 
 
 def _contract(project: Project, name: str) -> Contract:
@@ -100,14 +100,18 @@ def _context(contract: Contract, zone: Zone) -> Context:
     return Context(zone=zone, requirements=next((c.requirements for c in stated if c.zone == zone), []))
 
 
-def _move(graph: ContextGraph, quality: Quality, contract: Contract, name: str, cause: Cause) -> Report:
+def _move(
+    graph: ContextGraph, quality: Quality, contract: Contract, name: str, provenance: Provenance
+) -> Report:
     # With provenance, `governance forget` knows the origin as a spec's.
-    cause = Cause(cause.reason, cause.actor, {"version": contract.version if contract else ""})
+    provenance = Provenance(
+        provenance.reason, provenance.actor, {"version": contract.version if contract else ""}
+    )
     if contract:
         with contract.reporting():
-            report = assess_dataset(graph, quality, contract.name, contract.folder, today(), cause, name)
+            report = assess_dataset(graph, quality, contract.name, contract.folder, today(), provenance, name)
     else:
-        report = assess_dataset(graph, quality, name, Path(), today(), cause, name)
+        report = assess_dataset(graph, quality, name, Path(), today(), provenance, name)
     if not report.rows():
         report.notes.append(f"No quality spec sets requirements for {name} in {quality.promote[0].zone}.")
     return report

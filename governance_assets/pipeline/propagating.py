@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from governance_assets.catalog.purging import purge_sensitive
-from governance_assets.catalog.undo import edit_id
+from governance_assets.catalog.stewardship.undo import edit_id
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Cause, ChangeSet
-from governance_assets.pipeline.gates import enough_rows, good_fit
+from governance_assets.graph.journal import ChangeSet, Provenance
+from governance_assets.ingest.store.purging import purge_sensitive
+from governance_assets.pipeline.hocon.document import read_hocon
+from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import SUFFIXES, Project, shipped_specs, specs_folder
+from governance_assets.pipeline.run_checks import enough_rows, good_fit
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import spec_file
 from governance_assets.pipeline.tables import Tables
-from governance_assets.specs.hocon import read_hocon
-from governance_assets.specs.problems import short_path
 
 SPEC = "tag_propagation"
 
@@ -62,8 +62,8 @@ def _run(graph: ContextGraph, edit: ChangeSet, project: Project) -> int:
         if plan.withheld:
             raise GovernanceError(plan.withheld)
         if len(plan.changes):
-            provenance = {"version": run.file.version, "partition": str(run.day), "run": edit_id(edit)}
-            cause = Cause(f"follows from {edit_id(edit)}: {edit.reason}", edit.actor, provenance)
-            graph.record(f"spec:{SPEC}", plan.changes, cause)
+            details = {"version": run.file.version, "partition": str(run.day), "run": edit_id(edit)}
+            provenance = Provenance(f"follows from {edit_id(edit)}: {edit.reason}", edit.actor, details)
+            graph.record(f"spec:{SPEC}", plan.changes, provenance)
             purge_sensitive(graph)
     return plan.changes.filter(plan.changes["label"] != "Tag")["uid"].n_unique()

@@ -6,27 +6,27 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from governance_assets.blocks import Block
+from governance_assets.config import ConfigModel
 from governance_assets.errors import GovernanceError
-from governance_assets.files.paths import expand
-from governance_assets.files.stamps import stamp
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest
-from governance_assets.graph.journal import Cause, login_name
+from governance_assets.graph.journal import Provenance, login_name
 from governance_assets.home import Home, replacing
+from governance_assets.ingest.files.paths import expand
+from governance_assets.ingest.files.stamps import stamp
+from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.spec import Keys, Schedule
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.quality.blocks import Quality
+from governance_assets.quality.config import Quality
 from governance_assets.quality.lake import Lake
 from governance_assets.quality.moves import assess_dataset
 from governance_assets.quality.report import Report
 from governance_assets.quality.requirements.relations import Reference
 from governance_assets.quality.source import Source
-from governance_assets.specs.problems import Problem
 
 
-class QualitySpec(Block):
+class QualitySpec(ConfigModel):
     """A file with a `quality` block. It is the asset `<stem>/quality`, with a check for each requirement.
 
     Its stem names its measurements, and what it writes to the lake.
@@ -44,10 +44,12 @@ def run_quality(
     file: SpecFile[QualitySpec], graph: ContextGraph, run: str = "", actor: str | None = None
 ) -> Report:
     day, inputs = today(), _inputs(file, graph.home)
-    provenance = {"version": file.version, "partition": str(day), "run": run}
-    cause = Cause(f"ran {file.name}", actor or login_name(), {k: v for k, v in provenance.items() if v})
+    details = {"version": file.version, "partition": str(day), "run": run}
+    provenance = Provenance(
+        f"ran {file.name}", actor or login_name(), {k: v for k, v in details.items() if v}
+    )
     with file.reporting():
-        report = assess_dataset(graph, file.spec.quality, file.name, file.folder, day, cause)
+        report = assess_dataset(graph, file.spec.quality, file.name, file.folder, day, provenance)
     report.notes = list(map(file.document.redact, report.notes))
     # An unchanged rerun journals nothing, so the journal cannot tell when the spec last ran.
     note = _note(graph.home, file.name)

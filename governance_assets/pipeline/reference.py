@@ -1,12 +1,12 @@
 """Every key that a spec can hold, as one Markdown page."""
 
-from governance_assets.models.registry import MODELS
+from governance_assets.pipeline.hocon.reference import reference, variants_reference
+from governance_assets.pipeline.models.registry import MODELS
 from governance_assets.pipeline.quality_spec import QualitySpec
 from governance_assets.pipeline.source_spec import SourceSpec
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.stages.registry import STAGES
 from governance_assets.quality.requirements.registry import REQUIREMENTS
-from governance_assets.specs.reference import reference, variants_reference
 
 
 def spec_reference() -> str:

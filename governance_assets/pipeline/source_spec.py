@@ -6,15 +6,15 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from governance_assets.blocks import Names, refuse
-from governance_assets.connectors.connector import Options
-from governance_assets.connectors.events.topic import Topic
-from governance_assets.connectors.ingest import Location, Request, locations
-from governance_assets.connectors.registry import connector_named
-from governance_assets.databases.address import anchored
+from governance_assets.config import Names, refuse
 from governance_assets.errors import GovernanceError
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.connectors.events.topic import Topic
+from governance_assets.ingest.connectors.registry import connector_named
+from governance_assets.ingest.databases.address import anchored
+from governance_assets.ingest.load import Location, Request, locations
 from governance_assets.pipeline.spec import Schedule
-from governance_assets.profiling.options import ProfileOptions
+from governance_assets.quality.profiling.options import ProfileOptions
 
 
 class SourceSpec(Options):

@@ -9,10 +9,10 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from governance_assets.blocks import Block, Names, refuse
+from governance_assets.config import ConfigModel, Names, refuse
 from governance_assets.errors import did_you_mean
-from governance_assets.pipeline.persist.blocks import Persist
-from governance_assets.pipeline.retrieve.blocks import PHASE_TABLES, Retrieve
+from governance_assets.pipeline.persist.config import Persist
+from governance_assets.pipeline.retrieve.config import PHASE_TABLES, Retrieve
 from governance_assets.pipeline.stages.stage import Stage
 from governance_assets.pipeline.train import Train
 
@@ -21,7 +21,7 @@ Keys = tuple[str | int, ...]
 _SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 
 
-class Schedule(Block):
+class Schedule(ConfigModel):
     """Runs today's partition, with all that it depends on, while `governance serve` runs."""
 
     cron: str
@@ -61,7 +61,7 @@ def _days(value: Any) -> Any:
     return value
 
 
-class Spec(Block):
+class Spec(ConfigModel):
     """One file in the specs folder. Its stem names the spec."""
 
     description: str | None = None

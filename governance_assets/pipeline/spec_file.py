@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from governance_assets.blocks import Block
+from governance_assets.config import ConfigModel
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.bolt import GraphUnavailable
 from governance_assets.graph.facts import digest
+from governance_assets.pipeline.hocon.document import Document
+from governance_assets.pipeline.hocon.problems import Problem, short_path
+from governance_assets.pipeline.hocon.validate import validate
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.stages.python import function_file
-from governance_assets.specs.hocon import Document
-from governance_assets.specs.problems import Problem, short_path
-from governance_assets.specs.validate import validate
 
-B = TypeVar("B", bound=Block)
+B = TypeVar("B", bound=ConfigModel)
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from datetime import date
 from typing import Any
 
 from governance_assets.errors import GovernanceError
-from governance_assets.files.stamps import stamp
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest
+from governance_assets.ingest.files.stamps import stamp
 from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.retrieve.blocks import files_of
+from governance_assets.pipeline.retrieve.config import files_of
 from governance_assets.pipeline.tables import Tables
 
 

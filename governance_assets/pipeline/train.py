@@ -8,18 +8,18 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
-from governance_assets.blocks import Block, refuse
+from governance_assets.config import ConfigModel, refuse
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
-from governance_assets.models.clustering import Clustering
-from governance_assets.models.engine import LOCAL, Engine
-from governance_assets.models.model import Fit, Model
-from governance_assets.models.registry import MODELS, search
-from governance_assets.models.spark import requirements
-from governance_assets.models.spark.clusters import unsupported
-from governance_assets.models.spark.engine import SparkEngine
-from governance_assets.models.spark.session import session
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.clustering import Clustering
+from governance_assets.pipeline.models.engine import LOCAL, Engine
+from governance_assets.pipeline.models.model import Fit, Model
+from governance_assets.pipeline.models.registry import MODELS, search
+from governance_assets.pipeline.models.spark import requirements
+from governance_assets.pipeline.models.spark.clusters import unsupported
+from governance_assets.pipeline.models.spark.engine import SparkEngine
+from governance_assets.pipeline.models.spark.session import session
 from governance_assets.pipeline.stages.registry import STAGES, apply_stages, blamed_on
 from governance_assets.pipeline.stages.stage import Stage
 
@@ -28,7 +28,7 @@ __all__ = ["Fit", "Train", "Trained", "train"]
 _AnyModel = Annotated[Model, MODELS]
 
 
-class Train(Block):
+class Train(ConfigModel):
     """Turns the retrieved table into results. Without a `model`, the spec is a plain report."""
 
     before: list[Annotated[Stage, STAGES]] = Field(default_factory=list)

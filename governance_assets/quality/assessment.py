@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import duckdb
 
-from governance_assets.datasets.dataset import literal
 from governance_assets.errors import GovernanceError
+from governance_assets.ingest.datasets.dataset import literal
 from governance_assets.quality.joint_draw import joint_draw
 from governance_assets.quality.requirements.coverage import Coverage
 from governance_assets.quality.requirements.requirement import Requirement

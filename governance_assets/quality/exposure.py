@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from governance_assets.catalog.purging import sensitive_among
-from governance_assets.datasets import quoted
-from governance_assets.datasets.personal import looks_like
 from governance_assets.graph.journal import Journal
+from governance_assets.ingest.datasets import quoted
+from governance_assets.ingest.datasets.personal import looks_like
+from governance_assets.ingest.store.purging import sensitive_among
 from governance_assets.quality.rows import Rows
 from governance_assets.sql.names import TableName
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from governance_assets.datasets import quoted
-from governance_assets.datasets.dataset import literal
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.facts import digest
 from governance_assets.home import Home, replacing
+from governance_assets.ingest.datasets import quoted
+from governance_assets.ingest.datasets.dataset import literal
 from governance_assets.quality.rows import HASH, ROW, Rows
 from governance_assets.quality.zones import Zone
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from governance_assets.datasets import quoted
-from governance_assets.datasets.dataset import literal
 from governance_assets.errors import GovernanceError
-from governance_assets.quality.blocks import Mask
+from governance_assets.ingest.datasets import quoted
+from governance_assets.ingest.datasets.dataset import literal
+from governance_assets.quality.config import Mask
 from governance_assets.quality.rows import FILE, HASH, ROW, Rows, as_text, hash_of
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.catalog.directory import Directory
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import IS_NODE, Facts, decode, digest, encode, node_uid
-from governance_assets.graph.journal import Cause, Journal
+from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.name_index import NameIndex
 from governance_assets.graph.projection import current
 from governance_assets.quality.assessment import ALL, Measure
 from governance_assets.quality.zones import ZONES
@@ -92,7 +92,7 @@ def superseded(old: pl.DataFrame, datasets: Collection[str], zones: Collection[s
     )
 
 
-def record_scores(graph: ContextGraph, cause: Cause) -> int:
+def record_scores(graph: ContextGraph, provenance: Provenance) -> int:
     """Gives each dataset its lowest measure in any context as `quality`. Returns how many facts changed."""
     latest: dict[str, list[Measurement]] = defaultdict(list)
     for one in _measurements(graph.journal, _has("latest", "true")):
@@ -112,7 +112,7 @@ def record_scores(graph: ContextGraph, cause: Cause) -> int:
             quality_failures=sorted(failures) or None,
         )
     if len(changes := differences(graph.facts(_SCORES), facts.frame())):
-        graph.record(_SCORES, changes, cause)
+        graph.record(_SCORES, changes, provenance)
     return len(changes)
 
 
@@ -121,7 +121,7 @@ def quality_by_zone(journal: Journal, name: str) -> list[dict[str, Any]]:
 
     Each is `{zone, context, dataset, uid, day, rows, percent, passed, requirements, history}`.
     """
-    directory = Directory(journal)
+    directory = NameIndex(journal)
     family = {directory.find(name, ("Table", "File")).uid}
     derived, promoted = (
         pl.col("label") == "DERIVED_FROM",

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Cause
-from governance_assets.linking.link import settle
-from governance_assets.quality.blocks import Quality
+from governance_assets.graph.journal import Provenance
+from governance_assets.ingest.resolution.resolve import finish_pending_load
+from governance_assets.quality.config import Quality
 from governance_assets.quality.lake import Lake, Stored, versions
-from governance_assets.quality.passage import Passage
 from governance_assets.quality.placement import record_lake
 from governance_assets.quality.report import Report
 from governance_assets.quality.source import Source, reading
+from governance_assets.quality.zone_promotion import Passage
 
 
 def assess_dataset(
@@ -21,12 +21,12 @@ def assess_dataset(
     context: str,
     folder: Path,
     day: date,
-    cause: Cause,
+    provenance: Provenance,
     name: str | None = None,
 ) -> Report:
     """With a `name` for what it writes, it is one move under a context, and not the context's whole run."""
     lake = Lake(graph.home)
-    settle(graph)
+    finish_pending_load(graph)
     with graph.home.lock("lake"):
         source: Source = quality.dataset
         stored = None
@@ -41,7 +41,7 @@ def assess_dataset(
         if stored and quality.archive and not passage.report.blocked:
             lake.move(stored, to_archive=True)
             passage.report.notes.append(f"{stored} is archived.")
-        passage.record(cause, whole=name is None)
+        passage.record(provenance, whole=name is None)
     return passage.report
 
 
@@ -53,15 +53,15 @@ def move_dataset(graph: ContextGraph, text: str, actor: str, *, to_archive: bool
         if not versions(stored.folder if to_archive else stored.archive):
             raise GovernanceError(f"{stored} is {'archived already' if to_archive else 'not archived'}.")
         lake.move(stored, to_archive=to_archive)
-        record_lake(graph, Cause(f"{'archived' if to_archive else 'returned'} {stored}", actor))
+        record_lake(graph, Provenance(f"{'archived' if to_archive else 'returned'} {stored}", actor))
     return stored
 
 
-def delete_dataset(graph: ContextGraph, text: str, cause: Cause) -> int | None:
+def delete_dataset(graph: ContextGraph, text: str, provenance: Provenance) -> int | None:
     """Returns how many facts changed, or None unless `text` is a dataset's whole `zone/name`."""
     lake = Lake(graph.home)
     if not (stored := next((one for one in lake.datasets() if str(one) == text), None)):
         return None
     with graph.home.lock("lake"), graph.writing():
         lake.delete(stored)
-        return record_lake(graph, cause)
+        return record_lake(graph, provenance)

@@ -4,7 +4,7 @@ import polars as pl
 
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import IS_NODE, Facts, node_uid
-from governance_assets.graph.journal import Cause, Journal
+from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.quality.lake import Lake, Stored
 from governance_assets.quality.measurements import IN_ZONE
 from governance_assets.quality.source import Opened
@@ -45,7 +45,7 @@ def place_source(
     return name.uid, files
 
 
-def record_lake(graph: ContextGraph, cause: Cause) -> int:
+def record_lake(graph: ContextGraph, provenance: Provenance) -> int:
     """Brings the graph up to what the lake's folders hold. Returns how many facts changed."""
     facts = Facts()
     for zone, description in ZONES.items():
@@ -55,7 +55,7 @@ def record_lake(graph: ContextGraph, cause: Cause) -> int:
         facts.node("File", uid, archived_from=one.zone if one.is_archived else None)
         _put(facts, "File", uid, "archival" if one.is_archived else one.zone)
     if len(changes := differences(graph.facts(_LAKE), facts.frame())):
-        graph.record(_LAKE, changes, cause)
+        graph.record(_LAKE, changes, provenance)
     return len(changes)
 
 

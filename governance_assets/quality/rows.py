@@ -9,8 +9,8 @@ from uuid import uuid4
 
 import duckdb
 
-from governance_assets.datasets import quoted
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.ingest.datasets import quoted
 
 # Beside its own columns, each row has its place in the input, its file's number and a hash of its values.
 ROW, FILE, HASH = "__row", "__file", "__hash"

@@ -11,15 +11,15 @@ from typing import Self
 
 from pydantic import model_validator
 
-from governance_assets.blocks import Block, Names, refuse
-from governance_assets.databases.address import anchored
-from governance_assets.datasets import Dataset, DataTable, opened, quoted
-from governance_assets.datasets.dataset import columns_of
+from governance_assets.config import ConfigModel, Names, refuse
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.ingest.databases.address import anchored
+from governance_assets.ingest.datasets import Dataset, DataTable, opened, quoted
+from governance_assets.ingest.datasets.dataset import columns_of
 from governance_assets.quality.rows import FILE, HASH, ROW, Rows, hash_of
 
 
-class Source(Block):
+class Source(ConfigModel):
     """One table of rows."""
 
     path: str | None = None

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import polars as pl
 
 from governance_assets.errors import GovernanceError
-from governance_assets.files.numbers import typed_numbers
-from governance_assets.files.times import AmbiguousTime, TimeReader
 from governance_assets.graph.facts import digest
+from governance_assets.ingest.files.numbers import typed_numbers
+from governance_assets.ingest.files.times import AmbiguousTime, TimeReader
 from governance_assets.quality.rows import Rows
 
 

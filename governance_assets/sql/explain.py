@@ -5,9 +5,9 @@ from typing import Any
 
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.dialects import detect_dialect, dialect_named
+from governance_assets.sql.ir import spelling_of
 from governance_assets.sql.names import ColumnName, TableName
 from governance_assets.sql.parse import parse
-from governance_assets.sql.plan import spelling_of
 from governance_assets.sql.relation import Field
 from governance_assets.sql.resolve import resolve
 from governance_assets.sql.usage import Temporary, Usage

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Literal, Self
 
 from governance_assets.errors import GovernanceError
+from governance_assets.sql.ir import Change, Fill, Query, Steps, Table, With, table_name
+from governance_assets.sql.ir_storage import flattened, nodes_in, rebuilt
+from governance_assets.sql.lowering.attempts import best_plan
+from governance_assets.sql.lowering.pieces import VERBS, Piece, pieces
 from governance_assets.sql.names import TableName
-from governance_assets.sql.plan import Change, Fill, Query, Steps, Table, With, table_name
-from governance_assets.sql.planning.attempts import best_plan
-from governance_assets.sql.planning.pieces import VERBS, Piece, pieces
 from governance_assets.sql.redaction import redacted
 from governance_assets.sql.script import split
-from governance_assets.sql.stored import flattened, nodes_in, rebuilt
 from governance_assets.sql.system_tables import is_temporary
 
 MAX_CHARACTERS = 10_000_000

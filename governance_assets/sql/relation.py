@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from governance_assets.sql.ir import Name, key_of, spelling_of
 from governance_assets.sql.names import ColumnName, TableName, loosely
-from governance_assets.sql.plan import Name, key_of, spelling_of
 
 MAX_PATHS = 16
 """Paths kept from one column to another. A chain of CTEs can double their number at each step."""

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from governance_assets.sql.catalogue import NOWHERE, Catalogue, Context
-from governance_assets.sql.names import ColumnName, TableName
-from governance_assets.sql.parse import Parsed
-from governance_assets.sql.plan import (
+from governance_assets.sql.ir import (
     Change,
     Fill,
     Query,
@@ -18,12 +16,14 @@ from governance_assets.sql.plan import (
     With,
     spelling_of,
 )
+from governance_assets.sql.ir_storage import nodes_in
+from governance_assets.sql.names import ColumnName, TableName
+from governance_assets.sql.parse import Parsed
 from governance_assets.sql.relation import UNKNOWN_COLUMNS, Field, Relation, numbered, renamed
 from governance_assets.sql.resolving import selects, writes
 from governance_assets.sql.resolving.findings import Findings
 from governance_assets.sql.resolving.scope import Scope
 from governance_assets.sql.resolving.values import Resolver
-from governance_assets.sql.stored import nodes_in
 from governance_assets.sql.usage import NO_TEMPORARIES, Temporaries, Usage
 
 

@@ -9,8 +9,8 @@ from functools import cache
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 
+from governance_assets.sql.ir import POSITION
 from governance_assets.sql.limits import excess
-from governance_assets.sql.plan import POSITION
 from governance_assets.sql.redaction import BEFORE_TABLE, VALUE_KINDS, redacted
 from governance_assets.sql.shape import laid_out
 from governance_assets.sql.tokens import DOUBLE_QUOTES_STRINGS, RESERVED, Token, scan, tag_at, unquoted

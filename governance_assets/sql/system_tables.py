@@ -2,7 +2,7 @@
 
 import re
 
-from governance_assets.sql.plan import Names, spelling_of
+from governance_assets.sql.ir import Names, spelling_of
 from governance_assets.sql.tokens import MYSQL, SPARK, TSQL
 
 _SCHEMAS = frozenset({"information_schema", "pg_catalog", "pg_toast", "pg_internal", "performance_schema"})

@@ -10,9 +10,9 @@ from governance_assets.home import Home
 from governance_assets.web import signing_in
 from governance_assets.web.access import Access
 from governance_assets.web.api import routes
-from governance_assets.web.chores import repeating
+from governance_assets.web.background_tasks import repeating
+from governance_assets.web.cache import ReadModelCache
 from governance_assets.web.guard import Guard
-from governance_assets.web.knowledge import Knowledge
 from governance_assets.web.pages.site import add_pages
 from governance_assets.web.problems import handle_problems
 from governance_assets.web.services import Services
@@ -22,7 +22,7 @@ from governance_assets.web.stewarding import Stewarding
 
 def create_app(home: Home, settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings()
-    knowledge = Knowledge(home)
+    knowledge = ReadModelCache(home)
     parts = Services(settings, Access(home, settings), knowledge, Stewarding(home, knowledge.behind))
 
     @asynccontextmanager

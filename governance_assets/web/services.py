@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from governance_assets.web.access import Access
-from governance_assets.web.knowledge import Knowledge, View
+from governance_assets.web.cache import ReadModelCache, View
 from governance_assets.web.settings import Settings
 from governance_assets.web.stewarding import Stewarding
 from governance_assets.web.tokens import User
@@ -16,7 +16,7 @@ from governance_assets.web.tokens import User
 class Services:
     settings: Settings
     access: Access
-    knowledge: Knowledge
+    knowledge: ReadModelCache
     stewarding: Stewarding
 
 

@@ -6,17 +6,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from governance_assets.catalog import undo as undoing
-from governance_assets.catalog.draft import Draft, editing
-from governance_assets.connectors.events import received
+from governance_assets.catalog.recommend import decisions
+from governance_assets.catalog.recommend.recommendation import Recommendation
+from governance_assets.catalog.stewardship import undo as undoing
+from governance_assets.catalog.stewardship.draft import Draft, editing
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.bolt import GraphUnavailable, neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Cause, ChangeSet
+from governance_assets.graph.journal import ChangeSet, Provenance
 from governance_assets.home import Home
+from governance_assets.ingest.connectors.events import received
 from governance_assets.pipeline.propagating import Propagated, propagate_now
-from governance_assets.recommend import decisions
-from governance_assets.recommend.recommendation import Recommendation
 from governance_assets.web.tokens import User
 
 Verb = Literal["accept", "dismiss", "undo"]
@@ -42,7 +42,7 @@ class Stewarding:
     def edit(self, user: User, what: str, reason: str | None, change: Callable[[Draft], object]) -> Edited:
         """`change` calls the functions of `catalog`. `what` is the reason, unless the user gave one."""
         with self.graph() as graph:
-            with editing(graph, Cause((reason or "").strip() or what, user.name)) as draft:
+            with editing(graph, Provenance((reason or "").strip() or what, user.name)) as draft:
                 change(draft)
             return _finished(graph, draft.recorded)
 

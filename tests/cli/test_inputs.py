@@ -1,4 +1,4 @@
-from tests.linking.loading import write
+from tests.ingest.loading import write
 
 LOG = "sql,user\nSELECT a FROM t,analyst_01\nhello there,analyst_01\n"
 

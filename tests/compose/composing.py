@@ -2,8 +2,8 @@
 
 from governance_assets.compose.commands import commented, open_composer
 from governance_assets.compose.saving import save_spec
+from governance_assets.pipeline.hocon.problems import Place
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.specs.problems import Place
 
 REQUESTS = {path.stem: path.read_text(encoding="utf-8") for path in shipped_specs().glob("requests/*.rq")}
 

@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 
 from governance_assets.compose.commands import description_of, open_composer
-from governance_assets.compose.known import Known
+from governance_assets.compose.graph_names import Known
 from governance_assets.errors import GovernanceError
-from governance_assets.specs.problems import Place
+from governance_assets.pipeline.hocon.problems import Place
 from tests.compose.composing import REQUESTS
 from tests.fuzzing import damaged, fuzz, trial
 

@@ -10,9 +10,9 @@ import pytest
 from sklearn.metrics import homogeneity_score
 
 from governance_assets.compose.commands import open_composer
-from governance_assets.connectors.connector import Options
-from governance_assets.connectors.ingest import Location, Request, ingest
 from governance_assets.errors import GovernanceError
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.check import check
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import shipped_specs

@@ -1,9 +1,9 @@
 import pytest
 
-from governance_assets.catalog import edits
-from governance_assets.catalog.draft import editing
+from governance_assets.catalog.stewardship import edits
+from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Cause
+from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
 
 
@@ -22,7 +22,7 @@ def governed(shop):
     """The shop, with a glossary, a view, and a steward who adds one link and overrules another."""
     shop.ingest("terms.csv", "term,assigned_to,tags\nEmail,customers.email; staff.name,pii\n")
     shop.ingest("view.sql", "CREATE VIEW contacts AS SELECT lower(email) AS address FROM customers;")
-    with editing(shop.graph, Cause("a name is no address", "steward_01")) as draft:
+    with editing(shop.graph, Provenance("a name is no address", "steward_01")) as draft:
         edits.unlink(draft, draft.directory.find("staff.name"), "term", "Email")
         edits.set_properties(draft, draft.directory.find("orders"), {"owner": "analyst_02", "tier": "1"})
     return shop

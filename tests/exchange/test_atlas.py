@@ -2,7 +2,7 @@ import json
 
 from governance_assets.exchange.atlas import atlas_entities
 from tests.graph.contents import rows
-from tests.linking.loading import counts, load, write
+from tests.ingest.loading import counts, load, write
 
 MEANING = "MATCH (a)-[r]->(b) WHERE a:Term OR b:Tag RETURN a.uid, type(r), b.uid"
 TERMS = "MATCH (t:Term) RETURN t.name, t.description, t.kind, t.synonyms[0]"

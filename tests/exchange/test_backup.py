@@ -8,11 +8,11 @@ from governance_assets.exchange.backup import back_up, restore
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
-from governance_assets.linking.store import Store
+from governance_assets.ingest.store.source_store import Store
 from governance_assets.orchestration.instance import opened_instance
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.tables import Tables
-from tests.linking.loading import journalled
+from tests.ingest.loading import journalled
 from tests.workshop import RUNS
 
 

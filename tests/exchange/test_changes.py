@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from governance_assets.catalog.undo import edit_id, edits, undo
+from governance_assets.catalog.stewardship.undo import edit_id, edits, undo
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.changes import as_lines, as_one_value, header_for, read_export
 from governance_assets.exchange.importing import import_changes
-from governance_assets.files import limits
 from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.ingest.files import limits
 from tests.graph.contents import contents, rows
-from tests.linking.loading import journalled, load, write
+from tests.ingest.loading import journalled, load, write
 from tests.workshop import RUNS
 
 

@@ -11,7 +11,7 @@ from governance_assets.exchange import sending
 from governance_assets.exchange.openlineage import lineage_events
 from governance_assets.pipeline.run_records import spec_records
 from tests.graph.contents import rows
-from tests.linking.loading import counts, load, write
+from tests.ingest.loading import counts, load, write
 from tests.workshop import RUNS as TALLY
 
 LINEAGE = "MATCH (a)-[:DERIVED_FROM]->(b) RETURN a.uid, b.uid"

@@ -4,14 +4,14 @@ import uuid
 
 import pytest
 
-from governance_assets.catalog import edits
-from governance_assets.catalog.draft import editing
-from governance_assets.connectors.events.topic import Topic
+from governance_assets.catalog.stewardship import edits
+from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange import publishing
-from governance_assets.graph.journal import Cause
+from governance_assets.graph.journal import Provenance
+from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.orchestration.publishing_sensor import publishing_sensors
-from tests.linking.loading import counts, journalled, load
+from tests.ingest.loading import counts, journalled, load
 
 client = pytest.importorskip("confluent_kafka", reason="the extra `kafka` is not installed")
 admin = pytest.importorskip("confluent_kafka.admin")
@@ -42,7 +42,7 @@ def test_another_home_follows_the_topic_to_the_same_graph(governed, other, topic
     # The log asserts `refunds` first, and takes that back when a catalogue lists it.
     governed.log([(0, "analyst_01", "SELECT id FROM refunds")], "more.csv")
     governed.ingest("refunds.sql", "CREATE TABLE refunds (id int);")
-    with editing(graph, Cause("no tier", "steward_01")) as draft:
+    with editing(graph, Provenance("no tier", "steward_01")) as draft:
         edits.set_properties(draft, draft.directory.find("orders"), {"tier": ""})
     assert publishing.publish(graph.home, topic) == graph.journal.position
     assert publishing.publish(graph.home, topic) == 0

@@ -14,7 +14,7 @@ from tests.faults.launcher import Fault, fill
 from tests.faults.story import STEPS, Story, finished
 
 ONE_MESSAGE = r"Cannot write to {}: [\w /]+\. Free some disk space, and repeat the command\.\n"
-PARQUET = Fault("governance_assets.linking.store:Store.write")
+PARQUET = Fault("governance_assets.ingest.store.source_store:Store.write")
 JOURNAL = Fault("shutil:copyfile", "journal/copies")
 NEW_SQLITE = Fault("sqlalchemy.engine.default:DefaultDialect.do_execute", r"CREATE TABLE runs\b", after=True)
 DUCKDB = Fault("governance_assets.pipeline.tables:Tables.save", "retrieve")

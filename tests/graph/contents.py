@@ -3,12 +3,12 @@
 import json
 
 from governance_assets.graph.context_graph import differences
-from governance_assets.graph.journal import Cause
+from governance_assets.graph.journal import Provenance
 
 
 def put(graph, origin, facts):
     with graph.writing():
-        graph.record(origin, differences(graph.facts(origin), facts.frame()), Cause("test"))
+        graph.record(origin, differences(graph.facts(origin), facts.frame()), Provenance("test"))
 
 
 def _text(properties):

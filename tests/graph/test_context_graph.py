@@ -8,7 +8,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph import journal, writer
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Cause
+from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
 from tests.graph.contents import contents, put, rows
 
@@ -145,7 +145,7 @@ def test_the_graph_follows_a_journal_that_was_restored_from_a_copy(graph, tmp_pa
     put(graph, "source:a", terms("a", "b"))
     shutil.rmtree(graph.home.path / "journal")
     shutil.copytree(tmp_path / "copy", graph.home.path / "journal")
-    graph.journal.append("source:c", terms("c").frame(), Cause("while the graph was away"))
+    graph.journal.append("source:c", terms("c").frame(), Provenance("while the graph was away"))
     assert [uid for _, uid, _ in contents(graph)[0]] == ["term:a", "term:c"]
 
 

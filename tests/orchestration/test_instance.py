@@ -3,10 +3,10 @@ import uuid
 import dagster as dg
 import pytest
 
+from governance_assets.erasure.person import erase_person
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.local_server import free_port
 from governance_assets.home import Home
-from governance_assets.orchestration.erasure import erase_person
 from governance_assets.orchestration.instance import opened_instance, running_here
 
 ON_POSTGRES = "telemetry: {enabled: false}\nstorage: {postgres: {postgres_url: {env: DAGSTER_POSTGRES_URL}}}"

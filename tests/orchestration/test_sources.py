@@ -11,10 +11,10 @@ from governance_assets.compose.project import load_project
 from governance_assets.orchestration.build import build_definitions
 from governance_assets.orchestration.runs import materialise
 from governance_assets.pipeline.project import shipped_specs
-from tests.connectors.catalogues.test_dbt import catalog, manifest
-from tests.connectors.events.examples import event
 from tests.graph.contents import rows
-from tests.linking.loading import write
+from tests.ingest.connectors.catalogues.test_dbt import catalog, manifest
+from tests.ingest.connectors.events.examples import event
+from tests.ingest.loading import write
 
 
 def project_of(folder, **sources):

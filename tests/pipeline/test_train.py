@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 
 from governance_assets.errors import GovernanceError
-from governance_assets.models.registry import MODELS
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.hocon.document import read_hocon
+from governance_assets.pipeline.hocon.validate import validate
+from governance_assets.pipeline.models.registry import MODELS
 from governance_assets.pipeline.stages.registry import STAGES
 from governance_assets.pipeline.train import Train, train
-from governance_assets.specs.hocon import read_hocon
-from governance_assets.specs.validate import validate
 from governance_assets.sql.catalogue import Catalogue
 
 SALES, STAFF = ["q1", "q2", "q3"], ["q4", "q5", "q6"]
@@ -144,7 +144,7 @@ def test_a_mistake_is_reported_once_at_its_key(spec, text, key, message):
     assert message in problem.message
 
 
-# `propagate` works on a home's journal, and has its tests in tests/propagation.
+# `propagate` works on a home's journal, and has its tests in tests/catalog/propagation.
 @pytest.mark.parametrize("name", [name for name in VARIANTS if name != "propagate"])
 def test_the_example_runs_on_full_empty_and_null_tables(run, tmp_path, name):
     (tmp_path / "scoring.py").write_text("def busiest(table, top): return table.head(top)")

@@ -9,7 +9,7 @@ import pytest
 
 from governance_assets.errors import GovernanceError
 from governance_assets.quality.assessment import ALL, assess
-from governance_assets.quality.blocks import Context
+from governance_assets.quality.config import Context
 from governance_assets.quality.source import Source, reading
 
 DAY = date(2025, 3, 31)

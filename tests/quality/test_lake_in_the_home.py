@@ -2,21 +2,21 @@
 
 import pytest
 
-from governance_assets.catalog.draft import editing
-from governance_assets.catalog.tags import tag
+from governance_assets.catalog.stewardship.draft import editing
+from governance_assets.catalog.stewardship.tags import tag
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.backup import back_up, restore
-from governance_assets.graph.journal import Cause
+from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
 from governance_assets.orchestration.reset import reset
 from governance_assets.pipeline.forget import forget
 from governance_assets.pipeline.promotion import quality_named
 from governance_assets.pipeline.quality_spec import run_quality
-from governance_assets.profiling.browse import table_profile
-from governance_assets.profiling.run import Request, profile
 from governance_assets.quality.lake import Lake
 from governance_assets.quality.measurements import quality_by_zone
 from governance_assets.quality.moves import move_dataset
+from governance_assets.quality.profiling.browse import table_profile
+from governance_assets.quality.profiling.run import Request, profile
 
 PATIENTS = "id,email,sex\n1,a@example.org,f\n2,b@example.org,m\n3,c@example.org,m\n"
 BALANCED = "zone = trusted, requirements = [{ type = balance, column = sex }], improve = true"
@@ -68,7 +68,7 @@ def test_forget_deletes_a_dataset_only_by_its_whole_name(workshop):
 def test_a_warning_names_the_sensitive_columns_that_enter_the_lake_unmasked(workshop):
     assert not assessed(workshop, THROUGH).notes
     workshop.ingest("schema.sql", "CREATE TABLE care.patients (id int, email text, sex text);")
-    with editing(workshop.graph, Cause("test")) as draft:
+    with editing(workshop.graph, Provenance("test")) as draft:
         tag(draft, draft.directory.find("care.patients.sex"), "pii")
     [note] = assessed(workshop, BALANCED).notes
     assert note.startswith("trusted/visits holds sensitive columns unmasked: email, sex.")

@@ -9,8 +9,8 @@ import pytest
 
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import FOLDERS, FORMAT, MARKER
-from governance_assets.models.saved import load_model
 from governance_assets.orchestration.instance import opened_instance
+from governance_assets.pipeline.models.saved import load_model
 from tests.graph.contents import contents
 from tests.stored.make_home import ask, essence
 

@@ -12,11 +12,11 @@ from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, R
 from openlineage.client.facet_v2 import sql_job
 from openlineage.client.transport.http import HttpConfig, HttpTransport
 
-from governance_assets.catalog import tags
-from governance_assets.catalog.draft import editing
+from governance_assets.catalog.stewardship import tags
+from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Cause
+from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
 from governance_assets.pipeline.project import shipped_specs
 from governance_assets.web.tokens import Tokens, User
@@ -109,7 +109,7 @@ def test_the_page_and_the_api_agree_on_each_edge(shop, api):
         CREATE VIEW copied AS SELECT given FROM people;
         CREATE VIEW walled AS SELECT given FROM people;""",
     )
-    with editing(shop.graph, Cause("test names", "steward_01")) as draft:
+    with editing(shop.graph, Provenance("test names", "steward_01")) as draft:
         tags.block(draft, draft.directory.find("people"), draft.directory.find("walled"))
         tags.tag(draft, draft.directory.find("people.family"), "pii")
         tags.tag(draft, draft.directory.find("copied.given"), "pii")

@@ -6,16 +6,16 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from governance_assets.connectors.connector import Options
-from governance_assets.connectors.ingest import Location, Request, ingest
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import login_name
 from governance_assets.home import Home
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.project import shipped_specs
 from governance_assets.pipeline.promotion import quality_named
 from governance_assets.pipeline.quality_spec import run_quality
-from governance_assets.profiling import run
+from governance_assets.quality.profiling import run
 from governance_assets.sample.company import DIALECT, write_sample
 from governance_assets.sample.patients import write_patients
 from governance_assets.sample.rows import write_rows

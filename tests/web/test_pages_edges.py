@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from governance_assets.graph import local_server
 from governance_assets.home import Home
-from governance_assets.profiling import run
+from governance_assets.quality.profiling import run
 from governance_assets.web.tokens import Tokens, User
 from tests.servers.served import web_app
 from tests.web.browsing import press, row, watched

@@ -11,8 +11,8 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.home import replacing
-from governance_assets.models.model import SPARK_FILES
-from governance_assets.pipeline.persist.blocks import Files
+from governance_assets.pipeline.models.model import SPARK_FILES
+from governance_assets.pipeline.persist.config import Files
 
 Content = pl.DataFrame | Mapping[str, Any] | bytes
 

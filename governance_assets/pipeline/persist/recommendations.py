@@ -5,18 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from governance_assets.errors import GovernanceError
-from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.facts import Facts
-from governance_assets.graph.projection import live_nodes
-from governance_assets.linking.link import current_catalogue
-from governance_assets.linking.source_facts import Names
-from governance_assets.models.columns import column
-from governance_assets.pipeline.persist.blocks import Recommendations
-from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.retrieve.blocks import RECOMMENDED
-from governance_assets.pipeline.tables import Tables
-from governance_assets.recommend.recommendation import (
+from governance_assets.catalog.recommend.recommendation import (
     ABOUT,
     COLUMNS,
     LABEL,
@@ -24,6 +13,17 @@ from governance_assets.recommend.recommendation import (
     Recommendation,
     recommendation_uid,
 )
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.facts import Facts
+from governance_assets.graph.projection import live_nodes
+from governance_assets.ingest.resolution.resolve import current_catalogue
+from governance_assets.ingest.resolution.source_facts import Names
+from governance_assets.pipeline.models.columns import column
+from governance_assets.pipeline.persist.config import Recommendations
+from governance_assets.pipeline.project import Project
+from governance_assets.pipeline.retrieve.config import RECOMMENDED
+from governance_assets.pipeline.tables import Tables
 
 _ENDS = ["subject_uid", "object_uid"]
 

@@ -10,11 +10,11 @@ import polars as pl
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.facts import CORE_LABELS, IS_NODE, Facts, node_uid
 from governance_assets.graph.writer import TRANSACTION_CAP
-from governance_assets.linking.reading import asset_uid
-from governance_assets.linking.source_facts import Names
-from governance_assets.models.columns import column
-from governance_assets.pipeline.persist.blocks import Annotation, Edge, End, Graph, Node
+from governance_assets.ingest.resolution.source_facts import Names
+from governance_assets.ingest.store.connector_output import asset_uid
+from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.persist.cluster_ids import cluster_uids
+from governance_assets.pipeline.persist.config import Annotation, Edge, End, Graph, Node
 from governance_assets.pipeline.stages.registry import blamed_on
 from governance_assets.sql.catalogue import Catalogue
 

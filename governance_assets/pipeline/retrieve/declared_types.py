@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from governance_assets.errors import GovernanceError
-from governance_assets.models.columns import column
+from governance_assets.pipeline.models.columns import column
 
 TypeName = Literal["string", "integer", "float", "boolean", "date", "datetime", "list"]
 

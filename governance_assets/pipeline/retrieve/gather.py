@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.files.frame import read_frame
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.cypher_text import is_ordered, parameters_used
+from governance_assets.ingest.files.frame import read_frame
 from governance_assets.pipeline.context import StageContext
-from governance_assets.pipeline.retrieve.blocks import Query, Retrieve, files_of
+from governance_assets.pipeline.retrieve.config import Query, Retrieve, files_of
 from governance_assets.pipeline.retrieve.declared_types import conform
 from governance_assets.pipeline.retrieve.http_json import fetch
 from governance_assets.pipeline.stages.python import call_function

@@ -7,14 +7,14 @@ from urllib.parse import urljoin, urlsplit
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.blocks import Block, refuse
+from governance_assets.config import ConfigModel, refuse
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.values import Rows
 
 _MOST_BYTES, _MOST_REQUESTS = 256 * 2**20, 10_000
 
 
-class Http(Block):
+class Http(ConfigModel):
     """A GET request. Each record is a row, and nested fields become columns such as `owner.name`."""
 
     url: str = Field(pattern="^https?://.")

@@ -5,10 +5,10 @@ from typing import Annotated, Self
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.blocks import Names, refuse
+from governance_assets.config import Names, refuse
 from governance_assets.errors import did_you_mean
-from governance_assets.models.vectors import entries, vector_column
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.vectors import entries, vector_column
 from governance_assets.pipeline.stages.stage import Stage
 
 

@@ -3,9 +3,9 @@
 import polars as pl
 from pydantic import Field
 
-from governance_assets.blocks import Names
-from governance_assets.models.columns import column
+from governance_assets.config import Names
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.stages.stage import Stage
 
 

@@ -6,10 +6,10 @@ from typing import Literal, Self
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.blocks import Names, refuse
+from governance_assets.config import Names, refuse
 from governance_assets.errors import GovernanceError
-from governance_assets.models.columns import column
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.stages.stage import Stage
 
 

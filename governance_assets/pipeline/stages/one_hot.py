@@ -3,10 +3,10 @@
 import polars as pl
 from pydantic import Field
 
-from governance_assets.blocks import Names
-from governance_assets.models.columns import labels
-from governance_assets.models.vectors import vector_column
+from governance_assets.config import Names
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.columns import labels
+from governance_assets.pipeline.models.vectors import vector_column
 from governance_assets.pipeline.stages.stage import Stage
 
 

@@ -3,14 +3,14 @@
 import polars as pl
 from pydantic import field_validator
 
+from governance_assets.catalog.propagation.network import read_network
+from governance_assets.catalog.propagation.results import COLUMNS, inheritance
+from governance_assets.catalog.propagation.rules import Rules
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import identifier
-from governance_assets.models.columns import column
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.stages.stage import Stage
-from governance_assets.propagation.network import read_network
-from governance_assets.propagation.results import COLUMNS, inheritance
-from governance_assets.propagation.rules import Rules
 
 
 class Propagate(Rules, Stage):

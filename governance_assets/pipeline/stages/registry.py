@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from governance_assets.blocks import Registry
+from governance_assets.config import Registry
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.stages.assemble import Assemble

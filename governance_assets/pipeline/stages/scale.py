@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.blocks import Names, refuse
-from governance_assets.models.columns import column, numbers
-from governance_assets.models.vectors import Floats, entries, rounded, vector_column
+from governance_assets.config import Names, refuse
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.columns import column, numbers
+from governance_assets.pipeline.models.vectors import Floats, entries, rounded, vector_column
 from governance_assets.pipeline.stages.stage import Stage
 
 

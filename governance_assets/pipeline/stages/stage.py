@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from governance_assets.blocks import Variant
+from governance_assets.config import Variant
 from governance_assets.pipeline.context import StageContext
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from governance_assets.models.vectors import rounded, vector_column
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.vectors import rounded, vector_column
 from governance_assets.pipeline.stages.count import Count
 
 

@@ -5,9 +5,9 @@ from typing import Literal
 import polars as pl
 from pydantic import Field
 
-from governance_assets.blocks import Names
-from governance_assets.models.columns import labels
+from governance_assets.config import Names
 from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.columns import labels
 from governance_assets.pipeline.stages.stage import Stage
 
 _BOUNDARIES = (r"([\p{Ll}\d])(\p{Lu})", r"(\p{Lu})(\p{Lu}\p{Ll}{2})")

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 import pyarrow as pa
 from pydantic import Field, model_validator
 
-from governance_assets.blocks import refuse
+from governance_assets.config import refuse
 from governance_assets.quality.requirements.requirement import OnColumns, Value
 from governance_assets.quality.rows import HASH, ROW, Rows, as_text, spelled
 

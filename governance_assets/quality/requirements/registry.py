@@ -1,6 +1,6 @@
 """The requirements that a spec can name."""
 
-from governance_assets.blocks import Registry
+from governance_assets.config import Registry
 from governance_assets.quality.requirements.coverage import Balance, MinCount, Shares
 from governance_assets.quality.requirements.relations import Dependency, Reference, Uniqueness, Volume
 from governance_assets.quality.requirements.requirement import Requirement

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from governance_assets.blocks import refuse
+from governance_assets.config import refuse
 from governance_assets.quality.requirements.requirement import Columns, OnColumns, Requirement
 from governance_assets.quality.rows import ROW, Rows, as_text
 from governance_assets.quality.source import Source, reading

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from governance_assets.blocks import Names, Variant, refuse
+from governance_assets.config import Names, Variant, refuse
 from governance_assets.quality.rows import Rows
 
 Columns = Annotated[

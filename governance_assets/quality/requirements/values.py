@@ -6,9 +6,9 @@ from typing import Literal, Self
 import duckdb
 from pydantic import Field, field_validator, model_validator
 
-from governance_assets.blocks import refuse
-from governance_assets.datasets.dataset import literal
+from governance_assets.config import refuse
 from governance_assets.errors import GovernanceError
+from governance_assets.ingest.datasets.dataset import literal
 from governance_assets.quality.requirements.requirement import Days, OnColumns, Requirement, Value
 from governance_assets.quality.rows import Rows, as_text, is_number, spelled
 from governance_assets.quality.spellings import as_number, as_time

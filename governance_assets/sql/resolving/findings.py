@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from governance_assets.sql.catalogue import Catalogue, Context
+from governance_assets.sql.ir import Names, Table, key_of, spelling_of, table_name
 from governance_assets.sql.names import ColumnName, TableName, name_key
-from governance_assets.sql.plan import Names, Table, key_of, spelling_of, table_name
 from governance_assets.sql.relation import UNKNOWN_COLUMNS, Field, Flow, Relation, Rest, loose
 from governance_assets.sql.system_tables import is_temporary
 from governance_assets.sql.usage import (

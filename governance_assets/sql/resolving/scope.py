@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from governance_assets.sql.ir import POSITION, Expression, Name, Names, Reference
 from governance_assets.sql.names import TableName
-from governance_assets.sql.plan import POSITION, Expression, Name, Names, Reference
 from governance_assets.sql.relation import (
     Field,
     Relation,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from governance_assets.sql.plan import (
+from governance_assets.sql.ir import (
     Clause,
     Cte,
     CteUse,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from governance_assets.sql.plan import SLOT, Expression, Nested, Query, Reference, spelling_of
+from governance_assets.sql.ir import SLOT, Expression, Nested, Query, Reference, spelling_of
 from governance_assets.sql.relation import Field, Flow, Relation, loose, merged
 from governance_assets.sql.resolving.findings import Findings, copies
 from governance_assets.sql.resolving.scope import Scope

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from governance_assets.sql.ir import INCOMING, Assignment, Change, Fill, Name, Select, Table, table_name
 from governance_assets.sql.names import TableName
-from governance_assets.sql.plan import INCOMING, Assignment, Change, Fill, Name, Select, Table, table_name
 from governance_assets.sql.relation import (
     UNKNOWN_COLUMNS,
     Field,

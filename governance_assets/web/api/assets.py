@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from governance_assets.catalog import history as reading
-from governance_assets.catalog import learned
-from governance_assets.catalog.directory import Node
-from governance_assets.catalog.show import show
-from governance_assets.catalog.use import DayOfUse
+from governance_assets.catalog.assets import history as reading
+from governance_assets.catalog.assets import learned
+from governance_assets.catalog.assets.show import show
+from governance_assets.catalog.assets.usage import DayOfUse
+from governance_assets.catalog.search.finder import Result
 from governance_assets.errors import GovernanceError
-from governance_assets.search.finder import Result
+from governance_assets.graph.name_index import Node
 from governance_assets.web.api.shapes import Name, Page, Paged
 from governance_assets.web.services import Now
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from governance_assets.assist.assistant import Suggestion
+from governance_assets.catalog.assist.assistant import Suggestion
 from governance_assets.web.api.shapes import Body, Text
 from governance_assets.web.services import Me, Now
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from pydantic import Field
 
-from governance_assets.catalog import edits, tags
-from governance_assets.catalog.draft import Draft
+from governance_assets.catalog.stewardship import edits, tags
+from governance_assets.catalog.stewardship.draft import Draft
 from governance_assets.web.api.shapes import Body, Text
 from governance_assets.web.services import App, Me
 from governance_assets.web.stewarding import Edited

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel
 
-from governance_assets.connectors.events.received import receive
+from governance_assets.catalog.lineage.executions import Span
+from governance_assets.catalog.lineage.flow import Flow, flow
+from governance_assets.catalog.lineage.starts import starts
+from governance_assets.catalog.lineage.trace import Hop, trace
 from governance_assets.errors import GovernanceError
-from governance_assets.lineage.executions import Span
-from governance_assets.lineage.flow import Flow, flow
-from governance_assets.lineage.starts import starts
-from governance_assets.lineage.trace import Hop, trace
+from governance_assets.ingest.connectors.events.received import receive
 from governance_assets.web.api.shapes import Name, Page, Paged
 from governance_assets.web.services import App, Me, Now
 

@@ -6,11 +6,16 @@ from typing import Any
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel
 
-from governance_assets.profiling.browse import table_profile
-from governance_assets.profiling.report import ColumnProfile, JoinPath
-from governance_assets.profiling.structure import ForeignKey, SimilarText
-from governance_assets.profiling.tree import ProfiledSource, ProfiledTable, profiled_sources, profiled_tables
 from governance_assets.quality.measurements import quality_by_zone
+from governance_assets.quality.profiling.browse import table_profile
+from governance_assets.quality.profiling.report import ColumnProfile, JoinPath
+from governance_assets.quality.profiling.structure import ForeignKey, SimilarText
+from governance_assets.quality.profiling.tree import (
+    ProfiledSource,
+    ProfiledTable,
+    profiled_sources,
+    profiled_tables,
+)
 from governance_assets.web.api.shapes import Name, Page, Paged
 from governance_assets.web.services import Now
 

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
-from governance_assets.catalog.use import Overview
-from governance_assets.recommend import rows
-from governance_assets.recommend.inbox import Selection
-from governance_assets.recommend.recommendation import Recommendation
+from governance_assets.catalog.assets.usage import Overview
+from governance_assets.catalog.recommend import rows
+from governance_assets.catalog.recommend.inbox import Selection
+from governance_assets.catalog.recommend.recommendation import Recommendation
 from governance_assets.web.api.shapes import Body, Page, Paged, Text
 from governance_assets.web.services import App, Me, Now
 from governance_assets.web.stewarding import Edited, Verb

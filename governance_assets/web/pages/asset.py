@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
-from governance_assets.catalog.history import history
-from governance_assets.catalog.show import show
-from governance_assets.catalog.tagged import known_tags
+from governance_assets.catalog.assets.history import history
+from governance_assets.catalog.assets.show import show
+from governance_assets.graph.tagged import known_tags
 from governance_assets.quality.measurements import quality_by_zone
 from governance_assets.web.pages.charts import use_chart
 from governance_assets.web.pages.inbox import FOR_READERS

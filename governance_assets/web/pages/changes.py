@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from governance_assets.catalog import tags
+from governance_assets.catalog.recommend.decisions import PolicyNeeded
+from governance_assets.catalog.recommend.recommendation import UNGOVERNED
+from governance_assets.catalog.stewardship import tags
 from governance_assets.errors import GovernanceError
-from governance_assets.recommend.decisions import PolicyNeeded
-from governance_assets.recommend.recommendation import UNGOVERNED
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import App, Me, Now
 from governance_assets.web.signing_in import on_this_site

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Protocol, TypeVar
 
-from governance_assets.catalog.use import DayOfCoverage, DayOfUse
+from governance_assets.catalog.assets.usage import DayOfCoverage, DayOfUse
 
 
 class _Dated(Protocol):

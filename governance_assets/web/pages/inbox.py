@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from governance_assets.recommend.listing import STATUSES
+from governance_assets.catalog.recommend.listing import STATUSES
 from governance_assets.web.pages.charts import coverage_chart
 from governance_assets.web.pages.paging import PageNumber, paged
 from governance_assets.web.pages.rendering import render

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from governance_assets.web.pages.addresses import address
+from governance_assets.web.pages.formatting import percent
 from governance_assets.web.pages.picture import MOST_BOXES, Arrow, Box, Picture, Row
-from governance_assets.web.pages.wording import percent
 
 _Found = Iterable[Mapping[str, Any]]
 

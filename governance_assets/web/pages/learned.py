@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from governance_assets.catalog import learned as found
+from governance_assets.catalog.assets import learned as found
 from governance_assets.web.pages.paging import SIZE, Paged, PageNumber
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import Now

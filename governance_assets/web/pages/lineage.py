@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
-from governance_assets.catalog.tagged import known_tags, tags_of
+from governance_assets.catalog.lineage.starts import starts
+from governance_assets.catalog.lineage.trace import trace
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.projection import current
-from governance_assets.lineage.starts import starts
-from governance_assets.lineage.trace import trace
-from governance_assets.web.knowledge import View
+from governance_assets.graph.tagged import known_tags, tags_of
+from governance_assets.web.cache import View
 from governance_assets.web.pages.addresses import here
 from governance_assets.web.pages.lineage_picture import Traced
 from governance_assets.web.pages.paging import PageNumber, paged

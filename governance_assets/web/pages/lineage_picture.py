@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from governance_assets.catalog.lineage.network import Network
+from governance_assets.catalog.lineage.tag_flow import Passage, Passages
+from governance_assets.catalog.lineage.trace import Hop, trace
 from governance_assets.graph.journal import Journal
-from governance_assets.lineage.network import Network
-from governance_assets.lineage.passages import Passage, Passages
-from governance_assets.lineage.trace import Hop, trace
 from governance_assets.web.pages.addresses import address
 from governance_assets.web.pages.picture import MOST_BOXES, Arrow, Box, Picture, Row, Tone
 

@@ -5,12 +5,17 @@ from functools import lru_cache
 
 from fastapi import APIRouter, Request, Response
 
-from governance_assets.catalog.directory import UnknownName
-from governance_assets.files.stamps import stamp
+from governance_assets.graph.name_index import UnknownName
 from governance_assets.home import Home
-from governance_assets.linking.profile_file import KIND, ProfileFile
-from governance_assets.profiling.browse import table_profile
-from governance_assets.profiling.tree import ProfiledTable, foreign_keys_of, profiled_sources, profiled_tables
+from governance_assets.ingest.files.stamps import stamp
+from governance_assets.ingest.store.profile_file import KIND, ProfileFile
+from governance_assets.quality.profiling.browse import table_profile
+from governance_assets.quality.profiling.tree import (
+    ProfiledTable,
+    foreign_keys_of,
+    profiled_sources,
+    profiled_tables,
+)
 from governance_assets.web.pages.join_picture import join_picture
 from governance_assets.web.pages.paging import Paged, PageNumber, paged
 from governance_assets.web.pages.rendering import render

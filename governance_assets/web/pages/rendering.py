@@ -8,10 +8,10 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from governance_assets.catalog.draft import STEWARDS
+from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.graph.journal import ChangeSet
 from governance_assets.web.pages import addresses
-from governance_assets.web.pages.wording import FILTERS
+from governance_assets.web.pages.formatting import FILTERS
 from governance_assets.web.services import services
 from governance_assets.web.settings import is_loopback
 

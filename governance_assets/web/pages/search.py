@@ -3,10 +3,10 @@
 import polars as pl
 from fastapi import APIRouter, Request, Response
 
-from governance_assets.catalog.tagged import tags_of
+from governance_assets.catalog.search.finder import Page
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import node_uid
-from governance_assets.search.finder import Page
+from governance_assets.graph.tagged import tags_of
 from governance_assets.web.pages.paging import SIZE, Paged, PageNumber
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import Me, Now

@@ -2,7 +2,7 @@ import json
 
 import polars as pl
 
-from governance_assets.models.saved import load_model
+from governance_assets.pipeline.models.saved import load_model
 from tests.workshop import days_ago
 
 

@@ -1,0 +1,1 @@
+"""What is known of an asset, now and in the past."""

@@ -1,0 +1,77 @@
+"""Who changed what of an asset and its parts, when and why. It needs no graph server."""
+
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from governance_assets.catalog.assets import formatting
+from governance_assets.catalog.assets.former_names import ever_named, renames, with_parts
+from governance_assets.catalog.stewardship.draft import STEWARDS
+from governance_assets.catalog.stewardship.undo import edit_id
+from governance_assets.graph.facts import ANNOTATION, IDENTITY, IS_NODE
+from governance_assets.graph.journal import Journal
+
+_LABEL, _UID, _TARGET = pl.col("label"), pl.col("uid"), pl.col("target")
+_USAGE = ["ISSUED", "READS", "WRITES", "REFERS_TO", "JOINS", "RAN"]
+_LEARNED = (
+    pl.col("origin").str.starts_with("spec:")
+    & ~IS_NODE
+    & ~_LABEL.is_in(["TAGGED", "OWNED_BY", "ASSIGNED_TO", "GOVERNS"])
+)
+# A column comes and goes with its place in its table, so that edge says nothing more.
+_IMPLIED = (_LABEL == "PART_OF") & _UID.str.contains("^(column|table|schema|partition):")
+
+
+def history(journal: Journal, name: str, *, everything: bool = False) -> list[dict[str, Any]]:
+    """Oldest first. Usage and learned edges, which change daily, are left out unless `everything` is set."""
+    changes = journal.changes()
+    node = ever_named(journal, changes, name)
+    moves = renames(journal, changes, node)
+    uids = with_parts(changes, {node.uid, *(old for _, old, _ in moves)})
+    wanted = changes if everything else changes.filter(~_LABEL.is_in(_USAGE), ~_LEARNED)
+    rows = (
+        wanted.filter(_UID.is_in(list(uids)) | _TARGET.is_in(list(uids)), ~_IMPLIED)
+        .sort("position", ~IS_NODE, node.uid != _UID, *IDENTITY)
+        .with_columns(old=pl.col("properties").shift().over("origin", *IDENTITY))
+        .collect()
+    )
+    names = _names(changes, {*rows["uid"], *rows["target"], *uids})
+    change_set = cache(journal.change_set)
+    told = [
+        (position, new, f"renamed {names.get(old, old)} to {names.get(new, new)}")
+        for position, old, new in moves
+    ]
+    origins: dict[str, set[str]] = defaultdict(set)
+    for label, uid, target, key, new, origin, position, old in rows.iter_rows():
+        if not target and key != ANNOTATION:
+            (origins[uid].add if new else origins[uid].discard)(origin)
+        # What stewards said only follows a rename, which has a line of its own.
+        if "moved" not in change_set(position).provenance:
+            a, b = names.get(uid, uid), names.get(target, target)
+            text = (
+                formatting.of_edge(label, a, b, old, new)
+                if target
+                else formatting.of_node(label, a, key, old, new, shared=bool(origins[uid] - {origin}))
+            )
+            told += [(position, uid if not target or uid in uids else target, text)] if text else []
+    return [
+        {
+            "at": (one := change_set(position)).time,
+            "actor": one.actor,
+            "origin": one.origin,
+            "change": text,
+            "reason": one.reason,
+            "asset": names.get(uid, uid),
+            "edit": edit_id(one) if one.origin == STEWARDS else None,
+        }
+        for position, uid, text in sorted(dict.fromkeys(told), key=lambda entry: entry[0])
+    ]
+
+
+def _names(changes: pl.LazyFrame, uids: set[str]) -> dict[str, str]:
+    """The last name of each, even if it has gone."""
+    name = pl.coalesce(pl.col("properties").str.json_path_match(f"$.{k}") for k in ("qualified_name", "name"))
+    named = changes.filter(IS_NODE, _UID.is_in(list(uids))).select("uid", name=name).drop_nulls()
+    return dict(named.collect().iter_rows())

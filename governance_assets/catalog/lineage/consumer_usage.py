@@ -1,0 +1,111 @@
+"""The filters and expressions that the consumers of a dataset apply to it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from governance_assets.catalog.lineage.executions import Span
+from governance_assets.catalog.lineage.links import Links
+from governance_assets.catalog.lineage.network import Network
+from governance_assets.errors import GovernanceError
+from governance_assets.sql.catalogue import Catalogue, Context
+from governance_assets.sql.names import ColumnName, TableName
+from governance_assets.sql.parse import parse
+from governance_assets.sql.resolve import resolve
+
+Use = tuple[str, str, str]
+"""A kind, a text and a column's uid."""
+
+
+@dataclass(frozen=True)
+class Habit:
+    kind: str
+    """`filter` or `expression`."""
+    text: str
+    consumers: list[str]
+    share: float
+    """Of all the dataset's consumers: people, jobs and views."""
+    executions: int
+
+
+def habits(network: Network, uid: str, span: Span) -> list[Habit]:
+    """The most widely shared first. For a column, only those that involve it."""
+    dataset = network.dataset(uid)
+    if network.label(dataset) not in ("Table", "File"):
+        raise GovernanceError(f"`{network.name(uid)}` has no consumers. Name a table, a file or a column.")
+    links, columns = Links(network), set(network.parts(dataset, "Column"))
+    readers = [reader for reader, _ in network.into(dataset, "READS")]
+    catalogue = _catalogue(
+        network, {table for reader in readers for table, _ in network.out(reader, "READS")}
+    )
+    everyone: set[str] = set()
+    users: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for reader in readers:
+        if not (consumers := _behind(links, reader, dataset, span)):
+            continue
+        everyone |= consumers.keys()
+        is_query = network.label(reader) == "Query"
+        uses = _of_query(network, reader, catalogue) if is_query else _of_job(links, reader, columns)
+        for habit in {use[:2] for use in uses if use[2] in (columns if uid == dataset else {uid})}:
+            users[habit].update(consumers)
+    found = [
+        Habit(kind, text, sorted(counts), len(counts) / len(everyone), counts.total())
+        for (kind, text), counts in users.items()
+    ]
+    return sorted(found, key=lambda habit: (-habit.share, -habit.executions, habit.kind, habit.text))
+
+
+def _behind(links: Links, reader: str, dataset: str, span: Span) -> Counter[str]:
+    """Who reads through a query or a job, and how often."""
+    network, found = links.network, Counter[str]()
+    if network.label(reader) == "Job":
+        runs = set(network.parts(reader, "Run")) & {run for run, _ in network.into(dataset, "READS")}
+        count = sum(one.span.meets(span) for one in filter(None, map(links.of_run, runs)))
+        return Counter({network.name(reader): count} if count or not runs else {})
+    if network.label(reader) == "Query" and links.is_standing(reader):
+        return Counter({network.name(view): 0 for view, _ in network.out(reader, "WRITES")})
+    for one in links.of_query(reader) if network.label(reader) == "Query" else ():
+        if one.span.meets(span):
+            found[str(network.run(one.run).job if one.run else one.user)] += one.count
+    return found
+
+
+def _catalogue(network: Network, uids: set[str]) -> Catalogue:
+    tables = {uid: TableName.from_uid(uid) for uid in sorted(uids) if network.label(uid) == "Table"}
+    listed = {
+        table: [ColumnName.from_uid(column) for column in network.parts(uid, "Column")]
+        for uid, table in tables.items()
+    }
+    return Catalogue({table: columns for table, columns in listed.items() if columns}, [])
+
+
+def _of_query(network: Network, query: str, catalogue: Catalogue) -> Iterator[Use]:
+    """The graph keeps no expressions of a plain SELECT, so its text is read again."""
+    values = network.values(query)
+    context = Context(*(str(values.get(key, "")) for key in ("dialect", "database", "schema")))
+    usage = resolve(parse(str(values.get("text", "")), context.dialect), catalogue, context)
+    for one in usage.predicates:
+        operand = "" if one.operator.startswith("is") else " ?"
+        yield "filter", f"{one.column.name} {one.operator.upper()}{operand}", one.column.uid
+    plain = {one.column for one in usage.predicates} | {c for j in usage.joins for c in (j.left, j.right)}
+    for use in usage.columns:
+        if use.clause == "where" and use.column not in plain:
+            yield "filter", f"a condition on {use.column.name}", use.column.uid
+    for derivation in usage.lineage:
+        if not _is_copy(derivation.expression, derivation.source.name):
+            yield "expression", derivation.expression, derivation.source.uid
+
+
+def _of_job(links: Links, job: str, columns: set[str]) -> Iterator[Use]:
+    for column, values in links.network.out(job, "REFERS_TO"):
+        if "where" in values.get("clauses", ()):
+            yield "filter", f"a condition on {links.network.values(column).get('name')}", column
+    for column in columns:
+        for link in links.downstream(column):
+            expression = str(link.values.get("expression", ""))
+            if link.via == job and not _is_copy(expression, str(links.network.values(column).get("name"))):
+                yield "expression", expression, column
+
+
+def _is_copy(expression: str, column: str) -> bool:
+    return expression.rpartition(".")[2].strip('"`[]').lower() in ("", column.lower())

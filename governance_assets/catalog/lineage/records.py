@@ -1,0 +1,107 @@
+"""The files and the runs behind a dataset, with what identifies them and what was measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from governance_assets.catalog.lineage.executions import DAWN, Run, Span, moment
+from governance_assets.catalog.lineage.links import Links
+from governance_assets.catalog.lineage.network import Network
+from governance_assets.catalog.lineage.trace import family, trace
+
+_SHOWN_APART = ("name", "kind", "checksum", "size", "created_at")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    checksum: str | None
+    size: int | None
+    created_at: datetime | None
+    run: str | None
+    """The last that wrote it, or else the last that read it."""
+    metrics: dict[str, Any]
+    """That run's, where they are of this file alone."""
+    owners: list[str]
+    properties: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Report:
+    run: Run
+    read: dict[str, dict[str, Any]]
+    wrote: dict[str, dict[str, Any]]
+    """The metrics on each dataset, by its name."""
+
+
+def files(network: Network, uids: Sequence[str], span: Span) -> list[File]:
+    """Those that are named, and those from which the other assets derive. The oldest comes first."""
+    named = [uid for uid in uids if network.label(uid) == "File"]
+    others = [network.dataset(uid) for uid in uids if network.label(uid) != "File"]
+    sources = [hop.source_uid for hop in trace(network, others, upstream=True, span=span).hops]
+    inside = [part for uid in uids for part in network.parts(uid, "File")]
+    dated = [uid for uid in (*named, *inside) if _within(span, moment(network.values(uid).get("created_at")))]
+    found = [_file(network, uid) for uid in {*dated, *sources, *others} if network.label(uid) == "File"]
+    return sorted(found, key=lambda file: (file.created_at or DAWN, file.name))
+
+
+def runs(network: Network, uids: Sequence[str], span: Span) -> list[Report]:
+    """Those that wrote the datasets, with the failures of the same jobs. The oldest comes first."""
+    found: set[str] = set()
+    for uid in map(network.dataset, uids):
+        if network.label(uid) in ("Run", "Job"):
+            found |= {run for one in family(network, uid) for run in (one, *network.parts(one, "Run"))}
+            continue
+        # A file that a provider delivered has no writer, so the runs that loaded it speak for it.
+        delivered = network.label(uid) == "File" and not network.into(uid, "WRITES")
+        found |= (movers := {mover for mover, _ in network.into(uid, "READS" if delivered else "WRITES")})
+        found |= {run for query in (uid, *movers) for run, _ in network.into(query, "RAN")}
+        if network.label(uid) == "Table":
+            attempts = (run for job in movers for run in network.parts(job, "Run"))
+            found |= {run for run in attempts if network.values(run).get("state") in ("FAIL", "ABORT")}
+    links = Links(network)
+    reports = [
+        Report(network.run(run), _accesses(network, run, "READS"), _accesses(network, run, "WRITES"))
+        for run in found
+        if network.label(run) == "Run" and (not (one := links.of_run(run)) or one.span.meets(span))
+    ]
+    return sorted(reports, key=lambda report: (report.run.at or DAWN, report.run.id, report.run.job or ""))
+
+
+def _within(span: Span, at: datetime | None) -> bool:
+    return at is None or span.meets(Span(at, at))
+
+
+def _accesses(network: Network, run: str, verb: str) -> dict[str, dict[str, Any]]:
+    return {
+        network.name(dataset): {key: value for key, value in values.items() if type(value) in (int, float)}
+        for dataset, values in network.out(run, verb)
+        if not (verb == "READS" and dataset.startswith("spec:") and f"/{dataset[5:]}/" in run)
+    }
+
+
+def _file(network: Network, uid: str) -> File:
+    values, name, run, metrics = network.values(uid), network.name(uid), None, {}
+    for verb in ("READS", "WRITES"):
+        if movers := [mover for mover, _ in network.into(uid, verb) if network.label(mover) == "Run"]:
+            last = max(movers, key=lambda mover: moment(network.values(mover).get("at")) or DAWN)
+            run, own, wrote = (
+                network.run(last),
+                _accesses(network, last, verb),
+                _accesses(network, last, "WRITES"),
+            )
+            alone = len(own) == len(wrote) == 1
+            metrics = (run.metrics | next(iter(wrote.values())) if alone else {}) | own[name]
+    return File(
+        name=name,
+        checksum=values.get("checksum"),
+        size=values.get("size"),
+        created_at=moment(values.get("created_at")),
+        run=run.id if run else None,
+        metrics=metrics,
+        owners=network.owners(uid),
+        properties={
+            k: v for k, v in values.items() if k not in _SHOWN_APART and not k.startswith("written_")
+        },
+    )

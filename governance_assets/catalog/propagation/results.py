@@ -1,0 +1,61 @@
+"""All that is inherited, as one table that a spec can persist."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from governance_assets.catalog.propagation.network import Network
+from governance_assets.catalog.propagation.rules import Rules
+from governance_assets.catalog.propagation.tags import inherited_tags
+from governance_assets.catalog.propagation.values import inherited_values
+
+COLUMNS = pl.Schema(
+    {
+        **dict.fromkeys(("asset", "tag", "owner", "inherited_from"), pl.String()),
+        "inherited": pl.Boolean(),
+        "path": pl.List(pl.String),
+        "heir": pl.String(),
+        "inherited_properties": pl.List(pl.String),
+    }
+)
+
+
+def inheritance(network: Network, rules: Rules, given: Sequence[tuple[str, str, str]]) -> pl.DataFrame:
+    tags = [(*one[:3], list(one.path)) for one in inherited_tags(network, rules, given)]
+    owners = inherited_values(network, network.owners) if rules.owners else {}
+    owned = [(asset, owner, source) for asset in sorted(owners) for owner, source in owners[asset].items()]
+    edges = [
+        _frame(tags, "asset", "tag", "inherited_from", "path"),
+        _frame(owned, "asset", "owner", "inherited_from"),
+    ]
+    parts = [COLUMNS.to_frame(), *(one.with_columns(inherited=True) for one in edges)]
+    return pl.concat([*parts, _properties(network, rules)], how="diagonal")
+
+
+def _frame(rows: Sequence[tuple[Any, ...]], *columns: str) -> pl.DataFrame:
+    return pl.DataFrame(rows, {name: COLUMNS[name] for name in columns}, orient="row")
+
+
+def _properties(network: Network, rules: Rules) -> pl.DataFrame:
+    values: dict[str, dict[str, Any]] = {key: {} for key in rules.properties}
+    evidence = defaultdict(list)
+    for key, taken in values.items():
+        own = network.values.get(key, {})
+        typed = {str(value): value for value in own.values()}
+        for asset, found in inherited_values(network, {uid: [str(v)] for uid, v in own.items()}).items():
+            text = ", ".join(found)
+            taken[asset] = typed.get(text, text)
+            evidence[asset].append(f"{key} from {', '.join(dict.fromkeys(found.values()))}")
+    heirs = sorted(evidence)
+    table = _frame([(heir, evidence[heir]) for heir in heirs], "heir", "inherited_properties")
+    return table.with_columns(_series(key, taken, heirs) for key, taken in values.items())
+
+
+def _series(key: str, taken: dict[str, Any], heirs: Sequence[str]) -> pl.Series:
+    """A column has one type, so values of several become text."""
+    types = {type(value) for value in taken.values()}
+    if types != {int, float} and (len(types) != 1 or list in types):
+        return pl.Series(key, [str(taken[heir]) if heir in taken else None for heir in heirs], pl.String)
+    return pl.Series(key, [taken.get(heir) for heir in heirs], strict=False)

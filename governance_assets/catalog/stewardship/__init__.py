@@ -1,0 +1,1 @@
+"""The edits that stewards make, and taking them back."""

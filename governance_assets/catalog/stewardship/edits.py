@@ -1,0 +1,118 @@
+"""What stewards do directly: set properties, and assign owners, terms and policies."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from governance_assets.catalog.stewardship.draft import Draft
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.name_index import Node, UnknownName
+from governance_assets.graph.projection import current
+
+_FIXED = ("uid", "name", "qualified_name", "managed_by")
+# Specs and search test these, and any other value would silently mean "no".
+_YES_OR_NO = {"Table": ("catalogued",), "Tag": ("sensitive",)}
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Relation:
+    labels: tuple[str, ...]
+    """What the other end can be. A new one gets the first label."""
+    type: str
+    from_asset: bool
+
+    def edge(self, asset: str, other: str) -> tuple[str, str, str]:
+        return (asset, self.type, other) if self.from_asset else (other, self.type, asset)
+
+
+RELATIONS = {
+    "owner": Relation(("Person", "Organization"), "OWNED_BY", from_asset=True),
+    "term": Relation(("Term",), "ASSIGNED_TO", from_asset=False),
+    "policy": Relation(("Policy", "Rule"), "GOVERNS", from_asset=False),
+}
+
+
+def relation_to(node: Node) -> str:
+    for kind, relation in RELATIONS.items():
+        if node.label in relation.labels:
+            return kind
+    raise GovernanceError(f"`{node.name}` is a {node.label}. Name a person, a term, a policy or a rule.")
+
+
+def link(draft: Draft, asset: Node, kind: str, name: str, *, create: bool = False) -> Node:
+    relation = RELATIONS[kind]
+    try:
+        other = draft.directory.find(name, relation.labels)
+    except UnknownName as error:
+        if not create or not name.strip():
+            raise GovernanceError(
+                f"{error} --create adds a new one.", without_flags=f"{error} Set `create` to add a new one."
+            ) from None
+        other = draft.create(relation.labels[0], name.strip())
+    draft.link(*relation.edge(asset.uid, other.uid))
+    return other
+
+
+def unlink(draft: Draft, asset: Node, kind: str, name: str) -> None:
+    other = draft.directory.find(name, RELATIONS[kind].labels)
+    if not draft.unlink(*RELATIONS[kind].edge(asset.uid, other.uid)):
+        raise GovernanceError(f"`{other.name}` is not a direct {kind} of `{asset.name}`, so nothing changed.")
+
+
+def set_properties(draft: Draft, asset: Node, values: Mapping[str, str]) -> None:
+    """An empty value clears a property. `owner` replaces the owners."""
+    for key, text in values.items():
+        if key in _FIXED:
+            raise GovernanceError(f"`{key}` comes from the sources, and cannot be set. Choose another key.")
+        if key == "owner":
+            _replace_owners(draft, asset, text)
+        elif key in RELATIONS:
+            raise GovernanceError(
+                f"A {key} is linked, not set: governance link {asset.name} --{key} NAME",
+                without_flags=f"A {key} is not a property. Link it instead.",
+            )
+        elif key in ("tag", "tags"):
+            raise GovernanceError(
+                f"A tag is not a property, and has a command: governance tag {asset.name} TAG",
+                without_flags="A tag is not a property. Add it as a tag instead.",
+            )
+        elif key in _YES_OR_NO.get(asset.label, ()) and text:
+            draft.set(asset, **{key: _truth(key, text)})
+        elif key == "quality" and text:
+            draft.set(asset, quality=_typed(text.removesuffix("%")))
+        elif text:
+            draft.set(asset, **{key: text if key == "description" else _typed(text)})
+        else:
+            draft.set(asset, **{key: "" if _has_a_source(draft, asset, key) else None})
+
+
+def _truth(key: str, text: str) -> bool:
+    if text.lower() not in _TRUTHS:
+        raise GovernanceError(f"`{key}` cannot be `{text}`. Write {key}=true or {key}=false.")
+    return _TRUTHS[text.lower()]
+
+
+def _typed(text: str) -> str | bool | int | float:
+    """Only spellings that would be printed back the same, so `007` and `1.10` stay text."""
+    if text in ("true", "false"):
+        return text == "true"
+    if re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", text, re.ASCII):
+        number = float(text) if "." in text else int(text)
+        return number if str(number) == text else text
+    return text
+
+
+def _has_a_source(draft: Draft, asset: Node, key: str) -> bool:
+    own = (pl.col("uid") == asset.uid) & (pl.col("target") == "")
+    facts = draft.graph.journal.asserted(own & ~pl.col("origin").str.starts_with("steward:"))
+    return facts["properties"].str.contains(f'"{key}":', literal=True).any()
+
+
+def _replace_owners(draft: Draft, asset: Node, name: str) -> None:
+    new = link(draft, asset, "owner", name, create=True).uid if name else None
+    owners = current(draft.graph.journal, (pl.col("uid") == asset.uid) & (pl.col("label") == "OWNED_BY"))
+    for owner in set(owners["target"]) - {new}:
+        draft.unlink(asset.uid, "OWNED_BY", owner)

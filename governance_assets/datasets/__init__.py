@@ -1,6 +1,0 @@
-"""Users' files and databases as tables in a scratch DuckDB database, for whatever looks at the data."""
-
-from governance_assets.datasets.dataset import Dataset, DataTable, quoted
-from governance_assets.datasets.opening import opened
-
-__all__ = ["DataTable", "Dataset", "opened", "quoted"]

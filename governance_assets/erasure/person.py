@@ -1,0 +1,117 @@
+"""Erases a person from all of a home.
+
+What is to go is noted first, by hashes and uids alone. Every step is safe to repeat, and the note is removed
+last, so the next command finishes an erasure that was cut short.
+"""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+from pydantic import BaseModel
+
+from governance_assets.erasure.results import erase_from_results
+from governance_assets.erasure.runs import erase_from_runs
+from governance_assets.erasure.sources import erase_from_journal, erase_from_store
+from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.graph import local_server
+from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.home import Home, replacing
+from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
+from governance_assets.ingest.store.source_store import Store
+from governance_assets.ingest.store.suppression import Erased, Traces, normalised, tombstone
+from governance_assets.orchestration.serving import served_at
+
+
+class _Note(BaseModel):
+    erased: list[str]
+    since: int
+    actor: str
+    results: list[str]
+    queries: list[str]
+
+
+def erase_person(graph: ContextGraph, name: str, actor: str) -> int:
+    """Returns how many of their executions went."""
+    home, store = graph.home, Store(graph.home)
+    name = normalised(name).removeprefix("person:")
+    with graph.writing():
+        finish_erasure(graph)
+        finish_pending_load(graph)
+        manifest, mark = store.manifest(), tombstone(home, name)
+        if mark not in manifest.erased and name not in (known := _people(graph.journal)):
+            raise GovernanceError(
+                f"There is no person `{name}`.{did_you_mean(name, known)} Give their user name."
+            )
+        _refuse_while_busy(home)
+        manifest.erased = sorted({*manifest.erased, mark})
+        erased = Erased(home, manifest)
+        ran = store.executions(manifest.sources.values()).select("execution", "user").unique().collect()
+        traces = Traces.found_in(graph.journal.changes(), erased)
+        note = _Note(
+            erased=manifest.erased,
+            since=graph.journal.position,
+            actor=erased.scrubbed(actor),
+            results=traces.results,
+            queries=traces.queries,
+        )
+        home.folder("exchange")
+        with replacing(home.erasure_note) as draft:
+            draft.write_text(note.model_dump_json(), encoding="utf-8")
+        finish_erasure(graph)
+    return len(ran) - len(erased.executions(ran))
+
+
+def finish_erasure(graph: ContextGraph) -> None:
+    home, store = graph.home, Store(graph.home)
+    with home.lock("writer"):
+        if not home.erasure_note.exists():
+            return
+        _refuse_while_busy(home)
+        note, manifest = _Note.model_validate_json(home.erasure_note.read_bytes()), store.manifest()
+        manifest.erased = note.erased
+        traces = Traces(Erased(home, manifest), note.results, note.queries)
+        graph.progress("Erasing from the sources and the journal", 0, 0)
+        erase_from_store(store, manifest)
+        resolve_sources(graph, Provenance("erased a person", note.actor))
+        erase_from_journal(graph.journal, traces, note.since)
+        graph.progress("Erasing from results and runs", 0, 0)
+        erase_from_results(home, traces)
+        erase_from_runs(home, traces.erased)
+        with home.lock("search"):
+            _empty(home.path / "search")
+        # The local server leaves deleted records in its files.
+        with home.lock("server"):
+            local_server.stop(home)
+            _empty(home.path / "graph")
+        graph.rebuild()
+        home.erasure_note.unlink()
+
+
+def _people(journal: Journal) -> set[str]:
+    """All who are or were a node, a run's user, or the actor of a change."""
+    changes, label = journal.changes(), pl.col("label")
+    nodes = changes.filter(label == "Person").select(pl.col("uid").str.strip_prefix("person:").unique())
+    users = changes.filter(label == "Run").select(pl.col("properties").str.json_path_match("$.user").unique())
+    actors = (journal.change_set(position).actor for position in range(1, journal.position + 1))
+    names = (*nodes.collect().to_series(), *users.collect().to_series(), *actors)
+    return {normalised(name) for name in names if name}
+
+
+def _refuse_while_busy(home: Home) -> None:
+    """A run that has read their usage would write it again."""
+    if address := served_at(home):
+        raise GovernanceError(
+            f"A person cannot be erased while the home is served at {address}. End that first."
+        )
+    if (home.path / "dagster" / "dagster.yaml").exists() or (home.path / "dagster" / "history").exists():
+        from governance_assets.orchestration.instance import has_running_specs
+
+        if has_running_specs(home):
+            raise GovernanceError("A person cannot be erased while a spec is running. Wait for its end.")
+
+
+def _empty(folder: Path) -> None:
+    for path in folder.glob("*"):
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()

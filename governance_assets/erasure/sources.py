@@ -1,0 +1,63 @@
+"""Takes erased people out of the source store and the journal. Each step is safe to repeat."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from governance_assets.graph.facts import IDENTITY
+from governance_assets.graph.journal import Journal
+from governance_assets.ingest.store.literals import keep_common
+from governance_assets.ingest.store.source_store import (
+    EVENTS,
+    EXECUTIONS,
+    RECORDS,
+    REJECTS,
+    SIGHTINGS,
+    STATEMENTS,
+    Manifest,
+    Source,
+    Store,
+)
+from governance_assets.ingest.store.suppression import Erased, Traces
+
+Sieve = Callable[[pl.DataFrame], pl.DataFrame]
+
+
+def erase_from_store(store: Store, manifest: Manifest) -> None:
+    """One commit, which also makes `manifest.erased` count."""
+    erased = Erased(store.home, manifest)
+    for source in manifest.sources.values():
+        _sift_source(store, source, erased)
+    keep_common(store, manifest)
+    manifest.linked_at = manifest.memo = None
+    store.commit(manifest)
+
+
+def _sift_source(store: Store, source: Source, erased: Erased) -> None:
+    def sifted(file: str, schema: pl.Schema, sieve: Sieve) -> str:
+        new = sieve(old := store.scan([file], schema).collect())
+        return file if new.equals(old) else store.write(file.partition("-")[0], new)
+
+    source.snapshots = {kind: sifted(file, RECORDS, erased.facts) for kind, file in source.snapshots.items()}
+    source.events = [sifted(file, RECORDS, erased.facts) for file in source.events]
+    source.lineage = [sifted(file, EVENTS, erased.events) for file in source.lineage]
+    source.sightings = [sifted(file, SIGHTINGS, erased.sightings) for file in source.sightings]
+    source.executions = [sifted(file, EXECUTIONS, erased.executions) for file in source.executions]
+    ran = store.executions([source]).select("statement").unique().collect()
+    source.statements = [
+        sifted(file, STATEMENTS, lambda rows: rows.join(ran, "statement", "semi", maintain_order="left"))
+        for file in source.statements
+    ]
+    for load in source.loads.values():
+        load.rejects = load.rejects and sifted(load.rejects, REJECTS, erased.rejects)
+
+
+def erase_from_journal(journal: Journal, traces: Traces, since: int) -> None:
+    """What linking took back after `since` rested on their usage alone, so its history goes as well."""
+    is_dropped = pl.col("properties").is_null() & pl.col("origin").str.starts_with("usage:")
+    dropped = journal.changes(since).filter(is_dropped).collect()
+
+    def kept(changes: pl.DataFrame) -> pl.DataFrame:
+        return changes.join(dropped, ["origin", *IDENTITY], "anti", maintain_order="left")
+
+    journal.rewrite(lambda change_set, changes: traces.removed(change_set, kept(changes)))

@@ -1,0 +1,97 @@
+"""Finds the node that a person means by a name. It reads the journal, so it needs no graph server."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.graph.journal import Journal
+from governance_assets.graph.projection import living, ranked
+from governance_assets.sql.names import TableName, loosely
+
+_MOST_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Node:
+    uid: str
+    label: str
+    name: str
+    """A column's name includes its table's."""
+
+
+class UnknownName(GovernanceError):
+    """No node has the name."""
+
+
+def _named(facts: pl.DataFrame) -> pl.DataFrame:
+    name = pl.coalesce(pl.col("properties").str.json_path_match(f"$.{k}") for k in ("qualified_name", "name"))
+    names = ranked(facts).select("uid", name=name).drop_nulls().unique("uid", keep="last")
+    return living(facts).join(names, "uid", "left").with_columns(pl.col("name").fill_null(pl.col("uid")))
+
+
+class NameIndex:
+    """The nodes that existed at one position of the journal."""
+
+    def __init__(self, journal: Journal, at: int | None = None) -> None:
+        self._journal, self._at = journal, journal.position if at is None else at
+
+    @cached_property
+    def nodes(self) -> pl.DataFrame:
+        """The `uid`, `label` and `name` of each."""
+        return self._journal.node_table(_named, self._at)
+
+    def get(self, uid: str) -> Node | None:
+        return next(iter(self._where(pl.col("uid") == uid)), None)
+
+    def find(self, text: str, labels: Collection[str] = ()) -> Node:
+        """By uid, or by a name in any letter case, qualified as far as it must be to be unique."""
+        allowed = pl.col("label").is_in(list(labels)) if labels else pl.lit(True)
+        spelled = pl.col("name").str.to_lowercase() == " ".join(text.split()).lower()
+        found = (
+            self._where(allowed & (pl.col("uid") == text))
+            or self._assets(text, allowed)
+            or self._where(allowed & spelled)
+            or self._where(allowed & (pl.col("label") == "File") & pl.col("name").str.ends_with(f"/{text}"))
+        )
+        if len(found) > 1:
+            found = [node for node in found if node.name == text] or found
+        if len(found) > 1:
+            distinct = len({node.name.lower() for node in found}) == len(found)
+            listed = ", ".join(node.name if distinct else node.uid for node in found[:_MOST_LISTED])
+            more = f" and {len(found) - _MOST_LISTED} more" * (len(found) > _MOST_LISTED)
+            raise GovernanceError(f"`{text}` can mean {listed}{more}. Name one of them in full.")
+        if not found:
+            raise UnknownName(self._unknown(text, labels))
+        return found[0]
+
+    def _where(self, condition: pl.Expr, first: pl.Expr | bool = True) -> list[Node]:
+        return [Node(*row) for row in self.nodes.filter(first).filter(condition).sort("uid").iter_rows()]
+
+    def _assets(self, text: str, allowed: pl.Expr) -> list[Node]:
+        if not (typed := [loosely(key) for key in TableName.parse(text).keys]):
+            return []
+        name, last = pl.col("name"), typed[-1][-1:]
+        # Folding every name is slow, and the last letter rules out most.
+        near = name.str.ends_with(last) | name.str.ends_with(last.upper()) | pl.lit(not last.isascii())
+        alike = pl.col("label").is_in(["Table", "Column"]) & name.str.to_lowercase().str.ends_with(typed[-1])
+        by_fit: dict[tuple[int, bool], list[Node]] = {}
+        for node in self._where(allowed & alike, near):
+            keys = [loosely(key) for key in TableName.from_uid(node.uid).keys]
+            shared = min(len(keys), len(typed))
+            if keys[-shared:] == typed[-shared:] and (node.label == "Table" or shared > 1):
+                # The whole name, then its end, then a name with more qualifiers than the graph knows of.
+                fit = 0 if len(keys) == len(typed) else 1 if len(keys) > len(typed) else 2
+                by_fit.setdefault((fit, node.label == "Column"), []).append(node)
+        return by_fit[min(by_fit)] if by_fit else []
+
+    def _unknown(self, text: str, labels: Collection[str]) -> str:
+        if self.nodes.is_empty():
+            return f"There is no `{text}`, since nothing is loaded. Start with `governance ingest PATH`."
+        near = self.nodes.filter(pl.col("label").is_in(list(labels or ("Table", "Column", "Term", "Policy"))))
+        names = near.select(pl.col("name").str.split(".").list.tail(text.count(".") + 1).list.join("."))
+        known = names.filter(pl.col("name").str.len_chars().cast(pl.Int64).sub(len(text)).abs() < 4).unique()
+        kind = " or ".join(label.lower() for label in labels) or "table, column or other node"
+        return f"There is no {kind} `{text}`.{did_you_mean(text, known['name'].sort())}"

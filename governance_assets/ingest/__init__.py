@@ -1,0 +1,1 @@
+"""From files, logs and databases to facts in the graph."""

@@ -1,0 +1,130 @@
+"""dbt's manifest.json: the project as its authors describe it, and the SQL that builds each model."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from governance_assets.errors import GovernanceError
+from governance_assets.ingest.connectors.catalogues.column_types import spelled_type
+from governance_assets.ingest.connectors.catalogues.dbt.artifact import Artifact, schema_of
+from governance_assets.ingest.connectors.catalogues.dbt.nodes import Described, Group, Node, people_in
+from governance_assets.ingest.connectors.catalogues.dbt.relationships import foreign_keys
+from governance_assets.ingest.connectors.connector import Connector, Input, Options
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Definition, Record
+from governance_assets.sql.dialects import detect_dialect, dialect_named
+from governance_assets.sql.names import TableName
+from governance_assets.sql.parse import parse
+
+_ADAPTERS = {"glue": "spark", "fabricspark": "spark", "alloydb": "postgres", "timescaledb": "postgres"}
+
+
+class DbtManifest(Connector):
+    """Models, seeds, snapshots and sources, with their descriptions, tags, owners and lineage."""
+
+    type: str = "dbt_manifest"
+
+    def recognises(self, source: Input, options: Options) -> float:
+        return schema_of(source)[0] == "manifest"
+
+    def read(self, source: Input, options: Options) -> ConnectorOutput:
+        reading = ConnectorOutput(self.type)
+        artifact = Artifact(source, "manifest", range(5, 13), reading)
+        # Sources come first, so that a seed or a model of the same table has the last word.
+        nodes = dict([*artifact.entries("sources", Node), *artifact.entries("nodes", Node)])
+        groups = {group.name: group for _, group in artifact.entries("groups", Group)}
+        adapter = str(artifact.section("metadata").get("adapter_type"))
+        context = options.context(_dialect(adapter, nodes, reading) if options.dialect is None else "")
+        skipped = Counter({"disabled": len(artifact.section("disabled"))})
+        untraced, references = [], foreign_keys(nodes, context)
+        for key, node in nodes.items():
+            if not node.is_table:
+                why = "ephemeral" if node.is_ephemeral else node.resource_type
+                skipped[why if node.config.enabled else "disabled"] += 1
+                continue
+            record, name = Record(), node.table_name(context)
+            for start, end in references.get(key, ()):
+                record.table(end.table)
+                record.edge(record.column(start), "REFERENCES", record.column(end))
+            _describe(record, key, node, name, context.dialect)
+            if group := node.group or node.config.group:
+                _own_by_group(record, name, groups.get(group) or Group(name=group))
+            if node.sql:
+                record.definitions.append(Definition(name, node.sql, context))
+            if node.parents and (not node.sql or parse(node.sql, context.dialect).status != "whole"):
+                _depend(record, key, name, [p.table_name(context) for p in _stored_parents(node, nodes)])
+                untraced.append(node.name)
+            reading.records.append(record)
+        reading.skipped = skipped.total()
+        if reading.skipped:
+            counts = ", ".join(f"{count} {why}" for why, count in sorted(skipped.items()) if count)
+            reading.notes.append(f"Skipped the entries that are not tables: {counts}.")
+        if untraced:
+            reading.notes.append(
+                f"Took table lineage from dbt's `depends_on` for {len(untraced)} of the models "
+                f"({', '.join(untraced[:5])}{', ...' * (len(untraced) > 5)}). Column lineage needs compiled "
+                "SQL that is understood; `dbt docs generate` compiles every SQL model."
+            )
+        return reading
+
+
+def _dialect(adapter: str, nodes: Mapping[str, Node], reading: ConnectorOutput) -> str:
+    try:
+        return dialect_named(_ADAPTERS.get(adapter, adapter))
+    except GovernanceError:
+        dialect = detect_dialect(node.sql for node in nodes.values() if node.sql)
+        reading.notes.append(f"Read the SQL as {dialect or 'generic SQL'}. To change that, pass --dialect.")
+        return dialect
+
+
+def _describe(record: Record, key: str, node: Node, name: TableName, dialect: str) -> None:
+    table = record.table(
+        name,
+        catalogued=True,
+        kind=node.kind,
+        description=node.description.strip() or None,
+        dbt_id=key,
+        materialized=node.config.materialized or None,
+    )
+    _tag_and_own(record, table, node)
+    # These are only the columns that someone documented, so they take no position.
+    for column in node.columns.values():
+        spelling = column.name.strip('"`[]') or column.name
+        uid = record.column(
+            name.column(spelling, quoted=column.quote or spelling != column.name, dialect=dialect),
+            type=spelled_type(column.data_type, dialect),
+            description=column.description.strip() or None,
+        )
+        _tag_and_own(record, uid, column)
+
+
+def _tag_and_own(record: Record, uid: str, described: Described) -> None:
+    for tag in described.all_tags:
+        record.edge(uid, "TAGGED", record.named("Tag", tag))
+    for owner in described.owners:
+        record.edge(uid, "OWNED_BY", record.named("Person", owner))
+
+
+def _own_by_group(record: Record, name: TableName, group: Group) -> None:
+    organization = record.named("Organization", group.name, description=group.description.strip() or None)
+    record.edge(name.uid, "OWNED_BY", organization)
+    for owner in people_in(group.owner):
+        record.edge(name.uid, "OWNED_BY", person := record.named("Person", owner))
+        record.edge(person, "MEMBER_OF", organization)
+
+
+def _depend(record: Record, key: str, name: TableName, parents: list[TableName]) -> None:
+    """With no query to show for the lineage, the model stands in as the job that makes it."""
+    job = record.named("Job", key)
+    record.edge(job, "WRITES", name.uid)
+    for parent in parents:
+        record.edge(job, "READS", record.table(parent))
+        record.edge(name.uid, "DERIVED_FROM", parent.uid, {"via": job})
+
+
+def _stored_parents(node: Node, nodes: Mapping[str, Node]) -> list[Node]:
+    """The tables that a node reads, directly or through ephemeral models."""
+    seen, waiting = set(), list(node.parents)
+    while waiting:
+        if (key := waiting.pop()) in nodes and key not in seen:
+            seen.add(key)
+            waiting += nodes[key].parents if nodes[key].is_ephemeral else []
+    return [nodes[key] for key in sorted(seen) if nodes[key].is_table]

@@ -1,0 +1,111 @@
+"""The entries of a manifest, in one shape for its versions 5 to 12."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, AliasPath, BeforeValidator, Field
+
+from governance_assets.ingest.connectors.catalogues.dbt.artifact import Entry
+from governance_assets.sql.catalogue import Context
+from governance_assets.sql.names import TableName
+
+_PART = r'(?:"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[\w$-]+)'
+_RELATION = re.compile(rf"{_PART}(?:\.{_PART})*")
+_Words = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+
+
+class Config(Entry):
+    enabled: bool = True
+    materialized: str = ""
+    group: str = ""
+    where: str = ""
+    tags: _Words = Field(default_factory=list)
+    meta: dict[str, Any] = Field(default_factory=dict)
+
+
+class Described(Entry):
+    """Tags and meta stand on the entry or in its `config`, by version and by where the user wrote them."""
+
+    name: str = Field(min_length=1)
+    description: str = ""
+    tags: _Words = Field(default_factory=list)
+    meta: dict[str, Any] = Field(default_factory=dict)
+    source_meta: dict[str, Any] = Field(default_factory=dict)
+    config: Config = Config()
+
+    @property
+    def all_tags(self) -> list[str]:
+        return [tag.strip() for tag in (*self.tags, *self.config.tags) if tag.strip()]
+
+    @property
+    def owners(self) -> list[str]:
+        meta = {key.lower(): v for key, v in (self.source_meta | self.meta | self.config.meta).items()}
+        return people_in([meta.get("owner"), meta.get("owners")])
+
+
+class Column(Described):
+    data_type: str = ""
+    quote: bool = False
+
+
+class Node(Described):
+    resource_type: str
+    database: str = ""
+    schema_name: str = Field("", alias="schema")
+    identifier: str = Field("", validation_alias=AliasChoices("identifier", "alias"))
+    relation_name: str = ""
+    group: str = ""
+    language: str = "sql"
+    compiled_code: str = Field("", validation_alias=AliasChoices("compiled_code", "compiled_sql"))
+    extra_ctes: list[Any] = Field(default_factory=list)
+    extra_ctes_injected: bool = True
+    parents: list[str] = Field(default_factory=list, validation_alias=AliasPath("depends_on", "nodes"))
+    columns: dict[str, Column] = Field(default_factory=dict)
+    test: str = Field("", validation_alias=AliasPath("test_metadata", "name"))
+    arguments: dict[str, Any] = Field({}, validation_alias=AliasPath("test_metadata", "kwargs"))
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return self.config.materialized == "ephemeral"
+
+    @property
+    def is_table(self) -> bool:
+        stored = self.resource_type in ("model", "seed", "snapshot", "source")
+        return stored and self.config.enabled and not self.is_ephemeral
+
+    @property
+    def kind(self) -> str | None:
+        """dbt does not know whether a source is a table or a view."""
+        views = {"view": "view", "materialized_view": "materialized view"}
+        return None if self.resource_type == "source" else views.get(self.config.materialized, "table")
+
+    @property
+    def sql(self) -> str:
+        """The compiled query, if it is whole: dbt puts the ephemeral models that it reads into it."""
+        is_whole = self.language == "sql" and (self.extra_ctes_injected or not self.extra_ctes)
+        return self.compiled_code.strip() if is_whole else ""
+
+    def table_name(self, context: Context) -> TableName:
+        """As compiled SQL writes it. An external source has a function call there."""
+        if _RELATION.fullmatch(self.relation_name):
+            return context.qualify(TableName.parse(self.relation_name, context.dialect))
+        parts = (self.database, self.schema_name, self.identifier or self.name)
+        quoted = context.dialect != "snowflake"
+        return context.qualify(TableName.of([(part, quoted) for part in parts if part], context.dialect))
+
+
+class Group(Entry):
+    name: str = Field(min_length=1)
+    description: str = ""
+    owner: Any = None
+
+
+def people_in(owner: Any) -> list[str]:
+    """The names in what users write as an owner: text, a list, or an object with a name or an email."""
+    if isinstance(owner, dict):
+        name = owner.get("name")
+        return [name.strip()] if isinstance(name, str) and name.strip() else people_in(owner.get("email"))
+    if isinstance(owner, list):
+        return [name for one in owner for name in people_in(one)]
+    names = re.split(r"[,;]", owner) if isinstance(owner, str) else []
+    return [name for written in names if (name := written.strip().removeprefix("@"))]

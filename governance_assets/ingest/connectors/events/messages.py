@@ -1,0 +1,86 @@
+"""Adds one JSON value to a reading: an OpenLineage event, a change set, a node or an edge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.connectors.events.elements import element
+from governance_assets.ingest.connectors.events.lineage_event import lineage_event
+from governance_assets.ingest.connectors.events.loose import Invalid, moment, text
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
+
+VERSION = 1
+_PARTS = ("nodes", "edges")
+
+
+@dataclass(frozen=True)
+class Place:
+    line: int
+    words: str = ""
+    """They go before a reject's reason, where a line holds many records."""
+    at: str = ""
+    """Identifies a message that has no time and no id of its own."""
+
+    def within(self, words: str) -> "Place":
+        return Place(self.line, f"{self.words}{words}: ", self.at)
+
+    def reject(self, reading: ConnectorOutput, reason: object) -> None:
+        reading.rejects.append(Reject(self.line, f"{self.words}{reason}"))
+
+
+def is_change_set(value: Any) -> bool:
+    return isinstance(value, dict) and any(isinstance(value.get(part), list) for part in _PARTS)
+
+
+def unwrapped(value: Any, place: Place) -> Iterator[tuple[Any, Place]]:
+    """The items of an array, or of the page of events that a lineage server answers with."""
+    items = value.get("events") if isinstance(value, dict) else value
+    if isinstance(items, list):
+        yield from ((item, place.within(f"item {number}")) for number, item in enumerate(items, 1))
+    else:
+        yield value, place
+
+
+def add_event(value: Any, place: Place, reading: ConnectorOutput, options: Options) -> None:
+    try:
+        reading.events.append(lineage_event(value, options))
+    except Invalid as reason:
+        place.reject(reading, reason)
+    except RecursionError:
+        place.reject(reading, "the JSON is nested too deeply")
+
+
+def add_changes(value: Any, place: Place, reading: ConnectorOutput, options: Options) -> None:
+    """A change set with a time tells of a change, so it makes the reading add to what the source holds."""
+    if not is_change_set(value):
+        _add_element(value, place, None, reading, options)
+        return
+    at = moment(value.get("time"), options.timezone)
+    if value.get("version", VERSION) != VERSION:
+        place.reject(reading, f"only version {VERSION} of change sets can be read: upgrade governance-assets")
+    elif value.get("time") is not None and not at:
+        place.reject(reading, "`time` must be a time such as 2024-03-01T09:30:00Z")
+    elif not all(isinstance(value.get(part), list | None) for part in _PARTS):
+        place.reject(reading, "`nodes` and `edges` must be lists")
+    else:
+        reading.snapshot &= at is None
+        place = Place(place.line, place.words, "" if at else text(value, "id") or place.at)
+        for part in _PARTS:
+            for number, item in enumerate(value.get(part) or (), 1):
+                _add_element(item, place.within(f"{part[:-1]} {number}"), at, reading, options)
+
+
+def _add_element(
+    value: Any, place: Place, at: datetime | None, reading: ConnectorOutput, options: Options
+) -> None:
+    try:
+        record = element(value, at, options)
+    except Invalid as reason:
+        place.reject(reading, reason)
+    except RecursionError:
+        place.reject(reading, "the JSON is nested too deeply")
+    else:
+        record.id, record.line, record.place = place.at, place.line, place.words
+        reading.records.append(record)

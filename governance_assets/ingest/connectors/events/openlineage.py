@@ -1,0 +1,22 @@
+"""Files of OpenLineage events."""
+
+from governance_assets.ingest.connectors.connector import Connector, Input, Options
+from governance_assets.ingest.connectors.events.json_file import begins_with, values_in
+from governance_assets.ingest.connectors.events.lineage_event import is_lineage_event
+from governance_assets.ingest.connectors.events.messages import add_event
+from governance_assets.ingest.store.connector_output import ConnectorOutput
+
+
+class OpenLineage(Connector):
+    """OpenLineage run, job and dataset events: one, an array, or one on each line."""
+
+    type: str = "openlineage"
+
+    def recognises(self, source: Input, options: Options) -> float:
+        return begins_with(source, r'"(eventTime|runId|_producer)"\s*:\s*[^\s{]', is_lineage_event)
+
+    def read(self, source: Input, options: Options) -> ConnectorOutput:
+        reading = ConnectorOutput(self.type, snapshot=False)
+        for value, place in values_in(source, reading):
+            add_event(value, place, reading, options)
+        return reading

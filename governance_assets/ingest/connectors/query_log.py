@@ -1,0 +1,215 @@
+"""A table of the statements that ran: anyone's log, or a warehouse's query history."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import ClassVar
+
+import polars as pl
+
+from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options
+from governance_assets.ingest.connectors.redshift_text import unescaped, whole_statements
+from governance_assets.ingest.connectors.sql_signs import settle_dialect
+from governance_assets.ingest.connectors.tabular import (
+    NO_VALUE,
+    Layout,
+    Tabular,
+    headers,
+    match_fields,
+    sql_columns,
+)
+from governance_assets.ingest.connectors.warehouses import warehouse_of
+from governance_assets.ingest.files.headers import Synonyms, header_key, spellings
+from governance_assets.ingest.files.table import Batch, as_text
+from governance_assets.ingest.files.text import STRAY
+from governance_assets.ingest.files.times import TimeReader
+from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Reject
+from governance_assets.sql.dialects import detect_dialect
+
+_FAILED = r"(?i)^(fail|err|fatal|abort|cancel|incident|denied|reject|kill|time[d_ ]*out|exception|[45]\d\d$)"
+_FALSE = ["false", "f", "no", "n", "0", "00000"]
+# In CSV, a struct that holds nothing is written as JSON.
+_EMPTY_RECORD = r'^\{(\s|[{},]|null|"\w+"\s*:)*\}$'
+_DIALECT_SAMPLE = 500
+
+
+class QueryLog(Tabular):
+    """Executed statements, one on each row."""
+
+    type: str = "query_log"
+    keys: ClassVar[tuple[str, ...]] = ("sql",)
+    vague: ClassVar[frozenset[str]] = frozenset({"text", "command"})
+    synonyms: ClassVar[Synonyms] = headers(
+        sql="query_text sql_text statement_text sql_query sql_statement query_sql query_string querytxt "
+        "sql_fulltext query_sql_text text_data query statement stmt command text",
+        user="user_name usename user_email executed_by login_name login db_user run_by issued_by "
+        "author analyst email user_id",
+        role="role_name user_role",
+        time="start_time timestamp query_start_time started_at executed_at event_time "
+        "creation_time created_at run_at logged_at log_time query_start query_start_time_ms date_time ts "
+        "time query_time end_time",
+        date="day query_date event_date start_date run_date execution_date",
+        id="query_id statement_id execution_id job_id request_id event_id",
+        session="session_id connection_id pid spid thread_id",
+        database="database_name db db_name datname catalog catalog_name current_database",
+        schema="schema_name default_schema current_schema",
+        status="execution_status query_status state outcome result",
+        error="error_code error_message failed is_error aborted",
+        success="succeeded successful is_success ok",
+    )
+
+    def match(self, columns: Iterable[str], options: Options) -> dict[str, str]:
+        columns = list(columns)
+        return match_fields(columns, self._synonyms(columns), options)
+
+    def recognises(self, source: Input, options: Options) -> float:
+        layout = self.find_layout(source, options)
+        if layout is None or not set(options.columns) <= set(self.synonyms):
+            return NO
+        holding_sql = sql_columns(layout.table)
+        if layout.columns["sql"] in holding_sql or "sql" in options.columns:
+            return PROBABLY + (len(layout.columns) + 2) / 100
+        return NO if holding_sql or header_key(layout.columns["sql"]) in self.vague else POSSIBLY
+
+    def read(self, source: Input, options: Options) -> ConnectorOutput:
+        layout, reading = self.layout(source, options), ConnectorOutput(self.type, snapshot=False)
+        warehouse = warehouse_of(layout.table.columns)
+        rows = _Rows(layout, self._synonyms(layout.table.columns), options, reading)
+        if warehouse and options.dialect is None:
+            reading.context = options.context(warehouse.dialect)
+            reading.notes.append(
+                f"Read as {warehouse.name}'s query history, in the {warehouse.dialect} dialect. "
+                "Pass --dialect to choose another."
+            )
+        else:
+            settle_dialect(reading, options, lambda: detect_dialect(rows.first_statements()))
+        if not {"time", "date"} & set(layout.columns):
+            reading.notes.append(
+                "No column holds a time, so the statements take the file's date. "
+                "If one does, name it with --column time=HEADER."
+            )
+        reading.executions = rows.executions(
+            escaped=warehouse is not None and warehouse.dialect == "redshift"
+        )
+        return reading
+
+    def _synonyms(self, columns: Iterable[str]) -> Synonyms:
+        warehouse = warehouse_of(columns)
+        return {**self.synonyms, **warehouse.synonyms} if warehouse else self.synonyms
+
+
+class _Rows:
+    """Turns a table's batches into executions, and accounts for the rows that are none."""
+
+    def __init__(
+        self, layout: Layout, synonyms: Synonyms, options: Options, reading: ConnectorOutput
+    ) -> None:
+        self._layout, self._synonyms, self._options, self._reading = layout, synonyms, options, reading
+        names = [name for names in synonyms.values() for name in names]
+        self._wanted = set(map(header_key, [*names, *options.columns.values()]))
+        self._times = TimeReader(layout.table.place, options.date_order, options.timezone, self._all_times)
+
+    def first_statements(self) -> list[str]:
+        with closing(self._layout.table.batches(self._keep, _DIALECT_SAMPLE)) as batches:
+            return self._fields(next(batches))["sql"].drop_nulls().to_list()
+
+    def executions(self, escaped: bool) -> Iterator[pl.DataFrame]:
+        frames: Iterable[pl.DataFrame] = self._frames()
+        if "sequence" in self._layout.columns:
+            # Pieces come in any order, so they are all held at once.
+            frames = [whole_statements(pl.concat(frames, how="diagonal_relaxed"), self._reading)]
+        for frame in frames:
+            frame = self._timed(self._with_sql(frame))
+            frame = frame.with_columns(unescaped(pl.col("sql")) if escaped else "sql", failed=_failed(frame))
+            yield frame.select(name for name in EXECUTIONS if name in frame.columns)
+        self._reading.notes += self._times.notes
+
+    def _keep(self, column: str) -> bool:
+        return not self._wanted.isdisjoint(spellings(column))
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        for batch in self._layout.table.batches(self._keep):
+            self._reading.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
+            self._reading.skipped += batch.skipped
+            yield self._fields(batch)
+
+    def _fields(self, batch: Batch) -> pl.DataFrame:
+        # A JSON key may first appear late in the file.
+        found = {**self._layout.columns, **match_fields(batch.rows.columns, self._synonyms, self._options)}
+        fields = {"line": batch.lines}
+        for field, column in found.items():
+            values = batch.rows[column]
+            if field == "sql":
+                fields[field] = _composed(as_text(values).str.replace_all(STRAY, ""))
+            elif field == "time" and values.dtype in (pl.Datetime, pl.Date):
+                fields[field] = values
+            else:
+                text = _composed(as_text(values)).str.replace_all(r"\s+", " ").str.strip_chars()
+                fields[field] = text.set(
+                    (text.is_in(NO_VALUE) | text.str.contains(_EMPTY_RECORD)).fill_null(False), None
+                )
+        if "parent" in fields:  # The statements of one BigQuery script share its temp tables.
+            fields["session"] = fields.get("session", fields["parent"]).fill_null(fields["parent"])
+        frame = pl.DataFrame(fields)
+        return frame.with_columns(time=_moment(frame)) if "date" in found else frame
+
+    def _all_times(self) -> Iterator[tuple[pl.Series, pl.Series]]:
+        for batch in self._layout.table.batches(self._keep):
+            yield self._fields(batch)["time"], batch.lines
+
+    def _with_sql(self, frame: pl.DataFrame) -> pl.DataFrame:
+        # BigQuery also lists loads and copies, and a script once more beside each of its statements.
+        other = pl.repeat(False, pl.len())
+        if "job_type" in frame.columns:
+            other |= (pl.col("job_type").str.to_uppercase() != "QUERY").fill_null(False)
+        if {"statement_type", "parent"} <= set(frame.columns):
+            other |= pl.col("statement_type").eq_missing("SCRIPT")
+        queries = frame.filter(~other)
+        self._reading.skipped += len(frame) - len(queries)
+        return self._without(
+            queries, ~pl.col("sql").str.contains(r"\S").fill_null(False), "the row has no SQL"
+        )
+
+    def _timed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if "time" not in frame.columns:
+            return frame
+        frame = frame.with_columns(
+            written=pl.col("time"), time=self._times.read(frame["time"], frame["line"])
+        )
+        unread = pl.col("time").is_null() & pl.col("written").is_not_null()
+        column = self._layout.columns.get("time") or self._layout.columns.get("date", "time")
+        remedy = "write it as 2024-03-31 14:30:00, or name another column with --column time=HEADER"
+        return self._without(frame, unread, f"`{column}` is not a time: {remedy}")
+
+    def _without(self, frame: pl.DataFrame, bad: pl.Expr, reason: str) -> pl.DataFrame:
+        self._reading.rejects += [Reject(line, reason) for line in frame.filter(bad)["line"]]
+        return frame.filter(~bad)
+
+
+def _composed(texts: pl.Series) -> pl.Series:
+    """Unicode's NFC. It is slow, and leaves ASCII as it is."""
+    others = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
+    return texts.scatter(others, texts.gather(others).str.normalize("NFC")) if len(others) else texts
+
+
+def _moment(frame: pl.DataFrame) -> pl.Expr:
+    """Spreadsheets often keep the day and the time of day in two columns."""
+    day, time = pl.col("date"), pl.col("time")
+    if "time" not in frame.columns:
+        return day
+    if frame.schema["time"] != pl.String:
+        return time
+    # A workbook gives a bare time the day 1899-12-31, and a bare day the time 00:00:00.
+    clock = time.str.replace(r"^1899-12-3[01] ", "")
+    joined = day.str.strip_suffix(" 00:00:00") + " " + clock
+    return pl.coalesce(pl.when(clock.str.contains(r"^\d\d?:\d\d")).then(joined), time, day)
+
+
+def _failed(frame: pl.DataFrame) -> pl.Expr:
+    signs = {
+        "status": pl.col("status").str.contains(_FAILED) | (pl.col("status").str.to_lowercase() == "false"),
+        "error": ~pl.col("error").str.to_lowercase().is_in(_FALSE),
+        "success": pl.col("success").str.to_lowercase().is_in(_FALSE),
+    }
+    return pl.any_horizontal(
+        pl.lit(False), *(s.fill_null(False) for f, s in signs.items() if f in frame.columns)
+    )

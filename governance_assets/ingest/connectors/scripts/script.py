@@ -1,0 +1,218 @@
+"""Sorts a script's statements into definitions, queries, rejects and those with nothing to load."""
+
+import re
+import unicodedata
+from dataclasses import replace
+from itertools import islice
+
+import polars as pl
+
+from governance_assets.graph.facts import digest
+from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options, Unrecognised
+from governance_assets.ingest.connectors.scripts import changes
+from governance_assets.ingest.connectors.scripts.create import create, unique_index
+from governance_assets.ingest.connectors.scripts.cursor import Cursor, Unreadable, words
+from governance_assets.ingest.connectors.scripts.schema import Part, Schema
+from governance_assets.ingest.connectors.scripts.statements import script_dialect, statements
+from governance_assets.ingest.connectors.sql_signs import looks_like_sql, settle_dialect
+from governance_assets.ingest.files.formats import SUFFIXES
+from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Record, Reject
+from governance_assets.sql.script import Statement
+from governance_assets.sql.tokens import scan
+
+_SUFFIXES = frozenset({".sql", ".ddl", ".hql", ".psql", ".pgsql", ".tsql", ".bq"})
+_QUERIES = words("SELECT WITH ( FROM VALUES TABLE INSERT REPLACE UPDATE DELETE MERGE UNLOAD PIVOT")
+_MAY_HOLD_QUERIES = words("IF WHILE BEGIN ELSE DECLARE SET EXPLAIN COPY EXPORT CACHE PREPARE")
+_OTHERS = _MAY_HOLD_QUERIES | words(
+    """ALTER ANALYZE ATTACH BACKUP BREAK BULK CALL CHECKPOINT CLOSE CLUSTER COMMENT COMMIT CONNECT CONTINUE
+    DBCC DEALLOCATE DENY DESC DESCRIBE DETACH DISABLE DISCARD DO DROP ENABLE END EXEC EXECUTE EXIT FETCH
+    FLUSH GO GOTO GRANT INSTALL LISTEN LOAD LOCK MSCK NOTIFY OPEN OPTIMIZE PRAGMA PRINT PROMPT PUT QUIT
+    RAISERROR REASSIGN REFRESH REINDEX RELEASE REM RESET RESTORE RETURN REVOKE ROLLBACK SAVEPOINT SECURITY
+    SHOW SOURCE SPOOL START THROW TRUNCATE UNLOCK UNSET USE VACUUM WAITFOR WHENEVER"""
+)
+_OBJECTS = words(
+    """TABLE VIEW ACCESS AGGREGATE ASSEMBLY CAST CATALOG CERTIFICATE COLLATION CONNECTION CONVERSION
+    CREDENTIAL DATABASE DEFAULT DICTIONARY DOMAIN EVENT EXTENSION FORMAT FUNCTION GROUP INDEX INTEGRATION
+    KEY LANGUAGE LIBRARY LOGIN MACRO MODEL MONITOR OPERATOR PACKAGE PIPE POLICY PROC PROCEDURE PUBLICATION
+    QUEUE ROLE RULE SCHEMA SCHEME SEARCH SECRET SEQUENCE SERVER SERVICE SHARE SOURCE STAGE STATISTICS
+    STOPLIST STREAM SUBSCRIPTION SYNONYM TABLESPACE TAG TASK TRANSFORM TRIGGER TYPE USER VOLUME WAREHOUSE
+    WRAPPER"""
+)
+_TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
+_SELECTS = re.compile(r"\bSELECT\b.*?\bFROM\b|\b(?:UPDATE|DELETE|MERGE)\s", re.IGNORECASE | re.DOTALL)
+
+
+def script_sureness(source: Input) -> float:
+    if source.format != "csv":
+        return NO
+    if not looks_like_sql(source.head):
+        return POSSIBLY if source.suffix in _SUFFIXES else NO
+    if source.suffix in SUFFIXES:
+        # This may be a log that lacks its header row, or a table under the title `Select from these`.
+        return POSSIBLY if re.search(r"[^;];[ \t]*$", source.head, re.MULTILINE) else NO
+    return PROBABLY + POSSIBLY
+
+
+def read_script(kind: str, source: Input, options: Options, *, as_catalogue: bool) -> ConnectorOutput:
+    if source.url is None and source.format in ("xlsx", "parquet", "binary"):
+        raise Unrecognised(
+            f"{source.label}: it is not text, so it cannot be read as {kind}. Leave out `--as`."
+        )
+    reading = ConnectorOutput(kind)
+    settle_dialect(reading, options, lambda: script_dialect(source.text))
+    script = _Script(reading, as_catalogue)
+    # Text that went through macOS may hold an accent as a character of its own, which would end a name.
+    for statement in statements(unicodedata.normalize("NFC", source.text), reading.context.dialect):
+        try:
+            script.take(statement)
+        except Unreadable as reason:
+            reading.rejects.append(Reject(statement.line, str(reason)))
+    script.finish()
+    return reading
+
+
+class _Script:
+    def __init__(self, reading: ConnectorOutput, as_catalogue: bool) -> None:
+        self._reading, self._as_catalogue = reading, as_catalogue
+        self._dialect, self._schema = reading.context.dialect, Schema(reading.context)
+        self._touched: list[list[Part]] = []
+        self._queries: list[tuple[int, str, str | None, str | None]] = []
+        self._temporary: dict[str, str] = {}
+
+    def take(self, statement: Statement) -> None:
+        # The start tells what a statement is, and a dump's INSERT may run to megabytes.
+        start = Cursor(list(islice(scan(statement.text, self._dialect), 40)), self._dialect)
+        verb = start.tag()
+        if verb == "CREATE" or start.sees("ALTER", "VIEW"):
+            self._create(statement)
+        elif self._moves(start) or self._is_dumped(start, statement.text):
+            self._reading.skipped += 1
+        elif (
+            verb in _QUERIES
+            or start.kind() == "template"
+            or (verb in _MAY_HOLD_QUERIES and _SELECTS.search(statement.text))
+        ):
+            self._query(statement)
+        elif verb in _OTHERS or verb == "RENAME":
+            self._touched.append(self._change(statement) if self._as_catalogue else [])
+        else:
+            raise Unreadable("this is not a SQL statement: check its first word, and the semicolon before it")
+
+    def finish(self) -> None:
+        reading = self._reading
+        for parts in self._touched:
+            record = Record()
+            for part in parts:
+                part.record(record)
+            if len(record):
+                reading.records.append(record)
+            else:
+                reading.skipped += 1
+        if self._queries:
+            schema = {name: EXECUTIONS[name] for name in ("line", "sql", "database", "schema")}
+            # A session joins the uses of a temp table. Its id must survive edits and a new file name.
+            session = digest(*self._temporary.values()) if self._temporary else None
+            frame = pl.DataFrame(self._queries, schema=schema, orient="row")
+            reading.executions = [frame.with_columns(session=pl.lit(session, pl.String))]
+
+    def _query(self, statement: Statement) -> None:
+        context = self._schema.context
+        self._queries.append(
+            (statement.line, statement.text, context.database or None, context.schema or None)
+        )
+        if made := re.search(r"(?i)\bINTO\s+(?:TEMP(?:ORARY)?\s+(?:TABLE\s+)?(\w+)|(#\w+))", statement.text):
+            self._temporary.setdefault((made[1] or made[2]).upper(), statement.text)
+
+    def _cursor(self, statement: Statement) -> Cursor:
+        tokens = list(scan(statement.text, self._dialect))
+        if tokens[-1].kind == "open":
+            raise Unreadable("a quote is not closed")
+        return Cursor(tokens, self._dialect)
+
+    def _create(self, statement: Statement) -> None:
+        first = [token.tag for token in islice(scan(statement.text, self._dialect), 30)]
+        found = next((n for n, word in enumerate(first) if word in _OBJECTS or word == "("), 0)
+        if first[found] not in _OBJECTS:
+            raise Unreadable("CREATE is not followed by TABLE, VIEW or another kind of object")
+        if self._as_catalogue and first[found] == "INDEX" and "UNIQUE" in first[:found]:
+            self._unique_index(self._cursor(statement), found + 1)
+            return
+        if first[found] not in ("TABLE", "VIEW") or first[found + 1 : found + 2] == ["FUNCTION"]:
+            self._reading.skipped += 1
+            return
+        cursor = self._cursor(statement)
+        cursor.at = found + 1
+        name = cursor.tag(3 * cursor.sees("IF", "NOT", "EXISTS"))
+        if name.startswith("#") or _TEMPORARY.intersection(first[:found]):
+            self._temporary.setdefault(name, statement.text)
+            self._query(statement)
+        elif not self._as_catalogue or self._reads_temporary(cursor):
+            self._query(statement)
+        else:
+            kind = "materialized view" if "MATERIALIZED" in first[:found] else first[found].lower()
+            self._touched.append(create(cursor, statement.text, kind, self._schema))
+
+    def _unique_index(self, cursor: Cursor, start: int) -> None:
+        cursor.at = start
+        self._touched.append(
+            [] if self._reads_temporary(cursor, ("ON",)) else unique_index(cursor, self._schema)
+        )
+
+    def _reads_temporary(self, cursor: Cursor, after: tuple[str, ...] = ("FROM", "JOIN")) -> bool:
+        """Only an execution can trace its lineage through the session's temp tables."""
+        pairs = zip(cursor.tokens, cursor.tokens[1:], strict=False)
+        return any(a.tag in after and b.tag and b.tag in self._temporary for a, b in pairs)
+
+    def _change(self, statement: Statement) -> list[Part]:
+        if not re.match(r"(?i)ALTER|DROP|RENAME|COMMENT|EXEC", statement.text):
+            return []
+        cursor = self._cursor(statement)
+        if cursor.take("COMMENT", "ON") or cursor.take("COMMENT", "IF", "EXISTS", "ON"):
+            return changes.comment(cursor, self._schema)
+        verb = cursor.tag()
+        cursor.skip()
+        if verb in ("EXEC", "EXECUTE") and cursor.kind() in ("word", "quoted"):
+            is_comment = cursor.dotted()[-1][0].lower() in (
+                "sp_addextendedproperty",
+                "sp_updateextendedproperty",
+            )
+            return changes.extended_property(cursor, self._schema) if is_comment else []
+        if verb == "DROP" and cursor.take("INDEX"):
+            changes.drop_index(cursor, self._schema)
+            return []
+        cursor.take_any(("MATERIALIZED", "FOREIGN", "EXTERNAL"))
+        if not cursor.take_any(("TABLE", "VIEW")) or cursor.tag() in self._temporary.keys() - {""}:
+            return []
+        if verb == "ALTER":
+            return changes.alter(cursor, self._schema)
+        (changes.drop if verb == "DROP" else changes.rename_tables)(cursor, self._schema)
+        return []
+
+    def _moves(self, start: Cursor) -> bool:
+        """Follows USE and SET search_path, which change what unqualified names mean."""
+        context = self._schema.context
+        if start.take("USE"):
+            what = start.take_any(("DATABASE", "CATALOG", "SCHEMA", "ROLE", "WAREHOUSE", "SECONDARY"))
+            names = [name for name, _ in start.dotted()]
+            if what == "SCHEMA" or len(names) > 1 or (not what and self._dialect == "databricks"):
+                database = names[-2] if len(names) > 1 else context.database
+                self._schema.context = replace(context, database=database, schema=names[-1])
+            elif what in ("", "DATABASE", "CATALOG"):
+                self._schema.context = replace(context, database=names[0])
+            return True
+        if start.take("SET", "SEARCH_PATH") or start.take("SET", "SCHEMA"):
+            start.take_any(("=", "TO"))
+            paths = [item.tokens[0].text.strip("'\"").split(",")[0] for item in start.items()]
+            schema = next((path for path in paths if path.upper() not in ("$USER", "DEFAULT")), "")
+            self._schema.context = replace(context, schema=schema or self._reading.context.schema)
+            return True
+        return False
+
+    def _is_dumped(self, start: Cursor, text: str) -> bool:
+        """Rows and settings in a dump say nothing of how anyone uses the data."""
+        if not self._as_catalogue:
+            return False
+        if start.tag() in ("INSERT", "REPLACE"):
+            scanned = (token.tag for token in scan(text, self._dialect))
+            return next((tag for tag in scanned if tag in ("VALUES", "SELECT")), "") == "VALUES"
+        return start.sees("SELECT", "PG_CATALOG", ".") or start.sees("DELETE", "FROM", "SQLITE_SEQUENCE")

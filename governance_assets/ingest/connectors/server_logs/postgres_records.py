@@ -1,0 +1,102 @@
+"""Entries from csvlog, from jsonlog, and from a table into which either was loaded."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping
+
+from governance_assets.ingest.connectors.connector import Input
+from governance_assets.ingest.connectors.server_logs.postgres_entry import Entry, Origin, Part
+from governance_assets.ingest.connectors.server_logs.postgres_prefix import known
+from governance_assets.ingest.connectors.server_logs.tables import rows_of, table_with
+from governance_assets.ingest.connectors.tabular import headers
+from governance_assets.ingest.files.delimited import Style
+from governance_assets.ingest.files.table import Table
+from governance_assets.ingest.files.text import read_lines
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
+
+# Quotes inside a cell are doubled, so no line of a statement can pass for the start of a record.
+_RECORD = re.compile(
+    r'"?\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d[^,;\t\n]*([,;\t])(?: ?(?:"[^"\n]*"|[^",;\t\n]*)\1){4}'
+    r' ?"?[0-9a-f]{8}\.[0-9a-f]+"?\1'
+)
+_POSITIONS = {
+    "time": 0,
+    "user": 1,
+    "database": 2,
+    "pid": 3,
+    "session": 5,
+    "command": 7,
+    "severity": 11,
+    "message": 13,
+    "DETAIL": 14,
+    "CONTEXT": 18,
+    "STATEMENT": 19,
+}
+# CloudNativePG writes csvlog's columns as JSON, under `record`.
+_HEADERS = {
+    field: [prefix + name for prefix in ("record.", "") for name in names]
+    for field, names in headers(
+        time="log_time timestamp time",
+        user="user_name",
+        database="database_name dbname",
+        pid="process_id",
+        session="session_id",
+        command="command_tag ps",
+        severity="error_severity severity",
+        message="",
+        DETAIL="",
+        CONTEXT="",
+        STATEMENT="query",
+    ).items()
+}
+
+
+def is_csvlog(source: Input) -> bool:
+    return any(map(_RECORD.match, source.head.split("\n")))
+
+
+def log_table(source: Input) -> Table | None:
+    return table_with(source, ["error_severity", "message"], ["record.error_severity", "record.message"])
+
+
+def table_entries(table: Table, reading: ConnectorOutput) -> Iterator[Entry]:
+    return (_entry(line, 1, row) for line, row in rows_of(table, _HEADERS, reading))
+
+
+def csvlog_entries(source: Input, reading: ConnectorOutput) -> Iterator[Entry]:
+    for line, separator, lines in _records(source, reading):
+        unread = iter(lines)
+        try:
+            cells = next(Style(separator, padded=True).reader(unread))
+        except csv.Error:
+            cells = []
+        if len(cells) <= _POSITIONS["STATEMENT"]:
+            reading.rejects.append(Reject(line, "the record is cut short, or a quote in it is not closed"))
+            continue
+        after = list(unread)
+        reading.skipped += sum(1 for text in after if text.strip())
+        yield _entry(line, len(lines) - len(after), {field: cells[at] for field, at in _POSITIONS.items()})
+
+
+def _records(source: Input, reading: ConnectorOutput) -> Iterator[tuple[int, str, list[str]]]:
+    first, separator = 0, ","
+    lines: list[str] = []
+    for number, text in enumerate(read_lines(source.path), 1):
+        if start := _RECORD.match(text):
+            if lines:
+                yield first, separator, lines
+            first, separator, lines = number, start[1], [text]
+        elif lines:
+            lines.append(text)
+        elif text.strip():
+            reading.skipped += 1
+    if lines:
+        yield first, separator, lines
+
+
+def _entry(line: int, lines: int, row: Mapping[str, str | None]) -> Entry:
+    origin = Origin(*(known(row.get(field)) for field in Origin._fields))
+    parts = {n: Part(line, text, lines) for n in ("DETAIL", "CONTEXT", "STATEMENT") if (text := row.get(n))}
+    message = Part(line, row.get("message") or "", lines)
+    severity = (row.get("severity") or "").strip().upper()
+    return Entry(origin, severity, message, lines, parts, row.get("command") or "")

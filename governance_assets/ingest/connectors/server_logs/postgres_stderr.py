@@ -1,0 +1,119 @@
+"""Entries from PostgreSQL's plain log, written to stderr or to syslog."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+
+from governance_assets.errors import GovernanceError
+from governance_assets.ingest.connectors.connector import (
+    CERTAINLY,
+    NO,
+    PROBABLY,
+    Input,
+    Options,
+    Unrecognised,
+)
+from governance_assets.ingest.connectors.server_logs.postgres_entry import Entry, Part
+from governance_assets.ingest.connectors.server_logs.postgres_prefix import Prefix
+from governance_assets.ingest.connectors.server_logs.recent import remember
+from governance_assets.ingest.connectors.server_logs.syslog import Line, unwrapped
+from governance_assets.ingest.connectors.sql_signs import looks_like_sql
+from governance_assets.ingest.files.paths import modified_day
+from governance_assets.ingest.files.text import read_lines
+from governance_assets.ingest.store.connector_output import ConnectorOutput
+
+_PARTS = ("DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE")
+_LABEL = re.compile(
+    rf"(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG[1-5]?|{'|'.join(_PARTS)}):(  ?|$)(?:[0-9A-Z]{{5}}: )?"
+)
+_OWN_WORDS = re.compile(r"(?:duration|statement|connection \w+|disconnection|execute \S+): ")
+# A log that went through an editor or a ticket may have lost its tabs.
+_CONTINUES = re.compile(
+    r"[\s,()]|(?:SELECT|FROM|WHERE|AND|OR|ON|SET|VALUES|HAVING|LIMIT|UNION|RETURNING|(?:GROUP|ORDER) BY"
+    r"|(?:\w+ ){0,2}JOIN)\b"
+)
+_LONGEST_PREFIX, _FIRST_LINES, _OPEN_ENTRIES = 1_000, 10_000, 1_000
+
+
+def stderr_sureness(source: Input) -> float:
+    if looks_like_sql(source.head):
+        return NO
+    lines = unwrapped(source.head.split("\n"), modified_day(source.path))
+    starts = [line for line in lines if line.text[:1].strip() and not line.continues]
+    labels = [label for line in starts if (label := _label(line))]
+    own = [label for label in labels if label[2] == "  " or _OWN_WORDS.match(label.string, label.end())]
+    if any(label[1] in ("LOG", "STATEMENT") for label in own):
+        return CERTAINLY if 2 * len(labels) >= len(starts) else PROBABLY
+    return PROBABLY if own and 2 * len(labels) >= len(starts) else NO
+
+
+def stderr_entries(source: Input, options: Options, reading: ConnectorOutput) -> Iterator[Entry]:
+    prefix = _prefix(source, options)
+    # Sessions write at the same time, so an entry is whole only when its session begins another.
+    entries: OrderedDict[str, Entry] = OrderedDict()
+    for line, label, part in _parts(source, reading):
+        origin = prefix.origin(line.text[: label.start()])
+        if line.time or line.pid:
+            origin = origin._replace(time=origin.time or line.time, pid=origin.pid or line.pid)
+        entry = entries.get(origin.connection)
+        if entry and label[1] in _PARTS and label[1] not in entry.parts:
+            entry.parts[label[1]] = part
+            entry.lines += part.lines
+            continue
+        if entry:
+            yield entry
+        entry = Entry(origin, label[1], part, part.lines)
+        if label[1] == "STATEMENT":  # The file begins after the error, or was filtered.
+            entry.severity, entry.parts = "ERROR", {"STATEMENT": part}
+        if idle := remember(entries, origin.connection, entry, _OPEN_ENTRIES):
+            yield idle
+    yield from sorted(entries.values(), key=lambda entry: entry.message.line)
+
+
+def _label(line: Line) -> re.Match[str] | None:
+    """Where the prefix ends and the message begins, if this line begins one."""
+    if line.continues or line.text.startswith(("\t", "--")):
+        return None
+    label = _LABEL.search(line.text, 0, _LONGEST_PREFIX)
+    # Inside quotes, it is a cell of some other file.
+    return label if label and line.text.count('"', 0, label.start()) % 2 == 0 else None
+
+
+def _parts(source: Input, reading: ConnectorOutput) -> Iterator[tuple[Line, re.Match[str], Part]]:
+    """Each labelled line, with the lines that continue it."""
+    held: OrderedDict[str, tuple[Line, re.Match[str], list[str]]] = OrderedDict()
+    for line in unwrapped(read_lines(source.path), modified_day(source.path)):
+        if label := _label(line):
+            if before := held.get(line.writer):
+                yield _joined(*before)
+            if idle := remember(held, line.writer, (line, label, [line.text[label.end() :]]), _OPEN_ENTRIES):
+                yield _joined(*idle)
+        elif line.writer in held and (line.continues or _CONTINUES.match(line.text)):
+            held[line.writer][2].append(line.text if line.continues else "\n" + line.text)
+        elif line.text.strip():
+            reading.skipped += 1
+    yield from (_joined(*rest) for rest in held.values())
+
+
+def _joined(line: Line, label: re.Match[str], pieces: list[str]) -> tuple[Line, re.Match[str], Part]:
+    return line, label, Part(line.number, "".join(pieces).replace("\n\t", "\n"), len(pieces))
+
+
+def _prefix(source: Input, options: Options) -> Prefix:
+    with closing(read_lines(source.path)) as lines:
+        first = unwrapped(islice(lines, _FIRST_LINES), modified_day(source.path))
+        entries = [(n.text[: at.start()], n.text[at.end() :][:500]) for n in first if (at := _label(n))]
+    if not entries:
+        raise Unrecognised(
+            f"{source.label}: no line has a label such as `LOG:`, so it is not a PostgreSQL log in English. "
+            "Leave out `--as`, or set lc_messages = 'C' on the server."
+        )
+    prefix = Prefix(options.log_prefix, entries)
+    if not any(prefix.fits(text) for text, _ in entries):
+        raise GovernanceError(
+            f"{source.label}: no line begins as `{options.log_prefix}` says. Give `--log-prefix` the "
+            "result of `SHOW log_line_prefix`, or leave it out."
+        )
+    return prefix

@@ -1,0 +1,155 @@
+"""Loads files and URLs: each is read, accounted for and stored, and then the graph is linked once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.journal import Provenance
+from governance_assets.ingest.connectors.connector import Unrecognised
+from governance_assets.ingest.connectors.events.consuming import confirmed, consume
+from governance_assets.ingest.connectors.events.topic import Topic
+from governance_assets.ingest.connectors.registry import read
+from governance_assets.ingest.connectors.request import COUNTS, Ingested, Location, Report, Request, locations
+from governance_assets.ingest.resolution.resolve import resolve_sources
+from governance_assets.ingest.store.intake import Intake, Prepared
+from governance_assets.ingest.store.purging import purge_sensitive
+from governance_assets.ingest.store.source_store import Manifest, Source, Store
+
+__all__ = ["Ingested", "Location", "Report", "Request", "ingest", "locations"]
+
+
+def ingest(graph: ContextGraph, request: Request) -> Report:
+    store = Store(graph.home)
+    # Writing begins by reaching the graph, so nothing is stored while the server is away.
+    with graph.home.lock("writer") if request.dry_run else graph.writing():
+        intake = Intake(store, graph.progress)
+        _keep_the_sample_apart(intake, request, graph)
+        try:
+            done = {one.path: one for one in _take(intake, request)}
+            if request.sample and request.source in intake.manifest.sources:
+                intake.manifest.sources[request.source].sample = True
+            if not request.dry_run:
+                intake.commit()
+        finally:
+            store.commit(store.manifest())
+        inputs = [done[one.label] for one in request.locations if one.label in done]
+        if inputs and not any(one.kind or one.error for one in inputs) and not request.resume:
+            inputs = [replace(one, error=one.notes[0], notes=()) for one in inputs]
+        names = ", ".join(dict.fromkeys(one.source for one in inputs if one.source))
+        if request.dry_run:
+            return Report(inputs, 0)
+        written = resolve_sources(graph, Provenance(f"ingested {names}", request.actor))
+        purge_sensitive(graph)
+    topics = {one.label: one.place for one in request.locations if isinstance(one.place, Topic)}
+    return Report([confirmed(one, topics.get(one.path), intake.manifest) for one in inputs], written)
+
+
+def _keep_the_sample_apart(intake: Intake, request: Request, graph: ContextGraph) -> None:
+    samples = [name for name, source in intake.manifest.sources.items() if source.sample]
+    if request.sample:
+        if len(samples) < len(intake.manifest.sources):
+            raise GovernanceError(
+                f"{graph.home.path} holds your own data, and the sample would mix with it. "
+                "Give the demo a home of its own: GOVERNANCE_HOME=demo-home governance demo"
+            )
+        for name in samples:
+            intake.forget(name)
+    elif samples and not request.keep_sample:
+        raise GovernanceError(
+            f"{graph.home.path} holds the synthetic sample, and your data would mix with it. Clear it with "
+            "`governance reset`, set GOVERNANCE_HOME to another folder, or mix them with --keep-sample."
+        )
+
+
+def _holds_snapshot(source: Source, key: str) -> bool:
+    return key in source.loads and source.loads[key].kind in source.snapshots
+
+
+def _pending(manifest: Manifest, request: Request) -> Sequence[Location]:
+    if not request.resume or not (source := manifest.sources.get(request.source or "")):
+        return request.locations
+
+    snapshots = {key for key in source.loads if _holds_snapshot(source, key)}
+    stamps = {one.key: one.stamp(request.options) for one in request.locations}
+    changed = {
+        key
+        for key, now in stamps.items()
+        if not now or key not in source.loads or source.loads[key].stamp != now
+    }
+    gone = snapshots - stamps.keys()
+    # A source's snapshots are replaced together, so one change means reading them all.
+    return [
+        one for one in request.locations if one.key in changed or ((changed or gone) and one.key in snapshots)
+    ]
+
+
+def _take(intake: Intake, request: Request) -> Iterator[Ingested]:
+    snapshots: list[tuple[Location, Prepared]] = []
+    missing = None
+    for one in _pending(intake.manifest, request):
+        if isinstance(one.place, Topic):
+            yield consume(intake, one.place, request)
+            continue
+        held = _holds_snapshot(intake.manifest.sources.get(request.source or "", Source()), one.key)
+        try:
+            before = one.stamp(request.options)
+            prepared = intake.prepare(one.key, read(one.place, request.options), before)
+        except GovernanceError as error:
+            if isinstance(error, Unrecognised) and not one.named and not held:
+                yield Ingested(one.label, notes=[str(error)])
+            else:
+                missing = one.label if held else missing
+                yield Ingested(one.label, error=str(error))
+            continue
+        if prepared.reading.rejects and not prepared.accepted:
+            # Its rejects are worth keeping, but it must not replace what the source holds.
+            prepared.reading.snapshot = False
+            missing = one.label if held else missing
+        if request.source and prepared.reading.snapshot and (prepared.hashes or held):
+            snapshots.append((one, prepared))
+        else:
+            yield from _add(intake, request.source or intake.name_for(one.key), [(one, prepared)], request)
+    if missing:
+        for one, _ in snapshots:
+            why = (
+                f"{one.label}: not loaded, since the source would lose what {missing} held. Mend that first."
+            )
+            yield Ingested(one.label, error=why)
+    elif snapshots:
+        yield from _add(intake, request.source or "", snapshots, request)
+
+
+def _postdated(prepared: Prepared) -> Iterator[str]:
+    """No partition sees past today, so these would go unused without a word."""
+    executions = prepared.executions
+    if len(executions) and (ahead := (executions["day"] > datetime.now(UTC).date()).sum()):
+        yield (
+            f"Statements dated after today (UTC): {ahead:,}. No spec sees them before their day. "
+            "If that is wrong, check --date-order and --timezone."
+        )
+
+
+def _add(
+    intake: Intake, name: str, inputs: Sequence[tuple[Location, Prepared]], request: Request
+) -> Iterator[Ingested]:
+    try:
+        loads = intake.add(name, [one for _, one in inputs], named=bool(request.source), force=request.force)
+    except GovernanceError as error:
+        yield from (Ingested(one.label, prepared.reading.kind, error=str(error)) for one, prepared in inputs)
+        return
+    for (one, prepared), load in zip(inputs, loads, strict=True):
+        first = sorted(prepared.reading.rejects, key=lambda reject: reject.line)[:3]
+        nothing = load.rejected and load.rejected == load.read
+        yield Ingested(
+            one.label,
+            **load.model_dump(include={"kind", *COUNTS}),
+            source=name,
+            notes=[*prepared.reading.notes, *_postdated(prepared)],
+            first_rejects=first,
+            error=f"{one.label}:{first[0].line}: {first[0].reason.removesuffix('.')}. "
+            "No record could be loaded; `governance rejects` lists the reasons."
+            if nothing
+            else None,
+        )

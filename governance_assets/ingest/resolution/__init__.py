@@ -1,0 +1,1 @@
+"""Name resolution: reads the source store against the catalogue, and journals the facts that follow."""

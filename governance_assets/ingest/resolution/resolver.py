@@ -1,0 +1,113 @@
+"""The whole store, read against the catalogue that it adds up to."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import astuple
+from datetime import date
+from functools import cached_property, partial
+from typing import Any
+
+import polars as pl
+
+from governance_assets.graph.facts import merged
+from governance_assets.graph.journal import Journal
+from governance_assets.graph.writer import Progress
+from governance_assets.ingest.resolution.cache import ResolutionCache
+from governance_assets.ingest.resolution.imported import imported_catalogues
+from governance_assets.ingest.resolution.issued import issued_facts
+from governance_assets.ingest.resolution.log import Log
+from governance_assets.ingest.resolution.run_facts import run_facts
+from governance_assets.ingest.resolution.runs import Runs
+from governance_assets.ingest.resolution.source_facts import Names, Written, resolve_definitions, source_facts
+from governance_assets.ingest.resolution.usage_facts import usage_facts
+from governance_assets.ingest.store.events import events_in
+from governance_assets.ingest.store.source_store import EXECUTIONS, RECORDS, Manifest, Store
+from governance_assets.sql.catalogue import NOWHERE, Catalogue, Context
+from governance_assets.sql.names import ColumnName, TableName
+
+USAGE, EVENTS, MENTIONS = "usage:logs", "usage:events", "usage:mentions"
+
+
+class Resolution:
+    """Use it under the writer's lock."""
+
+    def __init__(self, store: Store, manifest: Manifest, memo: ResolutionCache) -> None:
+        self._store, self._memo = store, memo
+        self._sources = sources = dict(sorted(manifest.sources.items()))
+        self.log_files = [file for source in sources.values() for file in source.executions]
+        self._event_files = [file for source in sources.values() for file in source.lineage]
+        self._written = {
+            name: Written(store.scan(s.records, RECORDS).collect())
+            for name, s in sources.items()
+            if s.records
+        }
+        self._log = Log(store.executions(sources.values()), store.statements(sources.values()))
+        self._in_events = memo.value((EVENTS, "names", self._event_files), self._names_in_events)
+        written = self._written.values()
+        definitions = [definition for one in written for definition in one.definitions]
+        used = [
+            *self._log.names(),
+            *(
+                (TableName(tuple(keys), tuple(parts)), Context(*context))
+                for (keys, parts), context in self._in_events["used"]
+            ),
+            *((name, definition.context) for definition in definitions for name in definition.parsed.tables),
+            *((name, NOWHERE) for one in written for name in one.tables.values() if name not in one.listed),
+        ]
+        self.catalogue = Catalogue(_listed([*written, *imported_catalogues(Journal(store.home))]), used)
+        self._usages = {id(one): usage for one, usage in resolve_definitions(definitions, self.catalogue)}
+        self._terms = sorted({uid for one in written for uid in one.uids_of("Term")})
+        self.names = Names(self.catalogue, set(self._terms))
+
+    def days_changed_since(self, files: Collection[str] | None) -> list[date] | None:
+        """The days whose executions can differ from those in these files. None stands for all days."""
+        if files is None or not set(files) <= set(self.log_files):
+            return None
+        new = self._store.scan((file for file in self.log_files if file not in files), EXECUTIONS)
+        # An earlier copy of an execution may have been on another day.
+        copies = self._store.executions(self._sources.values()).join(
+            new.select("execution"), "execution", "semi"
+        )
+        return copies.select(pl.col("day").unique()).collect()["day"].to_list()
+
+    def facts(self, days: list[date] | None, progress: Progress) -> dict[str, pl.DataFrame]:
+        """By origin. Of the logs' ISSUED edges, only those on these days."""
+        facts = {}
+        for name, written in self._written.items():
+            progress(f"Linking {name}", 0, 0)
+            # A view that reads itself was resolved before the catalogue had its columns.
+            views = [self._usages[id(definition)] for definition in written.definitions]
+            inputs = (
+                name,
+                self._sources[name].records,
+                views,
+                self._terms,
+                self._versions(written.last_parts),
+            )
+            work = partial(source_facts, written, self._usages, self.catalogue, self.names)
+            facts[f"source:{name}"] = self._memo.one(inputs, work)
+        queries = usage_facts(self._log, self.catalogue, self._memo, progress)
+        facts[USAGE] = pl.concat([queries, issued_facts(self._log, days)])
+        inputs_of_events = (EVENTS, self._event_files, self._versions(self._in_events["last_parts"]))
+        facts[EVENTS] = self._memo.one(inputs_of_events, lambda: run_facts(self._runs, self.catalogue))
+        if mentions := [one.mentions for one in self._written.values()]:
+            facts[MENTIONS] = merged(pl.concat(mentions))
+        return facts
+
+    def _versions(self, last_parts: Iterable[str]) -> list[str]:
+        return [self.catalogue.version(part) for part in sorted(last_parts)]
+
+    @cached_property
+    def _runs(self) -> Runs:
+        return Runs(events_in(self._store.lineage(self._sources.values())))
+
+    def _names_in_events(self) -> dict[str, Any]:
+        used = {(astuple(name), astuple(context)) for name, context in self._runs.names()}
+        return {"used": sorted(used), "last_parts": sorted(self._runs.last_parts())}
+
+
+def _listed(sources: Iterable[Written]) -> dict[TableName, list[ColumnName]]:
+    listed: dict[TableName, list[ColumnName]] = {}
+    for source in sources:
+        for table, columns in source.listed.items():
+            listed.setdefault(table, []).extend(columns)
+    return listed

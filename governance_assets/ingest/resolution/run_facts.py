@@ -1,0 +1,179 @@
+"""Jobs, their runs, and the lineage that they report, from the events of all sources together."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+
+from governance_assets.graph.facts import digest, node_uid
+from governance_assets.ingest.resolution.assets import query_uid
+from governance_assets.ingest.resolution.dataset_facts import DatasetFacts
+from governance_assets.ingest.resolution.runs import Runs, Story
+from governance_assets.ingest.store.events import Flow, Job, Sql
+from governance_assets.sql.catalogue import Catalogue, Context
+from governance_assets.sql.names import TableName
+from governance_assets.sql.resolve import resolve, resolve_definition
+
+# As in SQL, a column that only picks or arranges rows is referred to, and nothing derives from it.
+_CLAUSES = {"FILTER": "where", "JOIN": "join", "GROUP_BY": "group_by", "SORT": "order_by", "WINDOW": "select"}
+
+
+@dataclass
+class _Derivation:
+    """Everything that one job's runs said of one edge. An edge for each run would swamp the graph."""
+
+    first_at: datetime
+    last_at: datetime
+    runs: dict[str, None] = field(default_factory=dict)
+    ways: set[tuple[str, str, bool]] = field(default_factory=set)
+
+    def properties(self) -> dict[str, Any]:
+        transformations = sorted({kind for kind, _, _ in self.ways if kind})
+        return {
+            "first_at": self.first_at,
+            "last_at": self.last_at,
+            "runs": len(self.runs),
+            "last_run": next(reversed(self.runs), None),
+            "expression": "; ".join(sorted({text for _, text, _ in self.ways if text}))[:20_000] or None,
+            "transformations": transformations or None,
+            "masking": all(masking for _, _, masking in self.ways) if self.ways else None,
+        }
+
+
+def run_facts(runs: Runs, catalogue: Catalogue) -> pl.DataFrame:
+    facts = _RunFacts(catalogue, runs)
+    for story in runs.stories:
+        facts.tell(story)
+    for (target, source, via), derivation in facts.derivations.items():
+        facts.edge(target, "DERIVED_FROM", source, {"via": via}, **derivation.properties())
+    for (job, column), clauses in facts.clauses.items():
+        facts.edge(job, "REFERS_TO", column, clauses=sorted(clauses))
+    return facts.frame()
+
+
+class _RunFacts(DatasetFacts):
+    def __init__(self, catalogue: Catalogue, runs: Runs) -> None:
+        super().__init__(catalogue, runs.tables)
+        self._parsed = runs.parsed
+        self._queries: dict[tuple[Sql, TableName | None], str] = {}
+        self.derivations: dict[tuple[str, str, str], _Derivation] = {}
+        self.clauses: dict[tuple[str, str], set[str]] = defaultdict(set)
+
+    def tell(self, story: Story) -> None:
+        jobs = [self._job(event.job) for event in story.events if event.job]
+        job = jobs[-1] if jobs else ""
+        run = self._run(story, job) if story.state else ""
+        if story.failed:
+            return
+        for event in story.events:
+            for address, dataset in event.datasets.items():
+                self.describe(address, dataset)
+        read, written = self._accesses(story, job, run)
+        flows = [flow for event in story.events for flow in event.flows]
+        for flow in flows:
+            self._flow(flow, story, job, run)
+        # With several outputs, an input feeds only those whose own lineage does not rule it out.
+        explained = {flow.target for flow in flows} if len(written) > 1 else set()
+        for target in written - explained:
+            for source in read:
+                self._derive(self.asset(target), self.asset(source), story, job, run)
+        filled = self.tables.get(next(iter(written))) if len(written) == 1 and not flows else None
+        for sql in story.statements:
+            self.edge(run or job, "RAN", self._query(sql, filled))
+
+    def _job(self, job: Job) -> str:
+        uid = node_uid("Job", f"{job.namespace}/{job.name}")
+        self.node("Job", uid, name=job.name, namespace=job.namespace, **job.properties)
+        self.tag_and_own(uid, job.tags, job.owners)
+        return uid
+
+    def _run(self, story: Story, job: str) -> str:
+        said = [event.run for event in story.events if event.run]
+        uid = self.named("Run", said[0].id)
+        for run in said:
+            self.node("Run", uid, **{f"metric_{name}": value for name, value in run.metrics.items()})
+            self.node("Run", uid, **run.properties, nominal_start=run.nominal_start)
+            self.node("Run", uid, nominal_end=run.nominal_end)
+            if run.parent and run.parent != run.id:
+                self.edge(uid, "PART_OF", self.named("Run", run.parent))
+            if run.parent_job and (parent := self._job(run.parent_job)) != job:
+                self.edge(job, "PART_OF", parent)
+        configuration = {key: value for run in said for key, value in run.configuration.items()}
+        times = {"started_at": story.started_at, "ended_at": story.ended_at, "at": story.at}
+        self.node("Run", uid, state=story.state, configuration=configuration or None, **times)
+        self.edge(uid, "PART_OF", job)
+        return uid
+
+    def _accesses(self, story: Story, job: str, run: str) -> tuple[set[str], set[str]]:
+        """Returns the addresses that were read, and those that were filled."""
+        found: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+        for event in story.events:
+            for verb, accesses in (("READS", event.inputs), ("WRITES", event.outputs)):
+                for address, access in accesses.items():
+                    change = {"change": access.change} if access.change else {}
+                    found[verb, address] |= access.metrics | change
+        # A dataset shows only its last write, so a sole output's numbers go on the run too, for search.
+        if run and len(outputs := [said for (verb, _), said in found.items() if verb == "WRITES"]) == 1:
+            for name in outputs[0].keys() - {"change"}:
+                self._properties["Run", run, "", ""].setdefault(f"metric_{name}", outputs[0][name])
+        for (verb, address), properties in found.items():
+            uid = self.asset(address)
+            self.edge(job, verb, uid)
+            if run:
+                self.edge(run, verb, uid, **properties | {"at": story.at})
+            if verb == "WRITES" and story.state == "COMPLETE":
+                last = properties | {"at": story.at, "by": run}
+                self._supersede(self.label(address), uid, "written_", last)
+        return (
+            {address for verb, address in found if verb == "READS"},
+            {
+                address
+                for (verb, address), p in found.items()
+                if verb == "WRITES" and p.get("change") != "DROP"
+            },
+        )
+
+    def _supersede(self, label: str, uid: str, prefix: str, values: dict[str, Any]) -> None:
+        """An earlier run's row count must not pass for that of a later run which gave none."""
+        properties = self._properties[label, uid, "", ""]
+        for name in [name for name in properties if name.startswith(prefix)]:
+            del properties[name]
+        properties |= {prefix + name: value for name, value in values.items()}
+
+    def _flow(self, flow: Flow, story: Story, job: str, run: str) -> None:
+        source, target = self.asset(flow.source), self.asset(flow.target)
+        self._derive(target, source, story, job, run)
+        if flow.source_field is None:
+            return
+        column = self.asset(flow.source, flow.source_field)
+        kind, _, subtype = (flow.transformation or "").partition("/")
+        if flow.target_field is None or (kind == "INDIRECT" and subtype != "CONDITIONAL"):
+            if job:
+                self.clauses[job, column].add(_CLAUSES.get(subtype, "where"))
+        elif derivation := self._derive(self.asset(flow.target, flow.target_field), column, story, job, run):
+            derivation.ways.add((flow.transformation or "", flow.expression or "", flow.masking))
+
+    def _derive(self, target: str, source: str, story: Story, job: str, run: str) -> _Derivation | None:
+        if target == source:
+            return None
+        derivation = self.derivations.setdefault((target, source, job), _Derivation(story.at, story.at))
+        derivation.last_at = story.at
+        if run:
+            derivation.runs[run] = None
+        return derivation
+
+    def _query(self, sql: Sql, filled: TableName | None) -> str:
+        """A plain SELECT whose job has one output is taken to fill it."""
+        parsed, context = self._parsed(sql.parsed), Context(*sql.context)
+        filled = filled if parsed.kind == "select" else None
+        if (sql, filled) not in self._queries:
+            if filled:
+                uid = query_uid(digest(filled.uid, sql.fingerprint), context)
+                usage = resolve_definition(parsed, filled, (), self.catalogue, context)
+            else:
+                uid, usage = query_uid(sql.fingerprint, context), resolve(parsed, self.catalogue, context)
+            self.query(uid, sql.text, parsed, context, usage)
+            self._queries[sql, filled] = uid
+        return self._queries[sql, filled]

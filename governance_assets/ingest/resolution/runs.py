@@ -1,0 +1,89 @@
+"""Gathers the events of each run, from whichever files or messages brought them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from governance_assets.ingest.store.events import Event, Sql
+from governance_assets.ingest.store.named_tables import Named
+from governance_assets.sql.catalogue import NOWHERE, Context
+from governance_assets.sql.names import TableName
+from governance_assets.sql.parse import Parsed
+
+_FAILURES = ("FAIL", "ABORT")
+# Of events at one moment, the later in this list is taken as the later.
+_STATES = ("START", "RUNNING", "OTHER", "COMPLETE", "ABORT", "FAIL")
+
+
+@dataclass(frozen=True)
+class Story:
+    """The events of one run in their order, or a single event that belongs to no run."""
+
+    events: list[Event]
+    state: str | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.state in _FAILURES
+
+    @property
+    def at(self) -> datetime:
+        return self.ended_at or self.events[-1].at
+
+    @property
+    def statements(self) -> list[Sql]:
+        return list(dict.fromkeys(event.sql for event in self.events if event.sql))
+
+
+class Runs:
+    def __init__(self, events: Iterable[Event]) -> None:
+        ordered = sorted(events, key=lambda event: (event.at, _STATES.index(_state(event))))
+        by_run = defaultdict(list)
+        self.tables: dict[str, TableName] = {}
+        """By address. One event that knows a folder to be a table settles it for all."""
+        for event in ordered:
+            if event.run:
+                by_run[event.run.id].append(event)
+            for address, dataset in event.datasets.items():
+                if dataset.table:
+                    self.tables[address] = TableName.from_uid(dataset.table, dataset.name)
+        alone = (Story([event]) for event in ordered if not event.run)
+        self.stories = sorted([*alone, *map(_story, by_run.values())], key=lambda story: story.at)
+        self.parsed = cache(Parsed.from_json)
+
+    def names(self) -> Iterator[tuple[TableName, Context]]:
+        """The tables that are in use, as written."""
+        sound = [story for story in self.stories if not story.failed]
+        addresses = {address for story in sound for event in story.events for address in event.datasets}
+        yield from ((self.tables[address], NOWHERE) for address in addresses if address in self.tables)
+        for sql in {sql for story in sound for sql in story.statements}:
+            yield from ((name, Context(*sql.context)) for name in self.parsed(sql.parsed).tables)
+
+    def last_parts(self) -> set[str]:
+        """Of every table that is named, also by a run that failed."""
+        plans = {sql.parsed for story in self.stories for sql in story.statements}
+        in_sql = {part for plan in plans for part in Named.of(self.parsed(plan)).last_parts}
+        return in_sql | {name.last_part for name in self.tables.values()}
+
+
+def _state(event: Event) -> str:
+    return event.run.state if event.run else "OTHER"
+
+
+def _story(events: list[Event]) -> Story:
+    """A COMPLETE after a failure mends nothing. Only a new START does: a retry under the same id."""
+    first, failed = 0, False
+    for index, event in enumerate(events):
+        if failed and _state(event) == "START":
+            first, failed = index, False
+        failed = failed or _state(event) in _FAILURES
+    events = events[first:]
+    endings = [event for event in events if _state(event) in (_FAILURES if failed else ("COMPLETE",))]
+    started_at = next((event.at for event in events if _state(event) == "START"), None)
+    if endings:
+        return Story(events, _state(endings[-1]), started_at, endings[-1].at)
+    return Story(events, "RUNNING", started_at)

@@ -1,0 +1,117 @@
+"""The queries of all logs together, and what they touch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+
+import polars as pl
+
+from governance_assets.graph.facts import IDENTITY
+from governance_assets.graph.writer import Progress
+from governance_assets.ingest.resolution.assets import AssetFacts
+from governance_assets.ingest.resolution.cache import ResolutionCache, Row
+from governance_assets.ingest.resolution.log import Issued, Log
+from governance_assets.sql.catalogue import Catalogue
+from governance_assets.sql.names import TableName
+from governance_assets.sql.resolve import resolve
+from governance_assets.sql.usage import NO_TEMPORARIES, Usage
+
+
+def usage_facts(log: Log, catalogue: Catalogue, memo: ResolutionCache, progress: Progress) -> pl.DataFrame:
+    in_sessions = _resolve_in_sessions(log, catalogue)
+    spellings: dict[str, list[Issued]] = defaultdict(list)
+    usages: dict[str, list[Usage]] = defaultdict(list)
+    for index, one in enumerate(log.issued):
+        spellings[one.query].append(one)
+        usages[one.query] += in_sessions.get(index, ())
+    queries = [(alike[0], any(one.succeeded for one in alike)) for alike in spellings.values()]
+
+    def facts_of(index: int) -> list[Row]:
+        progress("Linking queries", index, len(queries))
+        first, succeeded = queries[index]
+        return _of_query(first, succeeded, usages[first.query], catalogue)
+
+    def inputs_of(first: Issued, succeeded: bool) -> tuple[object, ...] | None:
+        """What a query does with a temporary table depends on other queries, so that is never remembered."""
+        own = (first.query, first.text, first.plan, first.context, succeeded)
+        return None if usages[first.query] else (*own, *map(catalogue.version, first.named.last_parts))
+
+    inputs = [inputs_of(*query) for query in queries]
+    facts = memo.many(inputs, facts_of)
+    progress("Linking queries", len(queries), len(queries))
+    is_join = pl.col("label") == "JOINS"
+    joins = facts.filter(is_join).group_by(IDENTITY).agg(queries=pl.len())
+    counted = joins.select(*IDENTITY, properties=pl.struct("queries").struct.json_encode())
+    return pl.concat([facts.filter(~is_join).unique(IDENTITY, keep="first"), counted])
+
+
+def _of_query(
+    first: Issued, succeeded: bool, in_sessions: Sequence[Usage], catalogue: Catalogue
+) -> list[Row]:
+    usage = _united(in_sessions or [resolve(first.parsed, catalogue, first.context)])
+    if not succeeded:
+        usage = _of_failed_query(usage, catalogue)
+    facts = AssetFacts(catalogue)
+    facts.query(first.query, first.text, first.parsed, first.context, usage)
+    for join in usage.joins:
+        facts.edge(facts.mention(join.left), "JOINS", facts.mention(join.right))
+        facts.edge(join.left.table.uid, "JOINS", join.right.table.uid)
+    return facts.rows()
+
+
+def _resolve_in_sessions(log: Log, catalogue: Catalogue) -> dict[int, list[Usage]]:
+    """Replays, in order, the statements that make a temporary table or name one that some session made."""
+    temporary = {name.last_part for one in log.issued for name in one.named.creates_temporary}
+    if not temporary:
+        return {}
+    concerned = [
+        index for index, one in enumerate(log.issued) if temporary.intersection(one.named.last_parts)
+    ]
+    sessions = (
+        log.with_places(log.executions)
+        .filter(pl.col("issued").is_in(concerned), ~pl.col("failed"))
+        .sort("day", "time", "line", "issued")
+        .group_by("user", "session")
+        .agg("issued")
+        .select(pl.col("issued").unique())
+        .collect()
+    )
+    resolved: dict[tuple[int, object], Usage] = {}
+    for session in sorted(sessions["issued"].to_list()):
+        temporaries = NO_TEMPORARIES
+        for index in session:
+            if (index, temporaries) not in resolved:
+                one = log.issued[index]
+                resolved[index, temporaries] = resolve(one.parsed, catalogue, one.context, temporaries)
+            temporaries = resolved[index, temporaries].temporaries
+    usages = defaultdict(list)
+    for (index, _), usage in resolved.items():
+        usages[index].append(usage)
+    return usages
+
+
+def _united(usages: Sequence[Usage]) -> Usage:
+    def union(name: str) -> tuple[object, ...]:
+        return tuple(dict.fromkeys(item for usage in usages for item in getattr(usage, name)))
+
+    if len(usages) == 1:
+        return usages[0]
+    return replace(usages[0], **{f.name: union(f.name) for f in fields(Usage) if f.name != "temporaries"})  # type: ignore[arg-type]
+
+
+def _of_failed_query(usage: Usage, catalogue: Catalogue) -> Usage:
+    """A query that never succeeded wrote nothing, and its unknown names may be misspellings."""
+
+    def listed(tables: Iterable[TableName]) -> bool:
+        return all(map(catalogue.is_listed, tables))
+
+    return replace(
+        usage,
+        reads=tuple(filter(catalogue.is_listed, usage.reads)),
+        columns=tuple(use for use in usage.columns if listed([use.column.table])),
+        predicates=tuple(use for use in usage.predicates if listed([use.column.table])),
+        joins=(),
+        writes=(),
+        lineage=(),
+        table_lineage=(),
+    )

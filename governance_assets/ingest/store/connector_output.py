@@ -1,0 +1,113 @@
+"""What a connector hands over: one input's content, with every name still as it was written."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+import polars as pl
+
+from governance_assets.graph.facts import Facts, identifier
+from governance_assets.ingest.store.events import Event
+from governance_assets.sql.catalogue import Context
+from governance_assets.sql.names import ColumnName, TableName
+
+# One row for each statement that ran. Only `line` and `sql` are required; leave out or null the rest.
+EXECUTIONS = pl.Schema(
+    {
+        "line": pl.Int64(),
+        "sql": pl.String(),
+        "user": pl.String(),
+        "role": pl.String(),
+        "time": pl.Datetime("us", "UTC"),
+        "id": pl.String(),
+        "session": pl.String(),
+        "database": pl.String(),
+        "schema": pl.String(),
+        "failed": pl.Boolean(),
+    }
+)
+# The `key` of a node that a record only refers to. Whatever describes the node overrules it.
+MENTION = "mention"
+
+
+@dataclass(frozen=True)
+class Reject:
+    """A record that did not load. The reason is stored, so it never quotes SQL or a secret."""
+
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A query that defines a table, such as the body of a view. Its lineage is found on linking."""
+
+    table: TableName
+    sql: str
+    context: Context
+    columns: tuple[ColumnName, ...] = ()
+    """Names that replace the query's own, by position, as in `CREATE VIEW v (a, b) AS`."""
+
+
+class Record(Facts):
+    """What one row, statement or event asserts. Equal records count as duplicates."""
+
+    def __init__(self, at: datetime | None = None) -> None:
+        super().__init__()
+        self.at = at
+        self.definitions: list[Definition] = []
+        self.id = ""
+        """Tells apart records that are equal in all else."""
+        self.removes = False
+        """Whether it takes back what the source's earlier records said of these facts."""
+        self.line, self.place = 0, ""
+        """For a reject: its line, and words that go before its reason."""
+
+    def names(self) -> Iterator[tuple[str, bool]]:
+        """Each label or edge type, and whether it is a label."""
+        return ((name, not target) for name, _, target, _ in self._properties)
+
+    def mention(self, label: str, uid: str, name: str) -> str:
+        self._assert((identifier(label), uid, "", MENTION), {"name": name})
+        return uid
+
+    def table(self, name: TableName, /, **properties: object) -> str:
+        """Pass `catalogued=True` and a `kind` when the source is a catalogue that lists the table."""
+        return self.node("Table", name.uid, name=str(name), **properties)
+
+    def column(self, name: ColumnName, /, **properties: object) -> str:
+        """Pass `position` (from 1) and `type` when the source lists the table's columns."""
+        self.edge(name.uid, "PART_OF", name.table.uid)
+        return self.node("Column", name.uid, name=name.name, **properties)
+
+
+def asset_uid(name: str) -> str:
+    """Stands for the table or column that a person named, until linking finds out which."""
+    return "asset:" + ".".join(TableName.parse(name).keys)
+
+
+@dataclass
+class ConnectorOutput:
+    """Records read = executions + records + events + rejects.
+
+    `executions` may be a generator that adds to `rejects`, `skipped` and `notes` as it goes.
+    """
+
+    kind: str
+    snapshot: bool = True
+    """Whether `records` replace the source's earlier ones of this kind. Executions only ever add."""
+    records: list[Record] = field(default_factory=list)
+    executions: Iterable[pl.DataFrame] = ()
+    rejects: list[Reject] = field(default_factory=list)
+    skipped: int = 0
+    """Lines or statements that hold nothing to load, such as a checkpoint message or a GRANT."""
+    context: Context = field(default_factory=Context)
+    """The dialect of the executions, and their database and schema where a row gives none."""
+    undated: date | None = None
+    """The day of executions that have no time: the file's date."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know, such as the dialect that was detected."""
+    events: list[Event] = field(default_factory=list)
+    """Lineage events. They only ever add, and those of one run may come from different inputs."""
+    offsets: dict[int, int] = field(default_factory=dict)
+    """For a part of a topic: the next message of each partition."""

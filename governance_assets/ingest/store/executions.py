@@ -1,0 +1,142 @@
+"""A log's rows, made fit to keep: each gets an identity, and its text gives way to a parsed statement."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cache
+from hashlib import blake2b
+
+import polars as pl
+
+from governance_assets.graph.facts import digest
+from governance_assets.graph.writer import Progress
+from governance_assets.ingest.store import connector_output, source_store
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
+from governance_assets.ingest.store.literals import SEEN
+from governance_assets.ingest.store.named_tables import Named
+from governance_assets.sql.parse import parse
+from governance_assets.sql.skeletons import Form, Skeletons
+
+_TEXTS = ("user", "role", "id", "session", "database", "schema")
+_IDENTIFIED = pl.Schema(dict.fromkeys(("statement", "fingerprint", "problem"), pl.String))
+
+
+class Statements:
+    """Parses each distinct statement once, across all loads."""
+
+    def __init__(self, stored: pl.LazyFrame) -> None:
+        self._stored = stored
+        self._known: dict[str, tuple[str, ...]] | None = None
+        self._not_sql: set[str] = set()
+        self._skeletons = cache(Skeletons)
+
+    @property
+    def known(self) -> dict[str, tuple[str, ...]]:
+        if self._known is None:
+            self._known = {row[0]: row for row in self._stored.collect().iter_rows()}
+        return self._known
+
+    def identify(self, texts: pl.Series, dialect: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Each text's statement and fingerprint, or else why it cannot be loaded; and the literals by row."""
+        shaped = self._skeletons(dialect).shape(texts)
+        examples = shaped.form.arg_unique().gather(shaped.form.unique(maintain_order=True).arg_sort())
+        rows = [
+            self._identify(form, sql, dialect)
+            for form, sql in zip(shaped.forms, texts.gather(examples), strict=True)
+        ]
+        return pl.DataFrame(rows, _IDENTIFIED, orient="row")[shaped.form], shaped.literals
+
+    def _identify(self, form: Form, sql: str, dialect: str) -> tuple[str | None, str | None, str | None]:
+        if not form.text:
+            return None, None, "there is no statement, only comments or blanks"
+        statement = digest(dialect, form.text)
+        if statement not in self.known and statement not in self._not_sql:
+            if (parsed := parse(sql, dialect)).is_sql:
+                stored = (form.text, parsed.to_json(), Named.of(parsed).to_json())
+                self.known[statement] = (statement, form.fingerprint, dialect, *stored)
+            else:
+                self._not_sql.add(statement)
+        if statement in self._not_sql:
+            return None, None, "the text is not SQL"
+        return statement, form.fingerprint, None
+
+    def frame(self, ids: Iterable[str]) -> pl.DataFrame:
+        return pl.DataFrame(
+            [self.known[id] for id in sorted(ids)], schema=source_store.STATEMENTS, orient="row"
+        )
+
+
+def prepare_executions(
+    log: ConnectorOutput, statements: Statements, progress: Progress
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Reads the log to its end, for its executions and its literals. Rows with no SQL join its rejects."""
+    batches, seen, count = [], [], 0
+    for batch in log.executions:
+        rows, compared = _prepare(_complete(batch), log, statements)
+        batches.append(rows.select(*source_store.EXECUTIONS, has_id=pl.col("id").is_not_null()))
+        seen.append(_witnessed(rows, compared, log.context.dialect))
+        count += len(batch)
+        progress("Reading statements", count, 0)
+    if not batches:
+        return pl.DataFrame(schema=source_store.EXECUTIONS), pl.DataFrame(schema=SEEN)
+    progress("Reading statements", count, count)
+    # Rows without an id that are alike in everything are still separate executions, within one file.
+    occurrence = pl.int_range(pl.len()).over("execution") * ~pl.col("has_id")
+    identity = pl.concat_str(pl.col("execution"), occurrence).cast(pl.Binary)
+    executions = pl.concat(batches).with_columns(execution=identity).select(*source_store.EXECUTIONS)
+    # In a log that has users, the rows without one could all be one person's.
+    has_users = executions["user"].is_not_null().any()
+    return executions, pl.concat(seen).filter(pl.col("is_person") == has_users).unique()
+
+
+def _witnessed(rows: pl.DataFrame, compared: pl.DataFrame, dialect: str) -> pl.DataFrame:
+    person = pl.col("user").str.to_lowercase().str.replace_all(r"\s+", " ")
+    witnesses = rows.filter(~pl.col("failed")).select(
+        "row",
+        pl.col("database", "schema").fill_null(""),
+        dialect=pl.lit(dialect, pl.String),
+        witness=pl.coalesce(person, "fingerprint"),
+        is_person=pl.col("user").is_not_null(),
+    )
+    return witnesses.join(compared, on="row").select(*SEEN).cast(SEEN).unique()
+
+
+def _complete(batch: pl.DataFrame) -> pl.DataFrame:
+    columns = (
+        (pl.col(name) if name in batch.columns else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in connector_output.EXECUTIONS.items()
+    )
+    return batch.select(*columns).with_columns(
+        pl.col(_TEXTS).str.strip_chars().replace("", None),
+        pl.col("sql").fill_null("").str.replace_all("\0", "").str.strip_chars(),
+    )
+
+
+def _prepare(
+    batch: pl.DataFrame, log: ConnectorOutput, statements: Statements
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    identified, compared = statements.identify(batch["sql"], log.context.dialect)
+    rows = batch.hstack(identified).with_row_index("row")
+    log.rejects.extend(
+        Reject(*row) for row in rows.drop_nulls("problem").select("line", "problem").iter_rows()
+    )
+    rows = rows.filter(pl.col("problem").is_null())
+    # Ids such as 1, 2, 3 recur in unrelated logs, so an id counts together with its second and query.
+    by_id = _joined(pl.col("id"), pl.col("time").dt.epoch("s"), pl.col("fingerprint"))
+    by_content = _joined(
+        pl.col("time").dt.epoch("us"), *map(pl.col, ("user", "session", "database", "schema", "sql"))
+    )
+    keys = rows.select(pl.when(pl.col("id").is_null()).then(by_content).otherwise(by_id)).to_series()
+    rows = rows.drop("sql").with_columns(
+        pl.col("database").fill_null(log.context.database),
+        pl.col("schema").fill_null(log.context.schema),
+        pl.col("failed").fill_null(False),
+        execution=pl.Series(
+            [blake2b(key.encode(), digest_size=10).hexdigest() for key in keys], dtype=pl.String
+        ),
+        day=pl.col("time").dt.date().fill_null(log.undated or datetime.now(UTC).date()),
+    )
+    return rows, compared
+
+
+def _joined(*parts: pl.Expr) -> pl.Expr:
+    return pl.concat_str((part.cast(pl.String).fill_null("") for part in parts), separator="\x1f")

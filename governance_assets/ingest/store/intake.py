@@ -1,0 +1,211 @@
+"""Takes readings into the store, and accounts for every record."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.facts import IDENTITY
+from governance_assets.graph.writer import Progress
+from governance_assets.ingest.store.connector_output import ConnectorOutput
+from governance_assets.ingest.store.events import event_rows
+from governance_assets.ingest.store.executions import Statements, prepare_executions
+from governance_assets.ingest.store.literals import add_sightings, keep_common
+from governance_assets.ingest.store.records import record_rows
+from governance_assets.ingest.store.source_store import RECORDS, REJECTS, Load, Source, Store
+from governance_assets.ingest.store.suppression import Erased
+from governance_assets.ingest.store.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """One input, read to its end."""
+
+    location: str
+    stamp: str
+    reading: ConnectorOutput
+    records: pl.DataFrame
+    hashes: list[str]
+    executions: pl.DataFrame
+    events: pl.DataFrame
+    literals: pl.DataFrame
+
+    @property
+    def accepted(self) -> int:
+        return len(self.hashes) + len(self.executions) + len(self.events)
+
+
+def _sifted(whole: Prepared, erased: Erased) -> Prepared:
+    reading, records = whole.reading, erased.facts(whole.records)
+    emptied = set(whole.records["record"]) - set(records["record"])
+    kept = replace(
+        whole,
+        records=records,
+        hashes=[hashed for hashed in whole.hashes if hashed not in emptied],
+        executions=erased.executions(whole.executions),
+        events=erased.events(whole.events),
+        literals=erased.sightings(whole.literals),
+    )
+    reading.rejects = [replace(reject, reason=erased.scrubbed(reject.reason)) for reject in reading.rejects]
+    if skipped := whole.accepted - kept.accepted:
+        reading.skipped += skipped
+        reading.notes.append(f"Records skipped, since their person was erased: {skipped:,}.")
+    return kept
+
+
+class Intake:
+    """Changes to the sources, none of which count until `commit`. Use it under the writer's lock."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self._store, self._progress = store, progress
+        self.manifest = store.manifest()
+        self._statements = Statements(store.statements(self.manifest.sources.values()))
+        self._vocabulary = Vocabulary(store)
+        self._erased = Erased(store.home, self.manifest)
+        self._events: set[str] | None = None
+        self._values: list[pl.DataFrame] = []
+
+    def name_for(self, location: str) -> str:
+        """The file's name, with as many of its folders as it takes to be new."""
+        for name, source in self.manifest.sources.items():
+            if location in source.loads and source.loads[location].kind != "profile":
+                return name
+        parts = [location] if "://" in location else PurePosixPath(location).parts
+        names = (str(PurePosixPath(*parts[-n:])) for n in range(1, len(parts)))
+        return next((name for name in names if name not in self.manifest.sources), location)
+
+    def prepare(self, location: str, reading: ConnectorOutput, stamp: str = "") -> Prepared:
+        executions, literals = prepare_executions(reading, self._statements, self._progress)
+        self._vocabulary.screen(reading)
+        records, hashes = record_rows(reading.records)
+        events = event_rows(reading.events)
+        prepared = Prepared(location, stamp, reading, records, hashes, executions, events, literals)
+        return _sifted(prepared, self._erased) if self._erased else prepared
+
+    def add(self, name: str, inputs: Sequence[Prepared], *, named: bool, force: bool) -> list[Load]:
+        """Adds inputs to one source. Its snapshots of each kind are replaced by theirs together."""
+        source = self.manifest.sources.get(name, Source(named=named)).model_copy(deep=True)
+        seen = set(self._store.scan(source.records, RECORDS).select("record").collect()["record"])
+        for kind in self._replace_snapshots(name, source, inputs, force):
+            source.loads = {place: load for place, load in source.loads.items() if load.kind != kind}
+        loads = []
+        for one in inputs:
+            new = set(one.hashes) - seen
+            seen |= new
+            if new and not one.reading.snapshot:
+                self._store.append(source.events, "records", one.records.filter(pl.col("record").is_in(new)))
+            files = list(source.executions)
+            loaded = len(new) + self._add_executions(source, one.executions)
+            if source.executions != files and len(one.literals):
+                self._values.append(add_sightings(self._store, self.manifest, source, one.literals))
+            loads.append(self._account(one, loaded + self._add_events(source, one.events)))
+            earlier = source.loads.get(one.location) if one.reading.offsets else None
+            source.loads[one.location] = self._continued(earlier, loads[-1]) if earlier else loads[-1]
+        if source.model_dump(exclude={"loads"}) != self.manifest.sources.get(name, Source()).model_dump(
+            exclude={"loads"}
+        ):
+            self.manifest.linked_at = None
+        self.manifest.sources[name] = source
+        return loads
+
+    def forget(self, name: str) -> None:
+        del self.manifest.sources[name]
+        self.manifest.linked_at = None
+
+    def commit(self) -> None:
+        if self.manifest.linked_at is None and (self._values or self.manifest.literals):
+            keep_common(self._store, self.manifest, self._values)
+            self._values = []
+        self._store.commit(self.manifest)
+
+    def _replace_snapshots(
+        self, name: str, source: Source, inputs: Sequence[Prepared], force: bool
+    ) -> list[str]:
+        """Returns the kinds that were replaced."""
+        by_kind: dict[str, list[pl.DataFrame]] = defaultdict(list)
+        for one in inputs:
+            if one.reading.snapshot and (len(one.records) or one.reading.kind in source.snapshots):
+                by_kind[one.reading.kind].append(one.records)
+        # A source that is one file holds what that file holds now, whatever kind it was before.
+        whole = not source.named and any(one.accepted for one in inputs)
+        replaced = [kind for kind in source.snapshots if kind in by_kind or whole]
+        old = {kind: self._store.scan([source.snapshots[kind]], RECORDS).collect() for kind in replaced}
+        new = {kind: pl.concat(frames).unique(maintain_order=True) for kind, frames in by_kind.items()}
+        for kind, records in old.items():
+            facts = records.select(IDENTITY).unique()
+            dropped = len(facts.join(new.get(kind, records.clear()), on=IDENTITY, how="anti"))
+            if 2 * dropped > len(facts) and not force:
+                raise GovernanceError(
+                    f"{inputs[0].location}: this would remove {dropped} of the {len(facts)} facts of the "
+                    f"source `{name}`, so it was not loaded. If that is meant, repeat the command with "
+                    "--yes; to keep both, give it another --source name."
+                )
+            if kind not in new:
+                del source.snapshots[kind]
+        for kind, records in new.items():
+            if kind not in old or not old[kind].equals(records):
+                source.snapshots[kind] = self._store.write("records", records)
+        return replaced
+
+    def _add_executions(self, source: Source, executions: pl.DataFrame) -> int:
+        """Returns how many no source had. This source keeps them all, in case another is forgotten."""
+        if executions.is_empty():
+            return 0
+        distinct = executions.lazy().unique("execution", keep="first", maintain_order=True)
+        added = distinct.join(self._store.executions([source]), on="execution", how="anti").collect()
+        if added.is_empty():
+            return 0
+        everywhere = self._store.executions(self.manifest.sources.values())
+        new = added.lazy().select("execution").join(everywhere, on="execution", how="anti").collect()
+        had = self._store.statements([source]).select("statement").collect()["statement"]
+        if statements := set(added["statement"].unique()) - set(had):
+            self._store.append(source.statements, "statements", self._statements.frame(statements))
+        self._store.append(source.executions, "executions", added)
+        first = added.select(pl.col("day").min()).item()
+        source.first_day = min(first, source.first_day or first)
+        return len(new)
+
+    def _add_events(self, source: Source, events: pl.DataFrame) -> int:
+        """Returns how many no source had."""
+        if events.is_empty():
+            return 0
+        if self._events is None:
+            everywhere = self._store.lineage(self.manifest.sources.values())
+            self._events = set(everywhere.select("event").collect()["event"])
+        added = events.lazy().unique("event").join(self._store.lineage([source]), on="event", how="anti")
+        if len(rows := added.collect()):
+            self._store.append(source.lineage, "lineage", rows)
+        new = set(rows["event"]) - self._events
+        self._events |= new
+        return len(new)
+
+    def _continued(self, earlier: Load, load: Load) -> Load:
+        """A topic's messages are not read again, so its counts and rejects add up."""
+        counts = ("read", "loaded", "duplicates", "rejected", "skipped")
+        totals = {count: getattr(earlier, count) + getattr(load, count) for count in counts}
+        rejects = earlier.rejects or load.rejects
+        if earlier.rejects and load.rejects:
+            both = self._store.scan([earlier.rejects, load.rejects], REJECTS).collect()
+            rejects = self._store.write("rejects", both)
+        return load.model_copy(update={**totals, "rejects": rejects})
+
+    def _account(self, one: Prepared, loaded: int) -> Load:
+        rejects = sorted((one.location, reject.line, reject.reason) for reject in one.reading.rejects)
+        return Load(
+            kind=one.reading.kind,
+            at=datetime.now(UTC),
+            read=one.accepted + len(rejects),
+            loaded=loaded,
+            duplicates=one.accepted - loaded,
+            rejected=len(rejects),
+            skipped=one.reading.skipped,
+            rejects=self._store.write("rejects", pl.DataFrame(rejects, REJECTS, orient="row"))
+            if rejects
+            else None,
+            stamp=one.stamp,
+            offsets=one.reading.offsets,
+        )

@@ -1,0 +1,69 @@
+"""Records as the rows that are stored, with the queries that define tables parsed and rid of literals."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass
+
+import polars as pl
+
+from governance_assets.graph.facts import digest
+from governance_assets.ingest.store.connector_output import Definition, Record
+from governance_assets.ingest.store.source_store import RECORDS
+from governance_assets.sql.catalogue import Context
+from governance_assets.sql.names import ColumnName, TableName
+from governance_assets.sql.parse import Parsed, parse
+from governance_assets.sql.shape import shape
+
+# A definition is stored as a row beside the facts, under a label that no fact can have.
+_DEFINITION = "(definition)"
+IS_DEFINITION = pl.col("label") == _DEFINITION
+
+
+@dataclass(frozen=True)
+class StoredDefinition:
+    table: TableName
+    columns: tuple[ColumnName, ...]
+    context: Context
+    text: str
+    fingerprint: str
+    parsed: Parsed
+
+
+def record_rows(records: Iterable[Record]) -> tuple[pl.DataFrame, list[str]]:
+    """The rows to store, and each record's hash."""
+    rows, hashes = [], []
+    for record in records:
+        facts = sorted([*record.rows(), *map(_definition_row, record.definitions)])
+        marks = filter(None, (record.id, record.removes))
+        parts = (part for fact in facts for part in fact)
+        hashes.append(digest(record.at and record.at.timestamp(), *marks, *parts))
+        rows += [(hashes[-1], record.at, *fact[:-1], None if record.removes else fact[-1]) for fact in facts]
+    return pl.DataFrame(rows, schema=RECORDS, orient="row").unique(maintain_order=True), hashes
+
+
+def _definition_row(definition: Definition) -> tuple[str, str, str, str, str]:
+    shaped = shape(definition.sql, definition.context.dialect)
+    content = {
+        "name": str(definition.table),
+        "columns": [(column.key, column.name) for column in definition.columns],
+        "context": astuple(definition.context),
+        "text": shaped.text,
+        "fingerprint": shaped.fingerprint,
+        "parsed": parse(definition.sql, definition.context.dialect).to_json(),
+    }
+    return _DEFINITION, definition.table.uid, "", "", json.dumps(content)
+
+
+def definitions_in(records: pl.DataFrame) -> Iterator[StoredDefinition]:
+    latest = records.filter(IS_DEFINITION).unique("uid", keep="last").sort("uid")
+    for uid, text in latest.select("uid", "properties").iter_rows():
+        content = json.loads(text)
+        table = TableName.from_uid(uid, content["name"])
+        yield StoredDefinition(
+            table,
+            tuple(ColumnName(table, key, name) for key, name in content["columns"]),
+            Context(*content["context"]),
+            content["text"],
+            content["fingerprint"],
+            Parsed.from_json(content["parsed"]),
+        )

@@ -1,0 +1,48 @@
+"""Keeps out a record whose label is an edge type already, or the reverse, which no graph could take."""
+
+from functools import cached_property
+
+import polars as pl
+
+from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS, IS_NODE
+from governance_assets.graph.journal import Journal
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
+from governance_assets.ingest.store.records import IS_DEFINITION
+from governance_assets.ingest.store.source_store import RECORDS, Store
+
+_CORE = dict.fromkeys(CORE_LABELS, True) | dict.fromkeys(CORE_EDGE_TYPES, False)
+
+
+class Vocabulary:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @cached_property
+    def _is_label(self) -> dict[str, bool]:
+        files = [file for source in self._store.manifest().sources.values() for file in source.records]
+        frames = (
+            Journal(self._store.home).changes(),
+            self._store.scan(files, RECORDS).filter(~IS_DEFINITION),
+        )
+        used = pl.concat([frame.select("label", node=IS_NODE) for frame in frames]).unique().collect()
+        return dict(used.iter_rows()) | _CORE
+
+    def screen(self, reading: ConnectorOutput) -> None:
+        """Moves the records that clash to the rejects."""
+        kept = []
+        for record in reading.records:
+            if name := self._clash(record):
+                reason = f"`{name}` cannot be both a label and an edge type: rename one of them"
+                reading.rejects.append(Reject(record.line, record.place + reason))
+            else:
+                kept.append(record)
+        reading.records = kept
+
+    def _clash(self, record: Record) -> str | None:
+        names = [(name, is_label) for name, is_label in record.names() if _CORE.get(name) != is_label]
+        for name, is_label in names:
+            if self._is_label.get(name, is_label) != is_label or (name, not is_label) in names:
+                return name
+        if names:
+            self._is_label.update(names)
+        return None

@@ -1,1 +1,0 @@
-"""What sources said, kept as written, and its resolution into facts of the graph."""

@@ -1,0 +1,180 @@
+"""A file and all that it includes, parsed by pyhocon into definitions."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from pyhocon import ConfigFactory, ConfigSubstitution
+
+from governance_assets.errors import did_you_mean
+from governance_assets.pipeline.hocon.nodes import Definition, Fields, Items, Piece, Scalar, Variable, merged
+from governance_assets.pipeline.hocon.placeholders import Masked, Run, include_target, keys_of, mask
+from governance_assets.pipeline.hocon.problems import APPENDED, Place, short_path
+from governance_assets.pipeline.hocon.text import read_text
+from governance_assets.pipeline.hocon.tokens import Token, scan, scan_part
+
+Keys = tuple[str | int, ...]
+
+# pyhocon changes pyparsing's process-wide white space while it parses.
+_PYHOCON = Lock()
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_NUMBER = re.compile(r"(?:-?[0-9]+\.?[0-9]*|-\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+# An include without an extension takes all of these that exist; the last one wins.
+_EXTENSIONS = (".properties", ".json", ".conf")
+
+
+@dataclass
+class Sources:
+    """What parsing came across."""
+
+    files: list[Path] = field(default_factory=list)
+    variables: set[str] = field(default_factory=set)
+    """Top-level keys to which a `${...}` outside them refers."""
+
+
+def parse(file: Path, text: str | None = None) -> tuple[Fields, Sources]:
+    sources = Sources()
+    return _parse_file((file,), (), sources, text), sources
+
+
+def _parse_file(chain: tuple[Path, ...], scope: Keys, sources: Sources, text: str | None = None) -> Fields:
+    file = chain[-1]
+    if file not in sources.files:
+        sources.files.append(file)
+    text = read_text(file) if text is None else text
+    if file.suffix.lower() == ".properties":
+        return merged(_properties(text, file, scope))
+    masked = mask(scan(text, file), Place(file, 1))
+    with _PYHOCON:
+        tree = ConfigFactory.parse_string(masked.text, resolve=False)
+    return _Unmasker(masked, chain, scope, sources).fields(tree, scope)
+
+
+@dataclass
+class _Unmasker:
+    """Turns pyhocon's tree of numbers back into what was written."""
+
+    masked: Masked
+    chain: tuple[Path, ...]
+    scope: Keys
+    sources: Sources
+
+    def fields(self, tree: Any, keys: Keys) -> Fields:
+        return merged(self._field(int(number), value, keys) for number, value in tree.items())
+
+    def _field(self, number: int, value: Any, parent: Keys) -> Fields:
+        run = self.masked.runs[number]
+        if number in self.masked.includes:
+            files = _included_files(include_target(run), run.place, self.chain)
+            return merged(_parse_file((*self.chain, file), parent, self.sources) for file in files)
+        names = keys_of(run.tokens, run.place)
+        keys = (*parent, *names)
+        if number not in self.masked.appends:
+            return _nested(Definition(run.place, keys, tuple(self._pieces(value, keys))), len(names))
+        if _names(keys) != keys:
+            raise run.place.error("`+=` does not work inside a list. Write the whole list with `=`.", keys)
+        earlier = Variable(run.place, _names(keys[len(self.scope) :]), True, _names(self.scope))
+        item = Definition(run.place, keys, tuple(self._pieces(value, (*keys, APPENDED))))
+        return _nested(Definition(run.place, keys, (earlier, Items((item,)))), len(names))
+
+    def _pieces(self, value: Any, keys: Keys) -> Iterator[Piece]:
+        for part in value.tokens:
+            if isinstance(part, ConfigSubstitution):
+                yield from self._text(self._run(part), keys)
+            elif isinstance(part, list):
+                yield Items(tuple(self._item(item, (*keys, index)) for index, item in enumerate(part)))
+            else:
+                yield self.fields(part, keys)
+
+    def _run(self, mark: Any) -> Run:
+        return self.masked.runs[int(mark.variable)]
+
+    def _item(self, value: Any, keys: Keys) -> Definition:
+        return Definition(self._run(value.tokens[0]).place, keys, tuple(self._pieces(value, keys)))
+
+    def _text(self, run: Run, keys: Keys) -> Iterator[Piece]:
+        for token in run.tokens:
+            if token.kind == "variable":
+                yield self._variable(token, keys)
+            elif token.kind == "word":
+                yield Scalar(_literal(token.text), token.text)
+            else:
+                yield Scalar(token.text, token.text, is_space=token.kind == "space")
+
+    def _variable(self, token: Token, keys: Keys) -> Variable:
+        inner = token.text[2:-1]
+        tokens = list(scan_part(inner.removeprefix("?"), token.place))
+        if not tokens or any(part.kind not in ("word", "string", "space") for part in tokens):
+            raise token.place.error(
+                "write a variable as `${name}` or `${?name}`. For a default, set the key on the line before."
+            )
+        names = keys_of(tokens, token.place)
+        if names[0] != keys[0]:
+            self.sources.variables.add(names[0])
+        scope = _names(self.scope)
+        return Variable(token.place, names, inner.startswith("?"), scope if scope == self.scope else ())
+
+
+def _names(keys: Keys) -> tuple[str, ...]:
+    return tuple(key for key in keys if isinstance(key, str))
+
+
+def _nested(definition: Definition, depth: int) -> Fields:
+    """`a.b = 1` as `a { b = 1 }`, where the key as written has `depth` parts."""
+    block = Fields({str(definition.keys[-1]): (definition,)})
+    if depth == 1:
+        return block
+    return _nested(Definition(definition.place, definition.keys[:-1], (block,)), depth - 1)
+
+
+def _literal(word: str) -> str | int | float | bool | None:
+    if word in _CONSTANTS:
+        return _CONSTANTS[word]
+    if not _NUMBER.fullmatch(word) or not math.isfinite(float(word)):
+        return word
+    try:
+        return int(word)
+    except ValueError:
+        return float(word)
+
+
+def _included_files(name: str, place: Place, chain: tuple[Path, ...]) -> list[Path]:
+    named = place.file.parent / name
+    is_whole = named.suffix.lower() in _EXTENSIONS
+    choices = [named] if is_whole else [Path(f"{named}{end}") for end in _EXTENSIONS]
+    try:
+        files = [file for file in choices if file.is_file()] or ([named] if named.is_file() else [])
+        beside = [] if files else [file.name for file in named.parent.glob("*") if file != place.file]
+    except (OSError, ValueError):
+        files, beside = [], []
+    if not files:
+        raise place.error(
+            f"cannot include `{short_path(named)}`: no such file.{did_you_mean(named.name, beside)}"
+        )
+    files = [file.resolve() if ".." in file.parts else file for file in files]
+    for file in files:
+        if any(map(file.samefile, chain)):
+            circle = " -> ".join(link.name for link in (*chain, file))
+            raise place.error(f"these files include each other in a circle: {circle}. Remove one include.")
+    return files
+
+
+def _properties(text: str, file: Path, scope: Keys) -> Iterator[Fields]:
+    """Java properties, in which every value is text."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line.strip() or line.lstrip().startswith(("#", "!")):
+            continue
+        match = re.fullmatch(r"\s*([^\s=:\\]+)\s*[=:]\s*([^\\]*)", line)
+        if match is None:
+            raise Place(file, number).error("write `key=value` with no backslash, or use a `.conf` file.")
+        if re.fullmatch(r'".*"\s*', match[2]):
+            raise Place(file, number).error(
+                "in a `.properties` file the quotes would be part of the text. Remove them."
+            )
+        names = match[1].split(".")
+        value = Scalar(match[2], match[2])
+        yield _nested(Definition(Place(file, number), (*scope, *names), (value,)), len(names))

@@ -1,0 +1,34 @@
+"""The checks that stand between a bad run and the graph."""
+
+from dataclasses import dataclass
+
+from governance_assets.pipeline.spec import Spec
+from governance_assets.pipeline.tables import Phase
+
+
+@dataclass(frozen=True)
+class RunCheck:
+    passed: bool
+    message: str
+    binding: bool
+    """Whether the spec sets a floor. Without one, a failure only warns."""
+
+    @property
+    def blocks(self) -> bool:
+        return self.binding and not self.passed
+
+
+def enough_rows(spec: Spec, retrieved: Phase) -> RunCheck:
+    rows, least = retrieved.note["rows"], spec.retrieve.min_rows
+    floor = f", and `retrieve.min_rows` asks for {least:,}" if least else ""
+    return RunCheck(rows >= max(least, 1), f"Retrieved {rows:,} rows{floor}.", bool(least))
+
+
+def good_fit(spec: Spec, trained: Phase) -> RunCheck:
+    fit, least = trained.note["fit"], spec.train.min_score
+    if not fit:
+        return RunCheck(True, "The spec has no model.", False)
+    if least is None or not fit["fitted"]:
+        return RunCheck(fit["fitted"], fit["outcome"], least is not None)
+    message = f"The {fit['measure']} is {fit['score']:.4g}, and `train.min_score` asks for {least:g}."
+    return RunCheck(fit["score"] >= least, message, True)

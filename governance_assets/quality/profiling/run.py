@@ -1,0 +1,154 @@
+"""Profiles files and databases, keeps the profiles, and tells the graph."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.facts import digest
+from governance_assets.graph.journal import Provenance, login_name
+from governance_assets.ingest.datasets import Dataset, opened
+from governance_assets.ingest.datasets.opening import database_at
+from governance_assets.ingest.resolution.resolve import resolve_sources
+from governance_assets.ingest.store.intake import Intake
+from governance_assets.ingest.store.ledger import manifest_of
+from governance_assets.ingest.store.profile_file import KIND, ProfileFile
+from governance_assets.ingest.store.purging import purge_sensitive, sensitive_among
+from governance_assets.ingest.store.source_store import Manifest, Store
+from governance_assets.quality.profiling import store
+from governance_assets.quality.profiling.changes import changes
+from governance_assets.quality.profiling.examine import examine
+from governance_assets.quality.profiling.facts import reading_of
+from governance_assets.quality.profiling.join_paths import Crossing, crossings
+from governance_assets.quality.profiling.names import column_name
+from governance_assets.quality.profiling.options import ProfileOptions
+from governance_assets.quality.profiling.report import Profile
+from governance_assets.sql.catalogue import NOWHERE, Context
+
+
+@dataclass(frozen=True)
+class Request:
+    locations: Sequence[str] = field(repr=False)
+    """Files, folders, globs, and URLs that may hold a password."""
+    options: ProfileOptions = field(default_factory=ProfileOptions)
+    place: Context = NOWHERE
+    """The database and schema of files and of SQLite's tables."""
+    source: str | None = None
+    force: bool = False
+    dry_run: bool = False
+    sample: bool = False
+    keep_sample: bool = False
+    actor: str = field(default_factory=login_name)
+
+
+class Outcome(NamedTuple):
+    profiles: list[Profile]
+    written: int
+    errors: list[str]
+
+
+def profile(graph: ContextGraph, request: Request) -> Outcome:
+    """Each database has a profile. The files have one together, so that joins between them are verified."""
+    profiles, written, errors = [], 0, []
+    databases, files = list[str](), list[str]()
+    for location in dict.fromkeys(request.locations):
+        try:
+            (databases if database_at(location) else files).append(location)
+        except GovernanceError as error:
+            errors.append(str(error))
+    groups = [*([one] for one in databases), *([files] if files else [])]
+    for places in groups:
+        try:
+            found, changed = _profile(graph, request, places, is_alone=len(request.locations) == len(places))
+        except GovernanceError as error:
+            errors.append(str(error))
+        else:
+            profiles.append(found)
+            written += changed
+    return Outcome(profiles, written, errors)
+
+
+def _profile(graph: ContextGraph, request: Request, places: list[str], is_alone: bool) -> tuple[Profile, int]:
+    """Writers wait only while the result is stored."""
+    options, file = request.options, ProfileFile(graph.home)
+    graph.progress("Reading the data", 0, 0)
+    with opened(places, options.header) as dataset:
+        key = dataset.label if "://" in places[0] else _key_of(places)
+        manifest = manifest_of(graph.home)
+        source = _name_for(manifest, key)
+        if request.source:
+            source = request.source if is_alone else f"{request.source}:{source.removeprefix(f'{KIND}:')}"
+        searching = None if options.columns_only else options
+        found, sketches = examine(dataset, source, searching, request.place, graph.progress)
+    with file.reading() as connection:
+        across = list(crossings(connection, found, sketches))
+        earlier = [store.load(connection, source, at) for at in store.times_of(connection, source)[:1]]
+    found = replace(
+        found,
+        location=key,
+        join_paths=[*found.join_paths, *(one.path for one in across)],
+        changes=[sentence for old in earlier for _, sentence in changes(old, found)],
+    )
+    if not (request.sample or request.keep_sample) and any(s.sample for s in manifest.sources.values()):
+        found.notes.append(
+            "Not kept, since the home holds the sample. Use `governance reset` or --keep-sample."
+        )
+    elif not request.dry_run:
+        with graph.writing():
+            written = _tell(graph, request, found, dataset, across)
+            found = _screened(graph, found)
+            with file.changing() as connection:
+                store.save(connection, found, {(one.table, one.column): one for one in sketches})
+            # A column that only now looks personal has its values in the earlier profiles.
+            personal = {column_name(t, c.name).uid for t in found.tables for c in t.columns if c.looks_like}
+            file.withhold(personal.intersection(file.columns_with_values()))
+            purge_sensitive(graph)
+        return found, written
+    return _screened(graph, found), 0
+
+
+def _key_of(places: list[str]) -> str:
+    paths = sorted(os.path.abspath(os.path.expanduser(place)) for place in places)  # noqa: PTH100, PTH111
+    return paths[0] if len(paths) == 1 else f"{os.path.commonpath(paths)}/files-{digest(*paths)[:8]}"
+
+
+def _name_for(manifest: Manifest, key: str) -> str:
+    for name, source in manifest.sources.items():
+        if key in source.loads and source.loads[key].kind == KIND and name.startswith(f"{KIND}:"):
+            return name
+    parts = [key] if "://" in key else PurePosixPath(key).parts
+    names = (f"{KIND}:{'/'.join(parts[-n:])}" for n in range(1, len(parts)))
+    return next((name for name in names if name not in manifest.sources), f"{KIND}:{key}")
+
+
+def _tell(
+    graph: ContextGraph, request: Request, found: Profile, dataset: Dataset, across: Sequence[Crossing]
+) -> int:
+    sources = Store(graph.home)
+    intake = Intake(sources, graph.progress)
+    if (taken := intake.manifest.sources.get(found.source)) and KIND not in taken.snapshots:
+        raise GovernanceError(f"The source `{found.source}` is not a profile. Choose another --source name.")
+    try:
+        prepared = intake.prepare(found.location, reading_of(found, dataset, across))
+        intake.add(found.source, [prepared], named=True, force=request.force)
+        intake.manifest.sources[found.source].sample = request.sample
+        intake.commit()
+    finally:
+        sources.commit(sources.manifest())
+    return resolve_sources(graph, Provenance(f"profiled {found.source}", request.actor))
+
+
+def _screened(graph: ContextGraph, found: Profile) -> Profile:
+    """Without the values of the columns that the graph knows as sensitive."""
+    if not graph.home.exists:
+        return found
+    uids = {(t.name, c.name): column_name(t, c.name).uid for t in found.tables for c in t.columns}
+    hidden = sensitive_among(graph.journal, uids.values())
+    tables = [
+        replace(t, columns=[c.without_values() if uids[t.name, c.name] in hidden else c for c in t.columns])
+        for t in found.tables
+    ]
+    return replace(found, tables=tables)

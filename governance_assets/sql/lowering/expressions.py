@@ -1,0 +1,217 @@
+"""An expression as its operands, the calls around them, and how they are compared."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import Dialect, exp
+
+from governance_assets.sql.ir import (
+    INCOMING,
+    POSITION,
+    SLOT,
+    Expression,
+    Names,
+    Nested,
+    Reference,
+    Select,
+)
+from governance_assets.sql.lowering.state import Planner
+from governance_assets.sql.syntax import CALL, METHOD, UNKNOWN, written
+from governance_assets.sql.tokens import words
+
+_OPERATORS: dict[type, str] = {
+    exp.EQ: "=", exp.NullSafeEQ: "=", exp.NEQ: "<>", exp.NullSafeNEQ: "<>",
+    exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<=",
+    exp.Like: "like", exp.ILike: "like", exp.In: "in", exp.Between: "between", exp.Is: "is null",
+}  # fmt: skip
+_MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
+_NEGATED = {"like": "not like", "in": "not in", "between": "not between", "is null": "is not null"}
+_LEAVES = frozenset(
+    {exp.Literal, exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.Parameter, exp.NextValueFor}
+)
+# sqlglot counts these as functions, though nobody called them: operators, and conversions that it adds.
+_NOT_CALLS = (exp.Connector, exp.Collate, exp.Exists, exp.If, exp.TimeStrToTime, exp.TsOrDsToDate)
+_NILADIC = words(
+    """current_catalog current_date current_role current_schema current_time current_timestamp current_user
+    default localtime localtimestamp rownum session_user sysdate system_user systimestamp"""
+) | {UNKNOWN}
+_OF_HIERARCHIES = frozenset({"level", "connect_by_isleaf", "connect_by_iscycle"})
+_SLOT_WORD = re.compile(r"__slot(\d+)__", re.IGNORECASE)
+# Compiled sqlglot writes SQL by recursion on the C stack.
+_MAX_WRITTEN_DEPTH = 150
+
+
+def expression(node: exp.Expr, planner: Planner, *, with_text: bool = False) -> Expression:
+    """With `with_text`, the tree is used up."""
+    operands: list[Reference | Nested] = []
+    nodes: list[exp.Expr] = []
+    calls: dict[str, None] = {}
+    comparing = []
+    deepest = 0
+    stack: list[tuple[exp.Expr, tuple[str, ...], int]] = [(node, (), 0)]
+    while stack:
+        part, functions, depth = stack.pop()
+        if type(part) in _LEAVES:
+            continue
+        if (operand := _operand(part, functions, planner)) is not None:
+            if not (isinstance(operand, Reference) and _is_no_column(part, operand.parts, planner)):
+                operands.append(operand)
+                nodes.append(part)
+            continue
+        if type(part) in _OPERATORS:
+            comparing.append(part)
+        elif isinstance(part, exp.Func) and (name := called(part, planner)):
+            calls[name] = None
+            functions = (name, *functions[:_MAX_WRITTEN_DEPTH])
+        elif isinstance(part, exp.Comprehension):
+            _hide_loop_variable(part)
+        elif isinstance(part, exp.Lambda) and isinstance(part.this, exp.Literal):
+            # In a function's arguments, sqlglot takes `doc -> 'key'` for a lambda.
+            part.set("expressions", [exp.Column(this=name) for name in part.expressions])
+        elif planner.dialect == "duckdb" and type(part) is exp.Dot and type(part.expression) is exp.Anonymous:
+            _reveal_receiver(part)
+        deepest = max(deepest, depth)
+        if isinstance(part, exp.Window):
+            stack += [(named, ("(key)", *functions), depth) for named in _named_windows(part, planner)]
+        stack += [
+            (child, _role(child) + functions, depth + 1) for child in part.iter_expressions(reverse=True)
+        ]
+    comparisons, pairs = _compared(comparing, nodes) if comparing else ((), ())
+    if isinstance(node, exp.Struct):
+        operands = [o._replace(member=_member(n, node)) for o, n in zip(operands, nodes, strict=True)]
+    text = ""
+    if with_text and operands and nodes[0] is not node.unnest() and nodes[0] is not node:
+        text = _text(node, nodes, planner) if deepest < _MAX_WRITTEN_DEPTH else "..."
+    return Expression(tuple(operands), text, tuple(calls), comparisons, pairs)
+
+
+def _role(node: exp.Expr) -> tuple[str, ...]:
+    """Marks a path whose value only picks or arranges others, which would else pass for a copy."""
+    parent, key = node.parent, node.arg_key
+    if (isinstance(parent, exp.Window) and key in ("partition_by", "order")) or (
+        isinstance(parent, exp.Order) and key == "expressions" and parent.this
+    ):
+        return ("(key)",)
+    if isinstance(parent, exp.Filter) and key == "expression":
+        return ("(filter)",)
+    return ("(condition)",) if isinstance(parent, exp.If | exp.Case) and key == "this" else ()
+
+
+def dotted(node: exp.Expr, planner: Planner) -> Names:
+    """The parts of a column's name, with any struct fields. Empty for anything else."""
+    fields: list[exp.Expr] = []
+    while isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier | exp.Star):
+        fields.append(node.expression)
+        node = node.this
+        while isinstance(node, exp.Paren):
+            node = node.this
+    if not isinstance(node, exp.Column):
+        return ()
+    parts = planner.names([*node.parts, *reversed(fields)])
+    return parts if all(parts) else ()
+
+
+def _operand(node: exp.Expr, functions: tuple[str, ...], planner: Planner) -> Reference | Nested | None:
+    if isinstance(node, exp.Column | exp.Dot):
+        parts = dotted(node, planner)
+        return Reference(parts, functions) if parts else None
+    if isinstance(node, exp.Query | exp.Values):
+        return Nested(planner.query(node), functions, isinstance(node.parent, exp.Exists))
+    if isinstance(node, exp.PositionalColumn):
+        return Reference((POSITION + node.name,), functions)
+    if isinstance(node, exp.Star):
+        return Reference(("*",), functions)
+    if isinstance(node, exp.Table):
+        is_model = node.arg_key == "this" and isinstance(node.parent, exp.Predict | exp.MLForecast)
+        return Nested(Select(()) if is_model else planner.query(node), functions)
+    if isinstance(node, exp.Anonymous) and node.name.upper() == "VALUES" and node.find(exp.Identifier):
+        return Reference((INCOMING, planner.name(node.expressions[0])), functions)
+    return None
+
+
+def _is_no_column(node: exp.Expr, parts: Names, planner: Planner) -> bool:
+    if parts[-1] == "*":
+        counted = node.parent.parent if isinstance(node.parent, exp.Distinct) else node.parent
+        return isinstance(counted, exp.Count | exp.Dot)
+    if len(parts) == 1 and parts[0].lower() in _NILADIC:
+        return not node.this.args.get("quoted")
+    if len(parts) == 1 and parts[0].lower() in _OF_HIERARCHIES:
+        return "CONNECT BY" in planner.text.upper()
+    special = parts[0][0] in "@$" and not parts[0][1:].isdigit()
+    return parts[-1] == UNKNOWN or special or (len(parts) > 1 and parts[-1].lower() == "nextval")
+
+
+def _member(operand: exp.Expr, struct: exp.Struct) -> str:
+    """Empty where the field's name was a string, which is gone."""
+    while operand.parent is not None and operand.parent is not struct:
+        operand = operand.parent
+    name = operand.name if isinstance(operand, exp.PropertyEQ | exp.Column) else ""
+    return name if name.isidentifier() else ""
+
+
+def _reveal_receiver(call: exp.Dot) -> None:
+    """DuckDB's `name.lower()` is `lower(name)`."""
+    path = [call.this] if isinstance(call.this, exp.Identifier) else list(call.this.flatten())
+    if len(path) <= 4 and all(isinstance(part, exp.Identifier) for part in path):
+        known = call.expression.name.upper() in Dialect.get_or_raise("duckdb").parser_class.FUNCTIONS
+        if known and path[-1].name.lower() not in ("main", "pg_catalog"):
+            call.set(
+                "this", exp.Column(**dict(zip(("this", "table", "db", "catalog"), path[::-1], strict=False)))
+            )
+
+
+def _hide_loop_variable(loop: exp.Comprehension) -> None:
+    for column in list(loop.find_all(exp.Column)):
+        if column.parts[0].name.lower() == loop.expression.name.lower() and column.arg_key != "iterator":
+            column.replace(exp.Var(this=column.name))
+
+
+def called(node: exp.Func, planner: Planner) -> str:
+    """A function's name as it was written, where sqlglot kept its place."""
+    if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc):
+        return node.name.lower().removeprefix(CALL).removeprefix(METHOD)
+    start, end = node.meta.get("start"), node.meta.get("end")
+    if start is not None and end is not None and (name := planner.text[start : end + 1]).isidentifier():
+        return name.lower()
+    return "" if isinstance(node, _NOT_CALLS) else node.sql_name().lower()
+
+
+def _named_windows(window: exp.Expr, planner: Planner) -> Iterator[exp.Expr]:
+    seen = set()
+    while (name := window.alias.lower()) in planner.windows and name not in seen:
+        seen.add(name)
+        window = planner.windows[name]
+        yield from window.copy().iter_expressions()
+
+
+def _compared(
+    comparing: list[exp.Expr], nodes: list[exp.Expr]
+) -> tuple[tuple[tuple[int, str], ...], tuple[tuple[int, str, int], ...]]:
+    positions = {id(node): index for index, node in enumerate(nodes)}
+
+    def position(side: exp.Expr | None) -> int | None:
+        while id(side) not in positions and isinstance(side, exp.Paren | exp.Cast | exp.Collate | exp.Any):
+            side = side.this
+        return positions.get(id(side))
+
+    comparisons, pairs = [], []
+    for node in comparing:
+        operator = _OPERATORS[type(node)]
+        if isinstance(node, exp.Is) and not isinstance(node.expression, exp.Null):
+            operator = "="
+        if node.args.get("negate") or isinstance(node.parent, exp.Not):
+            operator = _NEGATED.get(operator, operator)
+        left, right = position(node.this), position(node.args.get("expression") or node.args.get("query"))
+        if left is not None and right is not None:
+            pairs.append((left, operator, right))
+        elif left is not None:
+            comparisons.append((left, operator))
+        elif right is not None:
+            comparisons.append((right, _MIRRORED.get(operator, operator)))
+    return tuple(dict.fromkeys(comparisons)), tuple(pairs)
+
+
+def _text(root: exp.Expr, operands: list[exp.Expr], planner: Planner) -> str:
+    for index, node in enumerate(operands):
+        node.replace(exp.Column(this=exp.Identifier(this=f"__slot{index}__", quoted=False)))
+    return _SLOT_WORD.sub(rf"{SLOT}\1{SLOT}", written(root, planner.dialect).replace(SLOT, ""))

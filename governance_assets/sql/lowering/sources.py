@@ -1,0 +1,174 @@
+"""What a FROM clause reads."""
+
+from dataclasses import replace
+
+from sqlglot import exp
+
+from governance_assets.sql.ir import (
+    Clause,
+    CteUse,
+    Expression,
+    Name,
+    Names,
+    Reference,
+    Rows,
+    Source,
+    Table,
+)
+from governance_assets.sql.lowering.expressions import called, expression
+from governance_assets.sql.lowering.outputs import everything_in
+from governance_assets.sql.lowering.pivots import pivoted
+from governance_assets.sql.lowering.state import Planner
+from governance_assets.sql.relation import loose
+from governance_assets.sql.tokens import SPARK
+
+_FLATTENED = ("seq", "key", "path", "index", "value", "this")
+_COLUMNS_OF = {
+    **dict.fromkeys(("string_split", "json_array_elements", "json_array_elements_text"), ("value",)),
+    **dict.fromkeys(("jsonb_array_elements", "jsonb_array_elements_text"), ("value",)),
+    "openjson": ("key", "value", "type"),
+    **dict.fromkeys(("split_to_table", "strtok_split_to_table"), ("seq", "index", "value")),
+    **dict.fromkeys(("json_each", "json_each_text", "jsonb_each", "jsonb_each_text"), ("key", "value")),
+}
+_REMOTE = frozenset({"openquery", "openrowset", "opendatasource"})
+_ARRAY_PATHS = frozenset({"bigquery", "redshift"})
+
+
+class FromClause:
+    """Sources in the order written, with the conditions that join them."""
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+        self.sources: list[Source] = []
+        self.clauses: list[Clause] = []
+
+    def add(self, node: exp.Expr) -> None:
+        while isinstance(node, exp.From | exp.Stream):
+            node = node.this
+        if _is_bracketed_join(node) and not node.alias and not node.args.get("pivots"):
+            self.add(node.this)
+        else:
+            source = self._source(node)
+            for pivot in node.args.get("pivots") or ():
+                source = pivoted(source, pivot, self.planner)
+            self.sources.append(source)
+            dialect = self.planner.dialect
+            if dialect in _ARRAY_PATHS and (name := source.alias or _own_name(source, dialect)):
+                self.planner = replace(self.planner, aliases=self.planner.aliases | {loose(name)})
+        self.add_joins(node)
+
+    def add_joins(self, node: exp.Expr) -> None:
+        for join in node.args.get("joins") or ():
+            first = len(self.sources)
+            if join.kind == "ARRAY":
+                self.sources += [self._array_join(item) for item in (join.this, *join.expressions)]
+                continue
+            self.add(join.this)
+            self.sources[first] = self.sources[first]._replace(
+                using=self.planner.names(join.args.get("using")),
+                side="semi" if join.kind in ("SEMI", "ANTI") else "",
+                natural=join.method == "NATURAL",
+            )
+            for condition in filter(None, (join.args.get("on"), join.args.get("match_condition"))):
+                self.clauses.append(Clause("join", expression(condition, self.planner)))
+            for pivot in join.args.get("pivots") or ():
+                joined = everything_in(*self.sources)._replace(clauses=tuple(self.clauses))
+                self.sources, self.clauses = [pivoted(Source(joined), pivot, self.planner)], []
+        for lateral in node.args.get("laterals") or ():
+            self.add(lateral)
+
+    def _source(self, node: exp.Expr) -> Source:
+        planner = self.planner
+        if isinstance(node, exp.AtIndex | exp.Pivot) and (indexed := node.find(exp.AtIndex)):
+            # Redshift's `c.items AS item AT position`, with or without UNPIVOT before it.
+            alias, array = planner.name(indexed.this.args.get("alias")), indexed.this.unalias()
+            counter = planner.name(indexed.expression)
+            return Source(Rows((expression(array, planner),), (alias,), counter=counter), alias)
+        inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows) else node
+        named = node.args.get("alias") or inner.args.get("alias")
+        alias = planner.name(named)
+        columns = planner.names(named.args.get("columns")) if named else ()
+        if isinstance(inner, exp.Subquery):
+            query = planner.query(inner.this)
+            return Source(query, alias, columns)
+        if isinstance(inner, exp.Query | exp.Values):
+            return Source(planner.query(inner), alias, columns)
+        if isinstance(inner, exp.Table):
+            if parts := planner.parts(inner):
+                return self._named(inner, parts, alias, columns)
+            inner = (
+                exp.Tuple(expressions=inner.args["rows_from"]) if inner.args.get("rows_from") else inner.this
+            )
+        return Source(self._rows(inner, alias, columns), alias)
+
+    def _named(self, node: exp.Table, parts: Names, alias: Name, columns: Names) -> Source:
+        planner = self.planner
+        if len(parts) == 1 and loose(parts[0]) in planner.ctes:
+            planner.used_ctes.append(loose(parts[0]))
+            return Source(CteUse(parts[0]), alias, columns)
+        if len(parts) > 1 and loose(parts[0]) in planner.aliases:
+            alias = alias or parts[-1]
+            return Source(Rows((Expression((Reference(parts),)),), (alias,)), alias)
+        table = planner.table(node)
+        return Source(table, alias, columns) if table else Source(Rows(), alias or parts[-1], columns)
+
+    def _rows(self, call: exp.Expr | None, alias: Name, columns: Names) -> Rows:
+        planner = self.planner
+        if call is None:
+            return Rows()
+        if isinstance(call, exp.Unnest):
+            offset = call.args.get("offset")
+            counter = planner.name(offset) if isinstance(offset, exp.Expr) else "ordinality" if offset else ""
+            arguments = tuple(
+                expression(exp.Anonymous(this="UNNEST", expressions=[array]), planner, with_text=True)
+                for array in list(call.expressions)
+            )
+            columns = columns or ((alias,) if alias else ())
+            return Rows(arguments, columns, zipped=len(arguments) == len(columns) > 1, counter=counter)
+        complete = bool(columns)
+        if not columns and isinstance(call, exp.Explode):
+            if planner.dialect == "snowflake":
+                columns, complete = _FLATTENED, True
+            elif planner.dialect in SPARK:
+                columns = ("pos", "col") if isinstance(call, exp.Posexplode) else ("col",)
+        if not columns:
+            declared = call.find_all(exp.OpenJSONColumnDef, exp.JSONColumnDef, exp.ColumnDef)
+            columns = tuple(name for column in declared if (name := planner.name(column.this)))
+            complete = bool(columns)
+        if not columns and isinstance(call, exp.Func):
+            columns = _COLUMNS_OF.get(called(call, planner), ())
+        if (
+            not complete
+            and len(columns) < 2
+            and alias
+            and planner.dialect in ("postgres", "duckdb", "redshift")
+        ):
+            # The alias of a function that gives single values also names them.
+            columns = (*columns, alias)
+        if isinstance(call, exp.Func) and called(call, planner) in _REMOTE:
+            return Rows((), columns, complete)
+        return Rows((expression(call, planner, with_text=True),), columns, complete)
+
+    def _array_join(self, item: exp.Expr) -> Source:
+        name = self.planner.name(item.args.get("alias"))
+        array = item.this if name else item
+        return Source(Rows((expression(array, self.planner, with_text=True),), (name,) if name else (), True))
+
+
+def _own_name(source: Source, dialect: str) -> Name:
+    """The name by which later sources reach its arrays, unless they could mean a schema by it."""
+    relation = source.relation
+    if isinstance(relation, Table) and dialect == "bigquery":
+        *schemas, name = map(loose, relation.parts)
+        return "" if name in schemas else name
+    return relation.name if isinstance(relation, CteUse) else ""
+
+
+def _is_bracketed_join(node: exp.Expr) -> bool:
+    if not isinstance(node, exp.Subquery):
+        return False
+    inner = node.this
+    return isinstance(inner, exp.Table) or (
+        isinstance(inner, exp.Subquery)
+        and bool(inner.alias or inner.args.get("joins") or _is_bracketed_join(inner))
+    )

@@ -1,15 +1,16 @@
 PYTHON ?= python3
 NEO4J_PORT ?= 7687
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # uv installs the same wheels as pip, several times as fast.
 define install_with
-$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[$1]' \
-	|| $(BIN)/pip install --quiet --editable '.[$1]'
+$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '$1' \
+	|| $(BIN)/pip install --quiet --editable '$1'
 touch $@
 endef
 
-.PHONY: install demo test lint bench docs neo4j
+.PHONY: install demo test test-rest test-all lint bench docs neo4j
 
 install: .venv/installed
 	@$(BIN)/python -m compileall -q governance_assets
@@ -18,19 +19,26 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet 'uv>=0.13,<0.14'
-	$(call install_with,dev)
+	$(call install_with,.)
 
-# Spark takes 500 MB, so only the checks install it.
-.venv/spark: .venv/installed
-	$(call install_with,spark)
+# Each extra is installed by the first target that needs it.
+.venv/test .venv/dev .venv/spark: .venv/%: .venv/installed
+	$(call install_with,.[$*])
 
 demo: install
 	$(BIN)/governance demo
 
-test: install .venv/spark
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+# The tests that need nothing but this clone and its environment. tests/tiers.py says which they are.
+test: install .venv/test
+	$(PYTEST) -m quick
 
-lint: install .venv/spark
+test-rest: install .venv/test .venv/spark
+	$(PYTEST) -m 'not quick'
+
+test-all: install .venv/test .venv/spark
+	$(PYTEST)
+
+lint: install .venv/dev .venv/spark
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

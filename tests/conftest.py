@@ -12,15 +12,19 @@ from neo4j import GraphDatabase
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
+from governance_assets.pipeline.models.spark import requirements
 from tests.servers.kafka_server import kafka_server
 from tests.servers.mariadb_server import mariadb_server
 from tests.servers.neo4j_server import neo4j_server
 from tests.servers.postgres_server import postgres_server
 from tests.servers.processes import Unavailable
 from tests.servers.served import chromium
+from tests.tiers import NO_PUBLIC_DATA, needing
 from tests.workshop import Workshop
 
 ROOT = Path(__file__).parents[1]
+# Read now, since the tests run without the product's variables.
+_PUBLIC_DATA = os.environ.get("GOVERNANCE_PUBLIC_DATA")
 _LONGEST_FIRST = (
     "tests/orchestration/test_server.py",
     "tests/test_main_job.py",
@@ -36,15 +40,6 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: [not item.nodeid.startswith(place) for place in _LONGEST_FIRST])
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    """CI installs everything, so a skip there means that something is broken."""
-    report = yield
-    if report.skipped and os.environ.get("GOVERNANCE_TESTS_FORBID_SKIPS"):
-        report.outcome, report.longrepr = "failed", f"A skip is a failure here: {report.longrepr[-1]}"
-    return report
-
-
 @pytest.fixture(autouse=True, scope="session")
 def _own_environment():
     """No test may reach the developer's own Neo4j, home or specs."""
@@ -57,10 +52,18 @@ def _own_environment():
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = ROOT.parent / "shared" / "data"
+    """The public data. A folder that was named and is not there is a mistake, so that does not skip."""
+    folder = ROOT / (_PUBLIC_DATA or "../shared/data")
     if not folder.is_dir():
-        pytest.skip("the public data in ../shared/data is absent")
-    return folder
+        assert not _PUBLIC_DATA, f"GOVERNANCE_PUBLIC_DATA names {folder}, which is not a folder"
+        pytest.skip(NO_PUBLIC_DATA)
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def spark():
+    if lacking := requirements.missing():
+        pytest.skip(lacking)
 
 
 @pytest.fixture(scope="session")
@@ -129,7 +132,7 @@ def neo4j_home(tmp_path, monkeypatch, neo4j, neo4j_driver):
     return Home(tmp_path / "home")
 
 
-@pytest.fixture(params=["local", "neo4j"])
+@pytest.fixture(params=["local", needing("neo4j")])
 def home(request):
     return request.getfixturevalue(f"{request.param}_home")
 

@@ -2,7 +2,9 @@ import json
 import time
 import uuid
 
+import confluent_kafka as client
 import pytest
+from confluent_kafka import admin
 
 from governance_assets.catalog.stewardship import edits
 from governance_assets.catalog.stewardship.draft import editing
@@ -12,9 +14,6 @@ from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.orchestration.publishing_sensor import publishing_sensors
 from tests.ingest.loading import counts, journalled, load
-
-client = pytest.importorskip("confluent_kafka", reason="the extra `kafka` is not installed")
-admin = pytest.importorskip("confluent_kafka.admin")
 
 
 @pytest.fixture

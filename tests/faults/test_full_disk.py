@@ -13,6 +13,7 @@ from governance_assets.home import Home
 from tests.faults.launcher import Fault, fill
 from tests.faults.story import STEPS, Story, finished
 
+pytestmark = pytest.mark.slow
 ONE_MESSAGE = r"Cannot write to {}: [\w /]+\. Free some disk space, and repeat the command\.\n"
 PARQUET = Fault("governance_assets.ingest.store.source_store:Store.write")
 JOURNAL = Fault("shutil:copyfile", "journal/copies")

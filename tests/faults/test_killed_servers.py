@@ -18,6 +18,7 @@ def at_the_server(story, fault):
     return replace(fault, kill=local_server.running(story.home).pid)
 
 
+@pytest.mark.neo4j
 def test_neo4j_killed_during_a_large_load_keeps_its_place(undisturbed, tmp_path, monkeypatch):
     folder, port, story = tmp_path / "neo4j", local_server.free_port(), Story(Home(tmp_path / "home"))
     try:

@@ -11,6 +11,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.ingest.databases.address import address_of
 from governance_assets.ingest.databases.database import ForeignKey
 from governance_assets.ingest.databases.opening import opened
+from tests.tiers import needing
 
 ENGINES = {"sqlite": sqlite3, "duckdb": duckdb}
 
@@ -34,7 +35,7 @@ def database_file(path, engine, *statements):
     return path
 
 
-@pytest.fixture(params=["postgres", "mariadb"])
+@pytest.fixture(params=[needing("postgres"), needing("mariadb")])
 def server(request):
     return request.getfixturevalue(request.param)
 

@@ -9,6 +9,7 @@ import pytest
 
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.datasets import opened
+from tests.tiers import needing
 
 PLAIN = 'id,code,note,price,day\n1,007,N/A,1.5,2024-03-05\n2,010,"",2,2024-03-06\n3,,"é\nb",,\n'
 ROWS = [
@@ -144,7 +145,7 @@ def test_a_database_file_is_read_and_left_as_it_was(tmp_path, connect):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("engine", ["postgres", "mariadb"])
+@pytest.mark.parametrize("engine", [needing("postgres"), needing("mariadb")])
 def test_a_server_is_read(request, engine):
     server = request.getfixturevalue(engine)
     server.run("CREATE DATABASE profiled")

@@ -8,6 +8,7 @@ import pytest
 
 from governance_assets.graph.facts import decode
 from tests.graph.contents import rows
+from tests.tiers import needing
 
 SHOP = [
     "CREATE TABLE customers (id integer PRIMARY KEY, email varchar(80) UNIQUE)",
@@ -71,7 +72,7 @@ def mariadb_shop(mariadb, name):
     return Shop(mariadb.url(name, user=name), f"{name}.", mariadb.dump(name))
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgres", "mariadb"])
+@pytest.fixture(params=["sqlite", "duckdb", needing("postgres"), needing("mariadb")])
 def shop(request):
     return request.getfixturevalue(f"{request.param}_shop")
 

@@ -5,8 +5,10 @@ import time
 import uuid
 from dataclasses import dataclass
 
+import confluent_kafka as client
 import dagster as dg
 import pytest
+from confluent_kafka import admin
 
 from governance_assets.compose.project import load_project
 from governance_assets.errors import GovernanceError
@@ -19,9 +21,6 @@ from governance_assets.pipeline.forget import forget
 from tests.graph.contents import rows
 from tests.ingest.connectors.events.examples import edge, event, node
 from tests.ingest.loading import all_kept, counts, load, write
-
-client = pytest.importorskip("confluent_kafka", reason="the extra `kafka` is not installed")
-admin = pytest.importorskip("confluent_kafka.admin")
 
 REPORTS = "MATCH (r:Report) RETURN r.name"
 

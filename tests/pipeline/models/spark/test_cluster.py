@@ -55,7 +55,7 @@ def baskets():
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def cluster(spark, tmp_path_factory):
     try:
         with (
             spark_cluster(tmp_path_factory.mktemp("spark")) as started,

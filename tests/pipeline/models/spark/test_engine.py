@@ -40,9 +40,15 @@ def groups(workshop):
 
 @pytest.mark.parametrize(
     ("lacking", "message"),
-    [("pyspark", r"pip install '\.\[spark\]'"), ("java", "has no bin/java"), ("1.8.0_402", "is Java 8")],
+    [
+        ("pyspark", r"pip install '\.\[spark\]'"),
+        pytest.param("java", "has no bin/java", marks=pytest.mark.spark),
+        pytest.param("1.8.0_402", "is Java 8", marks=pytest.mark.spark),
+    ],
 )
-def test_check_and_a_run_say_what_to_install(groups, tmp_path, monkeypatch, lacking, message):
+def test_check_and_a_run_say_what_to_install(request, groups, tmp_path, monkeypatch, lacking, message):
+    if lacking != "pyspark":
+        request.getfixturevalue("spark")
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     if lacking == "pyspark":
         monkeypatch.setitem(sys.modules, "pyspark", None)
@@ -72,7 +78,7 @@ def test_what_mllib_cannot_do_is_refused(groups, model, message):
     assert message in problem
 
 
-def test_a_master_that_does_not_answer_is_named(groups, monkeypatch):
+def test_a_master_that_does_not_answer_is_named(spark, groups, monkeypatch):
     monkeypatch.setenv("GOVERNANCE_SPARK_MASTER", master := f"spark://127.0.0.1:{free_port()}")
     with pytest.raises(GovernanceError, match=f"no Spark master answers at {master}"):
         groups.phases("groups")
@@ -90,7 +96,7 @@ def test_a_session_clears_what_a_crash_left_and_not_what_is_in_use(tmp_path):
         assert {path for path in tmp_path.iterdir() if path.is_dir()} == {first.folder, second.folder}
 
 
-def test_a_killed_run_leaves_no_jvm_and_no_files(tmp_path):
+def test_a_killed_run_leaves_no_jvm_and_no_files(spark, tmp_path):
     script = (
         "import pathlib, sys; from governance_assets.pipeline.models.spark.session import session\n"
         "with session(pathlib.Path(sys.argv[1])) as opened: opened.ask('save', model=0, to='')"

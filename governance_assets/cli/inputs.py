@@ -147,7 +147,7 @@ def sources() -> None:
     from pathlib import Path
 
     from governance_assets.home import Home
-    from governance_assets.ingest.store.ledger import loads
+    from governance_assets.ingest.store.load_history import loads
     from governance_assets.pipeline.hocon.problems import short_path
 
     found = loads(Home.from_environment())
@@ -169,14 +169,14 @@ def rejects(
 ) -> None:
     """List the records that did not load, with file, line and reason."""
     from governance_assets.home import Home
-    from governance_assets.ingest.store import ledger
+    from governance_assets.ingest.store import load_history
 
     home = Home.from_environment()
-    manifest = ledger.manifest_of(home)
-    names = ledger.sources_named(manifest, source) if source else []
+    manifest = load_history.manifest_of(home)
+    names = load_history.sources_named(manifest, source) if source else []
     if source and not names:
         raise GovernanceError(f"There is no source `{source}`.{did_you_mean(source, manifest.sources)}")
-    found = ledger.rejects(home, names)
+    found = load_history.rejects(home, names)
     output.result(found.to_dicts())
     if found.is_empty():
         output.say("Nothing was rejected.")

@@ -10,9 +10,9 @@ from governance_assets.ingest.store.literals import keep_common
 from governance_assets.ingest.store.source_store import (
     EVENTS,
     EXECUTIONS,
+    OCCURRENCES,
     RECORDS,
     REJECTS,
-    SIGHTINGS,
     STATEMENTS,
     Manifest,
     Source,
@@ -29,7 +29,7 @@ def erase_from_store(store: Store, manifest: Manifest) -> None:
     for source in manifest.sources.values():
         _sift_source(store, source, erased)
     keep_common(store, manifest)
-    manifest.linked_at = manifest.memo = None
+    manifest.resolved_at = manifest.cache = None
     store.commit(manifest)
 
 
@@ -41,7 +41,7 @@ def _sift_source(store: Store, source: Source, erased: Erased) -> None:
     source.snapshots = {kind: sifted(file, RECORDS, erased.facts) for kind, file in source.snapshots.items()}
     source.events = [sifted(file, RECORDS, erased.facts) for file in source.events]
     source.lineage = [sifted(file, EVENTS, erased.events) for file in source.lineage]
-    source.sightings = [sifted(file, SIGHTINGS, erased.sightings) for file in source.sightings]
+    source.occurrences = [sifted(file, OCCURRENCES, erased.occurrences) for file in source.occurrences]
     source.executions = [sifted(file, EXECUTIONS, erased.executions) for file in source.executions]
     ran = store.executions([source]).select("statement").unique().collect()
     source.statements = [

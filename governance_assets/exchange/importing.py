@@ -58,7 +58,7 @@ def _append(
     traces = Traces.found_in(everything.lazy(), erased) if erased else None
     if manifest.sources:
         # Their names may now mean imported tables.
-        manifest.linked_at = None
+        manifest.resolved_at = None
         store.commit(manifest)
     for change_set, changes in new:
         origin = imported_origin(change_set.origin, home)

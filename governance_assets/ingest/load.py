@@ -11,11 +11,11 @@ from governance_assets.ingest.connectors.connector import Unrecognised
 from governance_assets.ingest.connectors.events.consuming import confirmed, consume
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.connectors.registry import read
-from governance_assets.ingest.connectors.request import COUNTS, Ingested, Location, Report, Request, locations
+from governance_assets.ingest.request import COUNTS, Ingested, Location, Report, Request, locations
 from governance_assets.ingest.resolution.resolve import resolve_sources
-from governance_assets.ingest.store.intake import Intake, Prepared
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.ingest.store.source_store import Manifest, Source, Store
+from governance_assets.ingest.store.writer import Prepared, StoreWriter
 
 __all__ = ["Ingested", "Location", "Report", "Request", "ingest", "locations"]
 
@@ -24,14 +24,14 @@ def ingest(graph: ContextGraph, request: Request) -> Report:
     store = Store(graph.home)
     # Writing begins by reaching the graph, so nothing is stored while the server is away.
     with graph.home.lock("writer") if request.dry_run else graph.writing():
-        intake = Intake(store, graph.progress)
-        _keep_the_sample_apart(intake, request, graph)
+        writer = StoreWriter(store, graph.progress)
+        _keep_the_sample_apart(writer, request, graph)
         try:
-            done = {one.path: one for one in _take(intake, request)}
-            if request.sample and request.source in intake.manifest.sources:
-                intake.manifest.sources[request.source].sample = True
+            done = {one.path: one for one in _take(writer, request)}
+            if request.sample and request.source in writer.manifest.sources:
+                writer.manifest.sources[request.source].sample = True
             if not request.dry_run:
-                intake.commit()
+                writer.commit()
         finally:
             store.commit(store.manifest())
         inputs = [done[one.label] for one in request.locations if one.label in done]
@@ -43,19 +43,19 @@ def ingest(graph: ContextGraph, request: Request) -> Report:
         written = resolve_sources(graph, Provenance(f"ingested {names}", request.actor))
         purge_sensitive(graph)
     topics = {one.label: one.place for one in request.locations if isinstance(one.place, Topic)}
-    return Report([confirmed(one, topics.get(one.path), intake.manifest) for one in inputs], written)
+    return Report([confirmed(one, topics.get(one.path), writer.manifest) for one in inputs], written)
 
 
-def _keep_the_sample_apart(intake: Intake, request: Request, graph: ContextGraph) -> None:
-    samples = [name for name, source in intake.manifest.sources.items() if source.sample]
+def _keep_the_sample_apart(writer: StoreWriter, request: Request, graph: ContextGraph) -> None:
+    samples = [name for name, source in writer.manifest.sources.items() if source.sample]
     if request.sample:
-        if len(samples) < len(intake.manifest.sources):
+        if len(samples) < len(writer.manifest.sources):
             raise GovernanceError(
                 f"{graph.home.path} holds your own data, and the sample would mix with it. "
                 "Give the demo a home of its own: GOVERNANCE_HOME=demo-home governance demo"
             )
         for name in samples:
-            intake.forget(name)
+            writer.forget(name)
     elif samples and not request.keep_sample:
         raise GovernanceError(
             f"{graph.home.path} holds the synthetic sample, and your data would mix with it. Clear it with "
@@ -85,17 +85,17 @@ def _pending(manifest: Manifest, request: Request) -> Sequence[Location]:
     ]
 
 
-def _take(intake: Intake, request: Request) -> Iterator[Ingested]:
+def _take(writer: StoreWriter, request: Request) -> Iterator[Ingested]:
     snapshots: list[tuple[Location, Prepared]] = []
     missing = None
-    for one in _pending(intake.manifest, request):
+    for one in _pending(writer.manifest, request):
         if isinstance(one.place, Topic):
-            yield consume(intake, one.place, request)
+            yield consume(writer, one.place, request)
             continue
-        held = _holds_snapshot(intake.manifest.sources.get(request.source or "", Source()), one.key)
+        held = _holds_snapshot(writer.manifest.sources.get(request.source or "", Source()), one.key)
         try:
             before = one.stamp(request.options)
-            prepared = intake.prepare(one.key, read(one.place, request.options), before)
+            prepared = writer.prepare(one.key, read(one.place, request.options), before)
         except GovernanceError as error:
             if isinstance(error, Unrecognised) and not one.named and not held:
                 yield Ingested(one.label, notes=[str(error)])
@@ -110,7 +110,7 @@ def _take(intake: Intake, request: Request) -> Iterator[Ingested]:
         if request.source and prepared.reading.snapshot and (prepared.hashes or held):
             snapshots.append((one, prepared))
         else:
-            yield from _add(intake, request.source or intake.name_for(one.key), [(one, prepared)], request)
+            yield from _add(writer, request.source or writer.name_for(one.key), [(one, prepared)], request)
     if missing:
         for one, _ in snapshots:
             why = (
@@ -118,7 +118,7 @@ def _take(intake: Intake, request: Request) -> Iterator[Ingested]:
             )
             yield Ingested(one.label, error=why)
     elif snapshots:
-        yield from _add(intake, request.source or "", snapshots, request)
+        yield from _add(writer, request.source or "", snapshots, request)
 
 
 def _postdated(prepared: Prepared) -> Iterator[str]:
@@ -132,10 +132,10 @@ def _postdated(prepared: Prepared) -> Iterator[str]:
 
 
 def _add(
-    intake: Intake, name: str, inputs: Sequence[tuple[Location, Prepared]], request: Request
+    writer: StoreWriter, name: str, inputs: Sequence[tuple[Location, Prepared]], request: Request
 ) -> Iterator[Ingested]:
     try:
-        loads = intake.add(name, [one for _, one in inputs], named=bool(request.source), force=request.force)
+        loads = writer.add(name, [one for _, one in inputs], named=bool(request.source), force=request.force)
     except GovernanceError as error:
         yield from (Ingested(one.label, prepared.reading.kind, error=str(error)) for one, prepared in inputs)
         return

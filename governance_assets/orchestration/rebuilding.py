@@ -19,7 +19,7 @@ def rebuild(graph: ContextGraph, *, skip_damaged: bool = False) -> list[ChangeSe
             # All that rests on them goes first, so that a crash leaves nothing that seems current.
             graph.clear_if_ours()
             manifest = store.manifest()
-            manifest.linked_at = manifest.memo = None
+            manifest.resolved_at = manifest.cache = None
             store.commit(manifest)
             with home.lock("search"):
                 shutil.rmtree(home.path / "search", ignore_errors=True)

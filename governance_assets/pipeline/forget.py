@@ -4,10 +4,10 @@ from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.resolution.resolve import resolve_sources
-from governance_assets.ingest.store.intake import Intake
-from governance_assets.ingest.store.ledger import sources_named
+from governance_assets.ingest.store.load_history import sources_named
 from governance_assets.ingest.store.profile_file import ProfileFile
 from governance_assets.ingest.store.source_store import Store
+from governance_assets.ingest.store.writer import StoreWriter
 from governance_assets.pipeline.quality_spec import forget_runs
 from governance_assets.pipeline.tables import Tables
 from governance_assets.quality.lake import Lake
@@ -28,16 +28,16 @@ def forget(graph: ContextGraph, word: str, actor: str) -> tuple[list[str], int]:
     if not is_source and (written := delete_dataset(graph, word, provenance)) is not None:
         return [word], written
     with graph.writing():
-        intake = Intake(store, graph.progress)
-        if names := sources_named(intake.manifest, word):
+        writer = StoreWriter(store, graph.progress)
+        if names := sources_named(writer.manifest, word):
             for name in names:
-                intake.forget(name)
+                writer.forget(name)
             ProfileFile(graph.home).forget(names)
-            intake.commit()
+            writer.commit()
             return names, resolve_sources(graph, provenance)
         if word not in (specs := persisted_specs(graph)):
             hint = did_you_mean(
-                word, [*intake.manifest.sources, *specs, *map(str, Lake(graph.home).datasets())]
+                word, [*writer.manifest.sources, *specs, *map(str, Lake(graph.home).datasets())]
             )
             raise GovernanceError(f"There is no source `{word}`.{hint} `governance sources` lists them.")
         facts = graph.facts(f"spec:{word}")

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
-from governance_assets.ingest.store.ledger import manifest_of
+from governance_assets.ingest.store.load_history import manifest_of
 
 _BEFORE_ALL_LOGS = date(1900, 1, 1)
 _EARLIEST_PARTITION = date(1970, 1, 1)

@@ -43,7 +43,7 @@ def test_a_copy_taken_during_loads_has_sources_and_journal_in_step(shop, tmp_pat
             back_up(shop.graph.home, file := tmp_path / "copy.zip")
             restore(new := Home(tmp_path / f"new{(taken := taken + 1)}"), file)
             manifest, journal = Store(new).manifest(), ContextGraph(new).journal
-            assert manifest.linked_at == journal.position == len(manifest.sources)
+            assert manifest.resolved_at == journal.position == len(manifest.sources)
         loading.result()
 
 

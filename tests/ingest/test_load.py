@@ -2,7 +2,7 @@ import pytest
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import Facts
-from governance_assets.ingest.store import ledger
+from governance_assets.ingest.store import load_history
 from governance_assets.pipeline.forget import forget
 from tests.graph.contents import put, rows
 from tests.ingest.loading import all_kept, counts, journalled, load, write
@@ -75,16 +75,16 @@ def test_every_record_is_accounted_for_and_a_bad_input_stops_no_other(local_grap
     )
     report = load(local_graph, write(tmp_path / "notes.txt", "Dear all"), write(tmp_path / "log.csv", log))
     assert (counts(report), len(report.errors), tables(local_graph)) == ((5, 2, 1, 2), 1, "t")
-    assert ledger.rejects(local_graph.home, []).select("path", "line").rows() == [
+    assert load_history.rejects(local_graph.home, []).select("path", "line").rows() == [
         (str(tmp_path / "log.csv"), line) for line in (3, 6)
     ]
     load(local_graph, write(tmp_path / "log.csv", "sql,query_id\nSELECT c FROM t,5\n"))
-    assert ledger.rejects(local_graph.home, []).is_empty()
+    assert load_history.rejects(local_graph.home, []).is_empty()
 
 
 def test_files_of_one_name_in_two_folders_are_two_sources(local_graph, tmp_path):
     load(local_graph, *(write(tmp_path / name / "schema.sql", ddl(name)) for name in "ab"))
-    assert [one["source"] for one in ledger.loads(local_graph.home)] == ["schema.sql", "b/schema.sql"]
+    assert [one["source"] for one in load_history.loads(local_graph.home)] == ["schema.sql", "b/schema.sql"]
     assert tables(local_graph) == "ab"
 
 

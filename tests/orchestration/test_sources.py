@@ -12,8 +12,8 @@ from governance_assets.orchestration.build import build_definitions
 from governance_assets.orchestration.runs import materialise
 from governance_assets.pipeline.project import shipped_specs
 from tests.graph.contents import rows
-from tests.ingest.connectors.catalogues.test_dbt import catalog, manifest
 from tests.ingest.connectors.events.examples import event
+from tests.ingest.connectors.test_dbt import catalog, manifest
 from tests.ingest.loading import write
 
 

@@ -146,7 +146,7 @@ class Assistant:
             return 0, "", []
         journal, manifest = Journal(self._home), Store(self._home).manifest()
         position = journal.position
-        files = [file for source in manifest.sources.values() for file in source.sightings]
+        files = [file for source in manifest.sources.values() for file in source.occurrences]
         last = journal.change_set(position).id if position else ""
         return position, last, [*manifest.literals, *files] if manifest.literals else []
 

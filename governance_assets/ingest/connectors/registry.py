@@ -4,7 +4,6 @@ from pathlib import Path
 
 from governance_assets.config import Registry
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.ingest.connectors import catalogues, events, server_logs
 from governance_assets.ingest.connectors.atlas import Atlas
 from governance_assets.ingest.connectors.connector import (
     CERTAINLY,
@@ -14,12 +13,20 @@ from governance_assets.ingest.connectors.connector import (
     Options,
     Unrecognised,
 )
-from governance_assets.ingest.connectors.ddl import Ddl
-from governance_assets.ingest.connectors.glossary import Glossary
-from governance_assets.ingest.connectors.people import People
-from governance_assets.ingest.connectors.policies import Policies
-from governance_assets.ingest.connectors.query_log import QueryLog
-from governance_assets.ingest.connectors.sql_file import SqlFile
+from governance_assets.ingest.connectors.dbt.catalog import DbtCatalog
+from governance_assets.ingest.connectors.dbt.manifest import DbtManifest
+from governance_assets.ingest.connectors.events.generic import NodesAndEdges
+from governance_assets.ingest.connectors.events.openlineage import OpenLineage
+from governance_assets.ingest.connectors.live_database import LiveDatabase
+from governance_assets.ingest.connectors.query_logs.query_log import QueryLog
+from governance_assets.ingest.connectors.scripts.ddl import Ddl
+from governance_assets.ingest.connectors.scripts.sql_file import SqlFile
+from governance_assets.ingest.connectors.server_logs.mysql_general import MysqlGeneralLog
+from governance_assets.ingest.connectors.server_logs.mysql_slow import MysqlSlowLog
+from governance_assets.ingest.connectors.server_logs.postgres import PostgresLog
+from governance_assets.ingest.connectors.sheets.glossary import Glossary
+from governance_assets.ingest.connectors.sheets.people import People
+from governance_assets.ingest.connectors.sheets.policies import Policies
 from governance_assets.ingest.connectors.tabular import Tabular, describe_columns
 from governance_assets.ingest.files.paths import modified_day
 from governance_assets.ingest.store.connector_output import ConnectorOutput
@@ -28,10 +35,15 @@ from governance_assets.ingest.store.connector_output import ConnectorOutput
 # so formats that cannot be mistaken belong at the top.
 CONNECTORS: Registry[Connector] = Registry(
     "connector",
-    *catalogues.CONNECTORS,
-    *events.CONNECTORS,
+    LiveDatabase,
+    DbtManifest,
+    DbtCatalog,
+    OpenLineage,
+    NodesAndEdges,
     Atlas,
-    *server_logs.CONNECTORS,
+    MysqlSlowLog,
+    MysqlGeneralLog,
+    PostgresLog,
     Ddl,
     SqlFile,
     QueryLog,

@@ -14,7 +14,7 @@ from governance_assets.ingest.connectors.connector import (
     Options,
     Unrecognised,
 )
-from governance_assets.ingest.connectors.sql_signs import looks_like_sql
+from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.ingest.files.headers import Synonyms, header_key, match
 from governance_assets.ingest.files.table import Table, as_text
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from governance_assets.graph.facts import Facts, digest, node_uid
 from governance_assets.sql.catalogue import Catalogue, Context
-from governance_assets.sql.labels import labels
+from governance_assets.sql.itemsets import labels
 from governance_assets.sql.names import ColumnName, TableName
 from governance_assets.sql.parse import Parsed
 from governance_assets.sql.usage import Usage

@@ -16,19 +16,19 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import FACTS, digest
-from governance_assets.ingest.store.source_store import Manifest, Store
+from governance_assets.ingest.store.source_store import CACHE_FILE, Manifest, Store
 
 Row = tuple[str, str, str, str, str]
-_MEMO = pl.Schema({"inputs": pl.String(), **FACTS})
+_ENTRIES = pl.Schema({"inputs": pl.String(), **FACTS})
 
 
 class ResolutionCache:
     def __init__(self, store: Store, manifest: Manifest) -> None:
         self._store, self._manifest = store, manifest
-        self._old = pl.DataFrame(schema=_MEMO)
+        self._old = pl.DataFrame(schema=_ENTRIES)
         self._used: list[pl.DataFrame] = []
         with suppress(GovernanceError):
-            self._old = store.scan(filter(None, [manifest.memo]), _MEMO).collect()
+            self._old = store.scan(filter(None, [manifest.cache]), _ENTRIES).collect()
 
     def one(self, inputs: Sequence[object], work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         key = _key(inputs)
@@ -49,7 +49,7 @@ class ResolutionCache:
 
     def remember(self, inputs: Sequence[object], value: Any) -> None:
         self._used.append(
-            pl.DataFrame([(_key(inputs), "", "", "", "", json.dumps(value))], _MEMO, orient="row")
+            pl.DataFrame([(_key(inputs), "", "", "", "", json.dumps(value))], _ENTRIES, orient="row")
         )
 
     def many(
@@ -60,13 +60,13 @@ class ResolutionCache:
         keys = pl.DataFrame({"inputs": pl.Series(hashes, dtype=pl.String)})
         unknown = keys.with_row_index().join(self._old, "inputs", "anti", maintain_order="left")
         rows = [(key, *row) for index, key in unknown.iter_rows() for row in work(index)]
-        known = pl.concat([self._old, pl.DataFrame(rows, _MEMO, orient="row")])
+        known = pl.concat([self._old, pl.DataFrame(rows, _ENTRIES, orient="row")])
         self._used.append(keys.join(known, "inputs", maintain_order="left_right"))
         return self._used[-1].drop("inputs")
 
     def keep(self) -> None:
         """Only what was used stays, so nothing outlives its source. Commit the manifest after it."""
-        self._manifest.memo = self._store.write("memo", pl.concat([self._old.clear(), *self._used]))
+        self._manifest.cache = self._store.write(CACHE_FILE, pl.concat([self._old.clear(), *self._used]))
 
 
 def _key(inputs: Sequence[object]) -> str:

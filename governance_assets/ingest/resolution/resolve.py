@@ -27,9 +27,9 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
         manifest = store.manifest()
         if not _is_owed(manifest, graph):
             return 0
-        memo = ResolutionCache(store, manifest)
-        resolution = Resolution(store, manifest, memo)
-        days = resolution.days_changed_since(memo.recall(_logs_as_journalled(graph)))
+        cache = ResolutionCache(store, manifest)
+        resolution = Resolution(store, manifest, cache)
+        days = resolution.days_changed_since(cache.recall(_logs_as_journalled(graph)))
         wanted = resolution.facts(days, graph.progress)
         ours = graph.journal.asserted(IS_LINKED_HERE & ~is_issued_on_other_days(USAGE, days))
         had = {origin: facts for (origin,), facts in ours.group_by("origin")}
@@ -45,9 +45,9 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
             if len(changes):
                 graph.record(origin, changes, provenance)
                 changed += len(changes)
-        memo.remember(_logs_as_journalled(graph), resolution.log_files)
-        memo.keep()
-        manifest.linked_at = graph.journal.position
+        cache.remember(_logs_as_journalled(graph), resolution.log_files)
+        cache.keep()
+        manifest.resolved_at = graph.journal.position
         store.commit(manifest)
         return changed
 
@@ -67,7 +67,7 @@ def current_catalogue(graph: ContextGraph) -> Catalogue:
 
 
 def _is_owed(manifest: Manifest, graph: ContextGraph) -> bool:
-    return manifest.linked_at is None or manifest.linked_at > graph.journal.position
+    return manifest.resolved_at is None or manifest.resolved_at > graph.journal.position
 
 
 def _logs_as_journalled(graph: ContextGraph) -> tuple[str, str]:

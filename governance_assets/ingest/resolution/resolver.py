@@ -30,8 +30,8 @@ USAGE, EVENTS, MENTIONS = "usage:logs", "usage:events", "usage:mentions"
 class Resolution:
     """Use it under the writer's lock."""
 
-    def __init__(self, store: Store, manifest: Manifest, memo: ResolutionCache) -> None:
-        self._store, self._memo = store, memo
+    def __init__(self, store: Store, manifest: Manifest, cache: ResolutionCache) -> None:
+        self._store, self._cache = store, cache
         self._sources = sources = dict(sorted(manifest.sources.items()))
         self.log_files = [file for source in sources.values() for file in source.executions]
         self._event_files = [file for source in sources.values() for file in source.lineage]
@@ -41,7 +41,7 @@ class Resolution:
             if s.records
         }
         self._log = Log(store.executions(sources.values()), store.statements(sources.values()))
-        self._in_events = memo.value((EVENTS, "names", self._event_files), self._names_in_events)
+        self._in_events = cache.value((EVENTS, "names", self._event_files), self._names_in_events)
         written = self._written.values()
         definitions = [definition for one in written for definition in one.definitions]
         used = [
@@ -84,11 +84,11 @@ class Resolution:
                 self._versions(written.last_parts),
             )
             work = partial(source_facts, written, self._usages, self.catalogue, self.names)
-            facts[f"source:{name}"] = self._memo.one(inputs, work)
-        queries = usage_facts(self._log, self.catalogue, self._memo, progress)
+            facts[f"source:{name}"] = self._cache.one(inputs, work)
+        queries = usage_facts(self._log, self.catalogue, self._cache, progress)
         facts[USAGE] = pl.concat([queries, issued_facts(self._log, days)])
         inputs_of_events = (EVENTS, self._event_files, self._versions(self._in_events["last_parts"]))
-        facts[EVENTS] = self._memo.one(inputs_of_events, lambda: run_facts(self._runs, self.catalogue))
+        facts[EVENTS] = self._cache.one(inputs_of_events, lambda: run_facts(self._runs, self.catalogue))
         if mentions := [one.mentions for one in self._written.values()]:
             facts[MENTIONS] = merged(pl.concat(mentions))
         return facts

@@ -17,7 +17,7 @@ from governance_assets.sql.resolve import resolve
 from governance_assets.sql.usage import NO_TEMPORARIES, Usage
 
 
-def usage_facts(log: Log, catalogue: Catalogue, memo: ResolutionCache, progress: Progress) -> pl.DataFrame:
+def usage_facts(log: Log, catalogue: Catalogue, cache: ResolutionCache, progress: Progress) -> pl.DataFrame:
     in_sessions = _resolve_in_sessions(log, catalogue)
     spellings: dict[str, list[Issued]] = defaultdict(list)
     usages: dict[str, list[Usage]] = defaultdict(list)
@@ -37,7 +37,7 @@ def usage_facts(log: Log, catalogue: Catalogue, memo: ResolutionCache, progress:
         return None if usages[first.query] else (*own, *map(catalogue.version, first.named.last_parts))
 
     inputs = [inputs_of(*query) for query in queries]
-    facts = memo.many(inputs, facts_of)
+    facts = cache.many(inputs, facts_of)
     progress("Linking queries", len(queries), len(queries))
     is_join = pl.col("label") == "JOINS"
     joins = facts.filter(is_join).group_by(IDENTITY).agg(queries=pl.len())

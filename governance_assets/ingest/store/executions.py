@@ -13,6 +13,7 @@ from governance_assets.ingest.store import connector_output, source_store
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 from governance_assets.ingest.store.literals import SEEN
 from governance_assets.ingest.store.named_tables import Named
+from governance_assets.ingest.store.source_store import USER_KEY
 from governance_assets.sql.parse import parse
 from governance_assets.sql.skeletons import Form, Skeletons
 
@@ -73,7 +74,7 @@ def prepare_executions(
     for batch in log.executions:
         rows, compared = _prepare(_complete(batch), log, statements)
         batches.append(rows.select(*source_store.EXECUTIONS, has_id=pl.col("id").is_not_null()))
-        seen.append(_witnessed(rows, compared, log.context.dialect))
+        seen.append(_occurrences(rows, compared, log.context.dialect))
         count += len(batch)
         progress("Reading statements", count, 0)
     if not batches:
@@ -88,16 +89,16 @@ def prepare_executions(
     return executions, pl.concat(seen).filter(pl.col("is_person") == has_users).unique()
 
 
-def _witnessed(rows: pl.DataFrame, compared: pl.DataFrame, dialect: str) -> pl.DataFrame:
+def _occurrences(rows: pl.DataFrame, compared: pl.DataFrame, dialect: str) -> pl.DataFrame:
     person = pl.col("user").str.to_lowercase().str.replace_all(r"\s+", " ")
-    witnesses = rows.filter(~pl.col("failed")).select(
+    users = rows.filter(~pl.col("failed")).select(
         "row",
         pl.col("database", "schema").fill_null(""),
+        pl.coalesce(person, "fingerprint").alias(USER_KEY),
         dialect=pl.lit(dialect, pl.String),
-        witness=pl.coalesce(person, "fingerprint"),
         is_person=pl.col("user").is_not_null(),
     )
-    return witnesses.join(compared, on="row").select(*SEEN).cast(SEEN).unique()
+    return users.join(compared, on="row").select(*SEEN).cast(SEEN).unique()
 
 
 def _complete(batch: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """The literals that suggestions may offer. They live beside the sources, and never reach the journal.
 
-Each source keeps sightings: who compared which column with a value, of which only a keyed hash is stored.
-The value itself is written when its third witness arrives, who has it in hand.
+Each source keeps occurrences: who compared which column with a value, of which only a keyed hash is stored.
+The value itself is written once a third distinct user has used it, from the log that is then being read.
 """
 
 import secrets
@@ -11,30 +11,38 @@ from hashlib import blake2b
 
 import polars as pl
 
-from governance_assets.ingest.store.source_store import SIGHTINGS, VALUES, Manifest, Source, Store
+from governance_assets.ingest.store.source_store import (
+    OCCURRENCES,
+    OCCURRENCES_FILE,
+    USER_KEY,
+    VALUES,
+    Manifest,
+    Source,
+    Store,
+)
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.names import ColumnName, TableName, loosely
 
-WITNESSES = 3
+MIN_DISTINCT_USERS = 3
 _PLACE = ["dialect", "database", "schema", "tables", "column"]
-# Sightings as they are read, before their values are hashed. A log has millions, so names are held as codes.
+# Occurrences before their values are hashed. A log has millions, so names are held as codes.
 SEEN = pl.Schema(
     {
-        **dict.fromkeys((*_PLACE, "operator", "witness"), pl.Categorical()),
+        **dict.fromkeys((*_PLACE, "operator", USER_KEY), pl.Categorical()),
         "is_person": pl.Boolean(),
         "value": pl.String(),
     }
 )
 _COUNTS = {
-    "people": pl.col("witness").filter("is_person").n_unique(),
-    "shapes": pl.col("witness").filter(~pl.col("is_person")).n_unique(),
+    "people": pl.col(USER_KEY).filter("is_person").n_unique(),
+    "shapes": pl.col(USER_KEY).filter(~pl.col("is_person")).n_unique(),
 }
 # Names with these may be spelled in ways that a plain search would miss.
 _QUOTE_OR_FOREIGN = r'["`\[]|[^\x00-\x7f]'
-_IS_COMMON = (pl.col("people") >= WITNESSES) | (pl.col("shapes") >= WITNESSES)
+_IS_COMMON = (pl.col("people") >= MIN_DISTINCT_USERS) | (pl.col("shapes") >= MIN_DISTINCT_USERS)
 
 
-def add_sightings(store: Store, manifest: Manifest, source: Source, seen: pl.DataFrame) -> pl.DataFrame:
+def add_occurrences(store: Store, manifest: Manifest, source: Source, seen: pl.DataFrame) -> pl.DataFrame:
     """Returns the values by hash, for `keep_common` to choose from."""
     manifest.literal_key = manifest.literal_key or secrets.token_hex(16)
     keyed = blake2b(key=manifest.literal_key.encode(), digest_size=8)
@@ -47,16 +55,18 @@ def add_sightings(store: Store, manifest: Manifest, source: Source, seen: pl.Dat
     values = seen.select("column", "value").unique()
     texts = values.select(pl.concat_str("column", "value", separator="\0")).to_series()
     values = values.with_columns(hash=pl.Series(map(hashed, texts), dtype=pl.Binary))
-    sightings = seen.lazy().join(values.lazy(), on=["column", "value"]).select(*SIGHTINGS).cast(SIGHTINGS)
-    store.append(source.sightings, "sightings", sightings)
+    occurrences = (
+        seen.lazy().join(values.lazy(), on=["column", "value"]).select(*OCCURRENCES).cast(OCCURRENCES)
+    )
+    store.append(source.occurrences, OCCURRENCES_FILE, occurrences)
     return values.select(*VALUES)
 
 
 def keep_common(store: Store, manifest: Manifest, at_hand: Sequence[pl.DataFrame] = ()) -> None:
-    """Makes the stored values those that have enough witnesses now."""
+    """Makes the stored values those that have enough distinct users now."""
     old = store.scan(manifest.literals, VALUES).collect()
     known = pl.concat([old, *at_hand]).lazy().unique("hash")
-    theirs = _sightings(store, manifest).select("hash", "witness", "is_person").join(known, "hash", "semi")
+    theirs = _occurrences(store, manifest).select("hash", USER_KEY, "is_person").join(known, "hash", "semi")
     counted = (
         theirs.unique()
         .group_by("hash")
@@ -70,7 +80,7 @@ def keep_common(store: Store, manifest: Manifest, at_hand: Sequence[pl.DataFrame
 def purge(store: Store, tables: Collection[TableName], sensitive: Collection[str]) -> int:
     """Removes from disk the values and hashes seen with these tables and columns, given by uid.
 
-    Use it under the writer's lock. Returns how many sightings went.
+    Use it under the writer's lock. Returns how many occurrences went.
     """
     manifest = store.manifest()
     columns = [ColumnName.from_uid(uid) for uid in sensitive if uid.startswith("column:")]
@@ -83,7 +93,7 @@ def purge(store: Store, tables: Collection[TableName], sensitive: Collection[str
     if words:
         is_suspect |= pl.col("tables").str.contains(_QUOTE_OR_FOREIGN)
         is_suspect |= pl.col("tables").str.contains_any(words, ascii_case_insensitive=True)
-    places = _places(_sightings(store, manifest).filter(is_suspect), tables)
+    places = _places(_occurrences(store, manifest).filter(is_suspect), tables)
     # Where the SQL does not say whose column it is, one sensitive candidate is enough.
     doomed = [
         place
@@ -95,10 +105,10 @@ def purge(store: Store, tables: Collection[TableName], sensitive: Collection[str
         return 0
     gone, frame = 0, pl.LazyFrame(doomed, dict.fromkeys(_PLACE, pl.String), orient="row")
     for source in manifest.sources.values():
-        for index, file in enumerate(source.sightings):
-            old = store.scan([file], SIGHTINGS)
+        for index, file in enumerate(source.occurrences):
+            old = store.scan([file], OCCURRENCES)
             if count := old.filter(is_suspect).join(frame, _PLACE, "semi").select(pl.len()).collect().item():
-                source.sightings[index] = store.write("sightings", old.join(frame, _PLACE, "anti"))
+                source.occurrences[index] = store.write(OCCURRENCES_FILE, old.join(frame, _PLACE, "anti"))
                 gone += count
     keep_common(store, manifest)
     store.commit(manifest)
@@ -110,7 +120,7 @@ def common_literals(
 ) -> pl.DataFrame:
     """`uid`, `operator`, `value`, `people` and `shapes`, the commonest first."""
     manifest = store.manifest()
-    seen = _sightings(store, manifest).join(store.scan(manifest.literals, VALUES), on="hash").collect()
+    seen = _occurrences(store, manifest).join(store.scan(manifest.literals, VALUES), on="hash").collect()
     resolved = []
     for place, found in _places(seen.lazy(), tables).items():
         uids = {uid for table in found if (uid := column_uid(table, place[-1]))}
@@ -128,13 +138,17 @@ def common_literals(
     )
 
 
-def _sightings(store: Store, manifest: Manifest) -> pl.LazyFrame:
-    return store.scan((file for source in manifest.sources.values() for file in source.sightings), SIGHTINGS)
+def _occurrences(store: Store, manifest: Manifest) -> pl.LazyFrame:
+    return store.scan(
+        (file for source in manifest.sources.values() for file in source.occurrences), OCCURRENCES
+    )
 
 
-def _places(sightings: pl.LazyFrame, tables: Collection[TableName]) -> dict[tuple[str, ...], list[TableName]]:
+def _places(
+    occurrences: pl.LazyFrame, tables: Collection[TableName]
+) -> dict[tuple[str, ...], list[TableName]]:
     """The tables that each place can mean. Names are kept as written, so the catalogue may come later."""
-    places = sightings.select(_PLACE).unique().collect().rows()
+    places = occurrences.select(_PLACE).unique().collect().rows()
     catalogue = Catalogue(dict.fromkeys(tables, ()) if places else None)
     return {
         place: [

@@ -21,7 +21,7 @@ def purge_sensitive(graph: ContextGraph) -> int:
         if (profiles := ProfileFile(graph.home)).path.exists():
             profiles.withhold(sensitive_among(graph.journal, profiles.columns_with_values()))
         store = Store(graph.home)
-        if not any(source.sightings for source in store.manifest().sources.values()):
+        if not any(source.occurrences for source in store.manifest().sources.values()):
             return 0
         if not (sensitive := sensitive_assets(graph.journal)):
             return 0

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.checksums import verify, write_checked
@@ -40,11 +40,14 @@ EXECUTIONS = pl.Schema(
 # `content` is a lineage event as JSON, and `event` its hash.
 EVENTS = pl.Schema({"event": pl.String(), "content": pl.String()})
 REJECTS = pl.Schema({"path": pl.String(), "line": pl.Int64(), "reason": pl.String()})
-# A `witness` is a person, or a query's fingerprint where the log has no users. See `literals.py`.
-SIGHTINGS = pl.Schema(
+# Home format 1 has its own spelling of these names, as it has of the manifest's keys that have an alias.
+USER_KEY, OCCURRENCES_FILE, CACHE_FILE = "witness", "sightings", "memo"
+# Who compared a column with a literal. `USER_KEY` is a person, or a query's fingerprint where the log has
+# no users. See `literals.py`.
+OCCURRENCES = pl.Schema(
     {
         **dict.fromkeys(("dialect", "database", "schema", "tables", "column", "operator"), pl.String()),
-        "witness": pl.String(),
+        USER_KEY: pl.String(),
         "is_person": pl.Boolean(),
         "hash": pl.Binary(),
     }
@@ -81,7 +84,8 @@ class Source(BaseModel):
     """Lineage events, which only add as well."""
     executions: list[str] = []
     statements: list[str] = []
-    sightings: list[str] = []
+    occurrences: list[str] = Field(default=[], alias="sightings")
+    """Who compared which column with which literal."""
     first_day: date | None = None
     sample: bool = False
     named: bool = False
@@ -94,21 +98,21 @@ class Source(BaseModel):
     @property
     def files(self) -> list[str]:
         rejects = [load.rejects for load in self.loads.values() if load.rejects]
-        return [*self.records, *self.lineage, *self.executions, *self.statements, *self.sightings, *rejects]
+        return [*self.records, *self.lineage, *self.executions, *self.statements, *self.occurrences, *rejects]
 
 
 class Manifest(BaseModel):
     sources: dict[str, Source] = {}
-    linked_at: int | None = 0
-    """A journal position that reflects these sources, or None while linking is still owed."""
+    resolved_at: int | None = Field(default=0, alias="linked_at")
+    """A journal position that reflects these sources, or None while name resolution is pending."""
     literals: list[str] = []
-    """The values that have enough witnesses among all sources."""
+    """The values that have enough distinct users among all sources."""
     literal_key: str = ""
     """Keys the hashes of values, so that they differ from home to home."""
-    memo: str | None = None
-    """What the last linking worked out. See `memo.py`."""
+    cache: str | None = Field(default=None, alias="memo")
+    """The results of the last name resolution. See `resolution/cache.py`."""
     erased: list[str] = []
-    """A hash for each person who is kept out. See `erased.py`."""
+    """A hash for each person who is kept out. See `suppression.py`."""
 
     @property
     def first_day(self) -> date | None:
@@ -136,9 +140,9 @@ class Store:
     def commit(self, manifest: Manifest) -> None:
         """Makes the files that the manifest names count, all at once, and removes the others."""
         with replacing(self._manifest) as draft:
-            draft.write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+            draft.write_text(manifest.model_dump_json(indent=1, by_alias=True), encoding="utf-8")
         kept = {file for source in manifest.sources.values() for file in source.files}
-        kept.update(manifest.literals, filter(None, [manifest.memo]))
+        kept.update(manifest.literals, filter(None, [manifest.cache]))
         for file in self._folder.iterdir():
             if file.name not in kept and file != self._manifest:
                 with suppress(FileNotFoundError):

@@ -12,7 +12,7 @@ from governance_assets.graph.facts import CORE_LABELS, IS_NODE, canonical, diges
 from governance_assets.graph.journal import ChangeSet
 from governance_assets.home import Home
 from governance_assets.ingest.store.events import Event, event_rows
-from governance_assets.ingest.store.source_store import Manifest
+from governance_assets.ingest.store.source_store import USER_KEY, Manifest
 
 ERASED = "(erased)"
 # A dotted name is one word, so that erasing the user `sales` leaves `sales.orders` alone.
@@ -76,8 +76,8 @@ class Erased:
     def executions(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.filter(~self._among(rows["user"]))
 
-    def sightings(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.filter(~(self._among(rows["witness"]) & pl.col("is_person")))
+    def occurrences(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(~(self._among(rows[USER_KEY]) & pl.col("is_person")))
 
     def rejects(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(

@@ -12,7 +12,7 @@ from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.stages.stage import Stage
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.dialects import detect_dialect, dialect_named
-from governance_assets.sql.labels import labels
+from governance_assets.sql.itemsets import labels
 from governance_assets.sql.parse import parse
 from governance_assets.sql.resolve import resolve
 

@@ -13,11 +13,11 @@ from governance_assets.graph.journal import Provenance, login_name
 from governance_assets.ingest.datasets import Dataset, opened
 from governance_assets.ingest.datasets.opening import database_at
 from governance_assets.ingest.resolution.resolve import resolve_sources
-from governance_assets.ingest.store.intake import Intake
-from governance_assets.ingest.store.ledger import manifest_of
+from governance_assets.ingest.store.load_history import manifest_of
 from governance_assets.ingest.store.profile_file import KIND, ProfileFile
 from governance_assets.ingest.store.purging import purge_sensitive, sensitive_among
 from governance_assets.ingest.store.source_store import Manifest, Store
+from governance_assets.ingest.store.writer import StoreWriter
 from governance_assets.quality.profiling import store
 from governance_assets.quality.profiling.changes import changes
 from governance_assets.quality.profiling.examine import examine
@@ -128,14 +128,14 @@ def _tell(
     graph: ContextGraph, request: Request, found: Profile, dataset: Dataset, across: Sequence[Crossing]
 ) -> int:
     sources = Store(graph.home)
-    intake = Intake(sources, graph.progress)
-    if (taken := intake.manifest.sources.get(found.source)) and KIND not in taken.snapshots:
+    writer = StoreWriter(sources, graph.progress)
+    if (taken := writer.manifest.sources.get(found.source)) and KIND not in taken.snapshots:
         raise GovernanceError(f"The source `{found.source}` is not a profile. Choose another --source name.")
     try:
-        prepared = intake.prepare(found.location, reading_of(found, dataset, across))
-        intake.add(found.source, [prepared], named=True, force=request.force)
-        intake.manifest.sources[found.source].sample = request.sample
-        intake.commit()
+        prepared = writer.prepare(found.location, reading_of(found, dataset, across))
+        writer.add(found.source, [prepared], named=True, force=request.force)
+        writer.manifest.sources[found.source].sample = request.sample
+        writer.commit()
     finally:
         sources.commit(sources.manifest())
     return resolve_sources(graph, Provenance(f"profiled {found.source}", request.actor))

@@ -38,7 +38,7 @@ INPUTS = {
 def relink(graph):
     with graph.writing():
         store = Store(graph.home)
-        store.commit(store.manifest().model_copy(update={"memo": None, "linked_at": None}))
+        store.commit(store.manifest().model_copy(update={"cache": None, "resolved_at": None}))
         return resolve_sources(graph, Provenance("linked from nothing"))
 
 
@@ -61,7 +61,7 @@ def test_one_more_day_resolves_only_its_new_query(local_graph, tmp_path, monkeyp
 
 def test_a_damaged_memo_is_passed_over(local_graph, tmp_path):
     load(local_graph, write(tmp_path / "bare.csv", INPUTS["bare.csv"]))
-    [memo] = (local_graph.home.path / "sources").glob("memo-*")
-    memo.write_bytes(memo.read_bytes()[:100])
+    [cache] = (local_graph.home.path / "sources").glob("memo-*")
+    cache.write_bytes(cache.read_bytes()[:100])
     assert load(local_graph, write(tmp_path / "mended.csv", INPUTS["mended.csv"])).written
     assert relink(local_graph) == 0

@@ -6,8 +6,8 @@ import pytest
 
 from governance_assets.graph.facts import Facts
 from governance_assets.ingest.resolution.resolve import finish_pending_load
-from governance_assets.ingest.store.intake import Intake
 from governance_assets.ingest.store.source_store import Store
+from governance_assets.ingest.store.writer import StoreWriter
 from governance_assets.pipeline.forget import forget
 from tests.graph.contents import contents, put, rows
 from tests.ingest.connectors.events.examples import edge, event
@@ -95,9 +95,9 @@ def test_a_stewards_facts_wait_for_a_forgotten_table_and_move_to_no_other(local_
 def test_a_load_that_was_stored_but_not_linked_is_finished(local_graph, files):
     load(local_graph, files["march.csv"], files["start.json"], options=TSQL)
     with local_graph.writing():
-        intake = Intake(Store(local_graph.home), local_graph.progress)
-        intake.forget("start.json")
-        intake.commit()
+        writer = StoreWriter(Store(local_graph.home), local_graph.progress)
+        writer.forget("start.json")
+        writer.commit()
     assert rows(local_graph, "MATCH (j:Job) RETURN j.name") == {("load",)}
     finish_pending_load(local_graph)
     assert rows(local_graph, "MATCH (j:Job) RETURN j.name") == set()

@@ -66,8 +66,8 @@ def test_a_tag_purges(workshop, asset):
             draft.link(draft.directory.find(asset).uid, "TAGGED", draft.create("Tag", tag).uid)
         assert holders(workshop) == left
     assert holders(workshop, "okapi") == {"sources"}
-    [sightings] = (workshop.graph.home.path / "sources").glob("sightings-*")
-    assert set(pl.read_parquet(sightings)["column"]) == {"sku"}
+    [occurrences] = (workshop.graph.home.path / "sources").glob("sightings-*")
+    assert set(pl.read_parquet(occurrences)["column"]) == {"sku"}
 
 
 def test_a_broader_term_purges_now_and_later(workshop):

@@ -11,7 +11,7 @@ from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.tags import tag
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.journal import Provenance
-from governance_assets.ingest.store.ledger import loads
+from governance_assets.ingest.store.load_history import loads
 from governance_assets.pipeline.forget import forget
 from governance_assets.pipeline.project import shipped_specs
 from governance_assets.quality.profiling.browse import query_profiles, table_profile

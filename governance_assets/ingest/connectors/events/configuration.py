@@ -7,7 +7,7 @@ from typing import Any
 
 from governance_assets.ingest.connectors.connector import without_secrets
 from governance_assets.ingest.connectors.events.loose import members, objects, storable, text
-from governance_assets.ingest.connectors.sql_signs import looks_like_sql
+from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.sql.shape import shape
 
 _SECRET = (

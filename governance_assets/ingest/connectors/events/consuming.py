@@ -8,11 +8,11 @@ from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
 from governance_assets.ingest.connectors.events import kafka
 from governance_assets.ingest.connectors.events.topic import Topic
-from governance_assets.ingest.connectors.request import COUNTS, Ingested, Request
+from governance_assets.ingest.request import COUNTS, Ingested, Request
 from governance_assets.ingest.store.connector_output import Reject
-from governance_assets.ingest.store.intake import Intake
-from governance_assets.ingest.store.ledger import manifest_of
+from governance_assets.ingest.store.load_history import manifest_of
 from governance_assets.ingest.store.source_store import Manifest, Source
+from governance_assets.ingest.store.writer import StoreWriter
 
 
 def is_behind(home: Home, request: Request) -> bool:
@@ -23,7 +23,7 @@ def is_behind(home: Home, request: Request) -> bool:
             with kafka.subscription(one.place, _offsets(manifest, request.source, one.key)) as messages:
                 if messages.waiting:
                     return True
-    return manifest.linked_at is None
+    return manifest.resolved_at is None
 
 
 def _offsets(manifest: Manifest, source: str | None, key: str) -> dict[int, int]:
@@ -31,17 +31,17 @@ def _offsets(manifest: Manifest, source: str | None, key: str) -> dict[int, int]
     return load.offsets if load else {}
 
 
-def consume(intake: Intake, topic: Topic, request: Request) -> Ingested:
+def consume(writer: StoreWriter, topic: Topic, request: Request) -> Ingested:
     """Each batch is stored as it comes, so a long backlog that is cut short does not begin again."""
-    name = request.source or intake.name_for(topic.label)
+    name = request.source or writer.name_for(topic.label)
     counts, notes, rejects, error = Counter[str](), list[str](), list[Reject](), None
     try:
-        with kafka.subscription(topic, _offsets(intake.manifest, name, topic.label)) as messages:
+        with kafka.subscription(topic, _offsets(writer.manifest, name, topic.label)) as messages:
             for reading in islice(messages.readings(request.options), request.batches):
-                prepared = intake.prepare(topic.label, reading)
-                [load] = intake.add(name, [prepared], named=True, force=False)
+                prepared = writer.prepare(topic.label, reading)
+                [load] = writer.add(name, [prepared], named=True, force=False)
                 if not request.dry_run:
-                    intake.commit()
+                    writer.commit()
                 counts.update(load.model_dump(include=COUNTS))
                 notes += reading.notes
                 rejects = [*rejects, *reading.rejects][:3]

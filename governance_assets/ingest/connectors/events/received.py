@@ -15,9 +15,9 @@ from governance_assets.ingest.connectors.events.messages import Place, add_event
 from governance_assets.ingest.resolution.resolve import resolve_sources
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 from governance_assets.ingest.store.events import event_rows, events_in
-from governance_assets.ingest.store.intake import Intake
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.ingest.store.source_store import Store
+from governance_assets.ingest.store.writer import StoreWriter
 
 SOURCE = "openlineage-api"
 _KIND, _MOST_FILES = "openlineage", 5000
@@ -44,13 +44,13 @@ def load(graph: ContextGraph) -> None:
         if not (files := waiting(graph.home)[:_MOST_FILES]):
             return
         rows, store = pl.read_parquet(files, glob=False), Store(graph.home)
-        intake, reading = Intake(store, graph.progress), ConnectorOutput(_KIND, snapshot=False)
+        writer, reading = StoreWriter(store, graph.progress), ConnectorOutput(_KIND, snapshot=False)
         reading.events.extend(events_in(rows.lazy()))
-        others = [source for name, source in intake.manifest.sources.items() if name != SOURCE]
-        intake.add(SOURCE, [intake.prepare(SOURCE, reading)], named=True, force=False)
+        others = [source for name, source in writer.manifest.sources.items() if name != SOURCE]
+        writer.add(SOURCE, [writer.prepare(SOURCE, reading)], named=True, force=False)
         # What is posted to the demo goes with the sample, so that the demo can run again.
-        intake.manifest.sources[SOURCE].sample = bool(others) and all(source.sample for source in others)
-        intake.commit()
+        writer.manifest.sources[SOURCE].sample = bool(others) and all(source.sample for source in others)
+        writer.commit()
         resolve_sources(graph, Provenance(f"ingested {SOURCE}", ", ".join(rows["actor"].unique().sort())))
         purge_sensitive(graph)
         for file in files:

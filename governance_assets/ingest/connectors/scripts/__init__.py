@@ -1,5 +1,1 @@
-"""Reads SQL scripts, and the schema that their DDL builds.
-
-DDL is read from tokens. sqlglot gives up on a whole statement for one storage clause that it does
-not know, dumps are full of those, and only names, types, keys and comments are wanted here.
-"""
+"""Connectors for SQL scripts: DDL, dumps and files of queries."""

@@ -9,14 +9,15 @@ import polars as pl
 
 from governance_assets.graph.facts import digest
 from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options, Unrecognised
-from governance_assets.ingest.connectors.scripts import changes
-from governance_assets.ingest.connectors.scripts.create import create, unique_index
-from governance_assets.ingest.connectors.scripts.cursor import Cursor, Unreadable, words
-from governance_assets.ingest.connectors.scripts.schema import Part, Schema
-from governance_assets.ingest.connectors.scripts.statements import script_dialect, statements
-from governance_assets.ingest.connectors.sql_signs import looks_like_sql, settle_dialect
+from governance_assets.ingest.connectors.scripts.records import record_of
+from governance_assets.ingest.connectors.sql_detection import looks_like_sql, settle_dialect
 from governance_assets.ingest.files.formats import SUFFIXES
-from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Record, Reject
+from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Reject
+from governance_assets.sql.ddl import alter
+from governance_assets.sql.ddl.create import create, unique_index
+from governance_assets.sql.ddl.cursor import Cursor, Unreadable, words
+from governance_assets.sql.ddl.schema import Schema, SchemaObject
+from governance_assets.sql.ddl.statements import script_dialect, statements
 from governance_assets.sql.script import Statement
 from governance_assets.sql.tokens import scan
 
@@ -75,7 +76,7 @@ class _Script:
     def __init__(self, reading: ConnectorOutput, as_catalogue: bool) -> None:
         self._reading, self._as_catalogue = reading, as_catalogue
         self._dialect, self._schema = reading.context.dialect, Schema(reading.context)
-        self._touched: list[list[Part]] = []
+        self._touched: list[list[SchemaObject]] = []
         self._queries: list[tuple[int, str, str | None, str | None]] = []
         self._temporary: dict[str, str] = {}
 
@@ -101,10 +102,7 @@ class _Script:
     def finish(self) -> None:
         reading = self._reading
         for parts in self._touched:
-            record = Record()
-            for part in parts:
-                part.record(record)
-            if len(record):
+            if len(record := record_of(parts)):
                 reading.records.append(record)
             else:
                 reading.skipped += 1
@@ -163,12 +161,12 @@ class _Script:
         pairs = zip(cursor.tokens, cursor.tokens[1:], strict=False)
         return any(a.tag in after and b.tag and b.tag in self._temporary for a, b in pairs)
 
-    def _change(self, statement: Statement) -> list[Part]:
+    def _change(self, statement: Statement) -> list[SchemaObject]:
         if not re.match(r"(?i)ALTER|DROP|RENAME|COMMENT|EXEC", statement.text):
             return []
         cursor = self._cursor(statement)
         if cursor.take("COMMENT", "ON") or cursor.take("COMMENT", "IF", "EXISTS", "ON"):
-            return changes.comment(cursor, self._schema)
+            return alter.comment(cursor, self._schema)
         verb = cursor.tag()
         cursor.skip()
         if verb in ("EXEC", "EXECUTE") and cursor.kind() in ("word", "quoted"):
@@ -176,16 +174,16 @@ class _Script:
                 "sp_addextendedproperty",
                 "sp_updateextendedproperty",
             )
-            return changes.extended_property(cursor, self._schema) if is_comment else []
+            return alter.extended_property(cursor, self._schema) if is_comment else []
         if verb == "DROP" and cursor.take("INDEX"):
-            changes.drop_index(cursor, self._schema)
+            alter.drop_index(cursor, self._schema)
             return []
         cursor.take_any(("MATERIALIZED", "FOREIGN", "EXTERNAL"))
         if not cursor.take_any(("TABLE", "VIEW")) or cursor.tag() in self._temporary.keys() - {""}:
             return []
         if verb == "ALTER":
-            return changes.alter(cursor, self._schema)
-        (changes.drop if verb == "DROP" else changes.rename_tables)(cursor, self._schema)
+            return alter.alter(cursor, self._schema)
+        (alter.drop if verb == "DROP" else alter.rename_tables)(cursor, self._schema)
         return []
 
     def _moves(self, start: Cursor) -> bool:

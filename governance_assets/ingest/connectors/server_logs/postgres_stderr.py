@@ -19,7 +19,7 @@ from governance_assets.ingest.connectors.server_logs.postgres_entry import Entry
 from governance_assets.ingest.connectors.server_logs.postgres_prefix import Prefix
 from governance_assets.ingest.connectors.server_logs.recent import remember
 from governance_assets.ingest.connectors.server_logs.syslog import Line, unwrapped
-from governance_assets.ingest.connectors.sql_signs import looks_like_sql
+from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.ingest.files.paths import modified_day
 from governance_assets.ingest.files.text import read_lines
 from governance_assets.ingest.store.connector_output import ConnectorOutput

@@ -5,7 +5,7 @@ import pytest
 
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.registry import read
-from governance_assets.ingest.store import ledger
+from governance_assets.ingest.store import load_history
 from tests.graph.contents import rows
 from tests.ingest.connectors.events.examples import edge, node
 from tests.ingest.loading import counts, load, write
@@ -115,7 +115,7 @@ def test_a_name_cannot_be_a_label_and_an_edge_type(local_graph, tmp_path):
         node("KPI", "churn"),
     ]
     assert counts(load(local_graph, write(tmp_path / "b.jsonl", lines))) == (4, 1, 0, 3)
-    assert ledger.rejects(local_graph.home, [])["line"].to_list() == [1, 2, 3]
+    assert load_history.rejects(local_graph.home, [])["line"].to_list() == [1, 2, 3]
     assert rows(local_graph, "MATCH (k:KPI) RETURN k.name") == {("margin",), ("churn",)}
 
 

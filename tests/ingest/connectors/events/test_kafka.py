@@ -15,7 +15,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.local_server import free_port
 from governance_assets.ingest.connectors.events import kafka
 from governance_assets.ingest.connectors.events.topic import Topic
-from governance_assets.ingest.store import ledger
+from governance_assets.ingest.store import load_history
 from governance_assets.orchestration.build import build_definitions
 from governance_assets.pipeline.forget import forget
 from tests.graph.contents import rows
@@ -66,7 +66,7 @@ def test_messages_are_journalled_once_and_bad_ones_set_aside(local_graph, feed):
     feed.send(start, b"hunter2 {", None, changes)
     feed.send({"password": "hunter2"}, partition=1)
     assert counts(load(local_graph, feed.url, dry_run=True)) == (5, 3, 0, 2)
-    assert (feed.committed(), ledger.loads(local_graph.home)) == (0, [])
+    assert (feed.committed(), load_history.loads(local_graph.home)) == (0, [])
 
     report = load(local_graph, feed.url)
     assert (counts(report), report.inputs[0].skipped, feed.committed()) == ((5, 3, 0, 2), 1, 5)
@@ -78,7 +78,7 @@ def test_messages_are_journalled_once_and_bad_ones_set_aside(local_graph, feed):
     feed.send(start, changes, b"\xff", partition=1)
     report = load(local_graph, feed.url)
     assert (counts(report), report.written, report.errors) == ((4, 0, 3, 1), 0, [])
-    assert sorted(ledger.rejects(local_graph.home, []).select("line", "reason").rows()) == [
+    assert sorted(load_history.rejects(local_graph.home, []).select("line", "reason").rows()) == [
         (0, "partition 1: the message is no OpenLineage event, change set, node or edge"),
         (1, "partition 0: the message is not JSON"),
         (3, "partition 1: the message is not JSON"),
@@ -120,7 +120,7 @@ def test_killing_the_consumer_loses_and_doubles_nothing(local_graph, feed, gover
         feed.send(*(node("Report", f"r{n}") for n in range(partition, total, 2)), partition=partition)
 
     def stored():
-        return sum(one["read"] for one in ledger.loads(local_graph.home))
+        return sum(one["read"] for one in load_history.loads(local_graph.home))
 
     def kill_when(reached):
         with subprocess.Popen(
@@ -135,7 +135,7 @@ def test_killing_the_consumer_loses_and_doubles_nothing(local_graph, feed, gover
     kill_when(lambda: local_graph.journal.position)
     assert (stored(), feed.committed()) == (total, 0)
     load(local_graph, feed.url)
-    [totals] = ledger.loads(local_graph.home)
+    [totals] = load_history.loads(local_graph.home)
     assert (totals["read"], totals["loaded"], feed.committed()) == (total, total, total)
     assert rows(local_graph, "MATCH (r:Report) RETURN count(r), count(DISTINCT r.uid)") == {(total, total)}
 
@@ -165,7 +165,7 @@ def test_a_missing_topic_or_broker_is_one_error(local_graph, broker, monkeypatch
     [error] = load(local_graph, f"{url}?sasl.username=etl@shop&sasl.password=hunter2").errors
     assert error.startswith(f"{url}: ")
     assert "hunter2" not in error + all_kept(local_graph.home)
-    assert ledger.loads(local_graph.home) == []
+    assert load_history.loads(local_graph.home) == []
 
 
 def test_without_the_extra_one_line_says_what_to_install(local_graph, monkeypatch):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BeforeValidator, Field
 
-from governance_assets.ingest.connectors.catalogues.dbt.artifact import Entry
+from governance_assets.ingest.connectors.dbt.artifact import Entry
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
 

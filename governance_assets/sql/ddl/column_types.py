@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from governance_assets.ingest.connectors.scripts.cursor import Cursor
-from governance_assets.ingest.connectors.scripts.elements import column_type
+from governance_assets.sql.ddl.cursor import Cursor
+from governance_assets.sql.ddl.elements import column_type
 from governance_assets.sql.tokens import scan
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from governance_assets.ingest.connectors.catalogues.column_types import spelled_type
-from governance_assets.ingest.connectors.catalogues.dbt.artifact import Artifact, Entry, schema_of
 from governance_assets.ingest.connectors.connector import Connector, Input, Options
+from governance_assets.ingest.connectors.dbt.artifact import Artifact, Entry, schema_of
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record
 from governance_assets.sql.catalogue import Context
+from governance_assets.sql.ddl.column_types import spelled_type
 from governance_assets.sql.names import TableName
 
 # A catalog does not name its warehouse, and the types tell those in which letter case matters.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from governance_assets.ingest.connectors.connector import NO, Input, Options
-from governance_assets.ingest.connectors.query_log import QueryLog
-from governance_assets.ingest.connectors.sheets import BadRow, Hierarchy, Names, Row, Sheet
+from governance_assets.ingest.connectors.query_logs.query_log import QueryLog
+from governance_assets.ingest.connectors.sheets.sheet import BadRow, Hierarchy, Names, Row, Sheet
 from governance_assets.ingest.connectors.tabular import headers, sql_columns
 from governance_assets.ingest.files.headers import Synonyms
 from governance_assets.ingest.store.connector_output import Record

@@ -14,7 +14,7 @@ from governance_assets.graph.writer import Progress
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 from governance_assets.ingest.store.events import event_rows
 from governance_assets.ingest.store.executions import Statements, prepare_executions
-from governance_assets.ingest.store.literals import add_sightings, keep_common
+from governance_assets.ingest.store.literals import add_occurrences, keep_common
 from governance_assets.ingest.store.records import record_rows
 from governance_assets.ingest.store.source_store import RECORDS, REJECTS, Load, Source, Store
 from governance_assets.ingest.store.suppression import Erased
@@ -48,7 +48,7 @@ def _sifted(whole: Prepared, erased: Erased) -> Prepared:
         hashes=[hashed for hashed in whole.hashes if hashed not in emptied],
         executions=erased.executions(whole.executions),
         events=erased.events(whole.events),
-        literals=erased.sightings(whole.literals),
+        literals=erased.occurrences(whole.literals),
     )
     reading.rejects = [replace(reject, reason=erased.scrubbed(reject.reason)) for reject in reading.rejects]
     if skipped := whole.accepted - kept.accepted:
@@ -57,7 +57,7 @@ def _sifted(whole: Prepared, erased: Erased) -> Prepared:
     return kept
 
 
-class Intake:
+class StoreWriter:
     """Changes to the sources, none of which count until `commit`. Use it under the writer's lock."""
 
     def __init__(self, store: Store, progress: Progress) -> None:
@@ -101,23 +101,23 @@ class Intake:
             files = list(source.executions)
             loaded = len(new) + self._add_executions(source, one.executions)
             if source.executions != files and len(one.literals):
-                self._values.append(add_sightings(self._store, self.manifest, source, one.literals))
+                self._values.append(add_occurrences(self._store, self.manifest, source, one.literals))
             loads.append(self._account(one, loaded + self._add_events(source, one.events)))
             earlier = source.loads.get(one.location) if one.reading.offsets else None
             source.loads[one.location] = self._continued(earlier, loads[-1]) if earlier else loads[-1]
         if source.model_dump(exclude={"loads"}) != self.manifest.sources.get(name, Source()).model_dump(
             exclude={"loads"}
         ):
-            self.manifest.linked_at = None
+            self.manifest.resolved_at = None
         self.manifest.sources[name] = source
         return loads
 
     def forget(self, name: str) -> None:
         del self.manifest.sources[name]
-        self.manifest.linked_at = None
+        self.manifest.resolved_at = None
 
     def commit(self) -> None:
-        if self.manifest.linked_at is None and (self._values or self.manifest.literals):
+        if self.manifest.resolved_at is None and (self._values or self.manifest.literals):
             keep_common(self._store, self.manifest, self._values)
             self._values = []
         self._store.commit(self.manifest)

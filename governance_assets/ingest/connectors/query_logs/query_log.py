@@ -7,8 +7,9 @@ from typing import ClassVar
 import polars as pl
 
 from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options
-from governance_assets.ingest.connectors.redshift_text import unescaped, whole_statements
-from governance_assets.ingest.connectors.sql_signs import settle_dialect
+from governance_assets.ingest.connectors.query_logs.redshift_text import unescaped, whole_statements
+from governance_assets.ingest.connectors.query_logs.warehouses import warehouse_of
+from governance_assets.ingest.connectors.sql_detection import settle_dialect
 from governance_assets.ingest.connectors.tabular import (
     NO_VALUE,
     Layout,
@@ -17,7 +18,6 @@ from governance_assets.ingest.connectors.tabular import (
     match_fields,
     sql_columns,
 )
-from governance_assets.ingest.connectors.warehouses import warehouse_of
 from governance_assets.ingest.files.headers import Synonyms, header_key, spellings
 from governance_assets.ingest.files.table import Batch, as_text
 from governance_assets.ingest.files.text import STRAY

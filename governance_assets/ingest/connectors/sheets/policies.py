@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from governance_assets.graph.facts import node_uid
-from governance_assets.ingest.connectors.sheets import ASSET_HEADERS, BadRow, Names, Row, Sheet
+from governance_assets.ingest.connectors.sheets.sheet import ASSET_HEADERS, BadRow, Names, Row, Sheet
 from governance_assets.ingest.connectors.tabular import headers
 from governance_assets.ingest.files.headers import Synonyms
 from governance_assets.ingest.store.connector_output import Record

@@ -1,13 +1,13 @@
 """Statements that change or describe a table that exists: ALTER, DROP, RENAME and comments."""
 
-from governance_assets.ingest.connectors.scripts.cursor import Cursor, Name, Unreadable, words
-from governance_assets.ingest.connectors.scripts.elements import (
+from governance_assets.sql.ddl.cursor import Cursor, Name, Unreadable, words
+from governance_assets.sql.ddl.elements import (
     column_clauses,
     column_type,
     description,
     element,
 )
-from governance_assets.ingest.connectors.scripts.schema import Column, Comment, Part, Schema, Table
+from governance_assets.sql.ddl.schema import Column, Comment, Schema, SchemaObject, Table
 from governance_assets.sql.names import TableName
 from governance_assets.sql.tokens import TSQL
 
@@ -26,14 +26,14 @@ _PROPERTY = (
 )
 
 
-def alter(cursor: Cursor, schema: Schema) -> list[Part]:
+def alter(cursor: Cursor, schema: Schema) -> list[SchemaObject]:
     """`cursor` stands after ALTER TABLE."""
     cursor.take("IF", "EXISTS")
     cursor.take("ONLY")
     table = schema.mention(cursor.table_name())
     if not cursor.take("WITH", "CHECK"):
         cursor.take("WITH", "NOCHECK")
-    parts: list[Part] = []
+    parts: list[SchemaObject] = []
     verb = ""
     for action in cursor.items():
         own = action.take_any(("ADD", "DROP", "RENAME", "ALTER", "MODIFY", "CHANGE", "SET"))
@@ -54,7 +54,7 @@ def alter(cursor: Cursor, schema: Schema) -> list[Part]:
     return parts
 
 
-def _add(action: Cursor, table: Table, schema: Schema) -> list[Part]:
+def _add(action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
     is_column = action.take_any(("COLUMN", "COLUMNS"))
     action.take("IF", "NOT", "EXISTS")
     if not is_column and action.tag() in _NOT_COLUMNS - {"UNIQUE"}:
@@ -80,7 +80,7 @@ def _drop_part(action: Cursor, table: Table) -> None:
             del table.columns[column.key]
 
 
-def _rename(action: Cursor, table: Table, schema: Schema) -> list[Part]:
+def _rename(action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
     if action.tag() in ("CONSTRAINT", "INDEX", "KEY"):
         return []
     if action.take("COLUMN") or action.tag(1) == "TO":
@@ -93,7 +93,7 @@ def _rename(action: Cursor, table: Table, schema: Schema) -> list[Part]:
     return []
 
 
-def _modify(verb: str, action: Cursor, table: Table, schema: Schema) -> list[Part]:
+def _modify(verb: str, action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
     if not action.take("COLUMN") and action.tag() in _NOT_COLUMNS | {"CONSTRAINT", "(", "SORTKEY", "DISTKEY"}:
         return []
     column = table.mention(action.name())
@@ -133,7 +133,7 @@ def rename_tables(cursor: Cursor, schema: Schema) -> None:
         schema.rename(table, item.table_name())
 
 
-def comment(cursor: Cursor, schema: Schema) -> list[Part]:
+def comment(cursor: Cursor, schema: Schema) -> list[SchemaObject]:
     """`cursor` stands after COMMENT ON."""
     cursor.take_any(("MATERIALIZED", "FOREIGN"))
     if not (kind := cursor.take_any(("TABLE", "VIEW", "COLUMN"))):
@@ -146,7 +146,7 @@ def comment(cursor: Cursor, schema: Schema) -> list[Part]:
     return [Comment(_subject(names, kind == "COLUMN", schema), text)]
 
 
-def extended_property(cursor: Cursor, schema: Schema) -> list[Part]:
+def extended_property(cursor: Cursor, schema: Schema) -> list[SchemaObject]:
     """SQL Server's comments. `cursor` stands after `sp_addextendedproperty`."""
     given = {}
     for usual, item in zip(_PROPERTY, cursor.items(), strict=False):

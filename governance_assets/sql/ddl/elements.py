@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from governance_assets.ingest.connectors.scripts.cursor import Cursor, Unreadable, words
-from governance_assets.ingest.connectors.scripts.schema import (
+from governance_assets.sql.ddl.cursor import Cursor, Unreadable, words
+from governance_assets.sql.ddl.schema import (
     Column,
     Comment,
     ForeignKey,
-    Part,
     PrimaryKey,
     Schema,
+    SchemaObject,
     Table,
     UniqueKey,
 )
@@ -31,7 +31,7 @@ _INDEXES = frozenset({"KEY", "INDEX", "FULLTEXT", "SPATIAL"})
 _SIZED_TYPES = frozenset({"VARCHAR", "NVARCHAR", "VARBINARY", "ENUM", "SET", "LOWCARDINALITY", "NULLABLE"})
 
 
-def element(item: Cursor, table: Table, schema: Schema) -> list[Part]:
+def element(item: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
     label = ""
     if item.take("CONSTRAINT"):
         label = "" if item.tag() in ("PRIMARY", "FOREIGN", "UNIQUE", "CHECK") else item.name()[0]
@@ -54,7 +54,7 @@ def element(item: Cursor, table: Table, schema: Schema) -> list[Part]:
     return []
 
 
-def unique_key(item: Cursor, table: Table, label: str) -> list[Part]:
+def unique_key(item: Cursor, table: Table, label: str) -> list[SchemaObject]:
     """The key whose columns come next. An index on an expression, or on some of the rows, is no key."""
     entries = item.group() if item.seek({"("}) else []
     if not entries or item.seek({"WHERE"}) or not all(map(_is_plain_column, entries)):
@@ -120,7 +120,7 @@ def _spelled(tokens: Sequence[Token]) -> str:
     return text.lower()
 
 
-def column_clauses(item: Cursor, column: Column, schema: Schema) -> Iterator[Part]:
+def column_clauses(item: Cursor, column: Column, schema: Schema) -> Iterator[SchemaObject]:
     label = ""
     while item:
         if item.take("CONSTRAINT"):

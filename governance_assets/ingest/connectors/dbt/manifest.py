@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 
 from governance_assets.errors import GovernanceError
-from governance_assets.ingest.connectors.catalogues.column_types import spelled_type
-from governance_assets.ingest.connectors.catalogues.dbt.artifact import Artifact, schema_of
-from governance_assets.ingest.connectors.catalogues.dbt.nodes import Described, Group, Node, people_in
-from governance_assets.ingest.connectors.catalogues.dbt.relationships import foreign_keys
 from governance_assets.ingest.connectors.connector import Connector, Input, Options
+from governance_assets.ingest.connectors.dbt.artifact import Artifact, schema_of
+from governance_assets.ingest.connectors.dbt.nodes import Described, Group, Node, people_in
+from governance_assets.ingest.connectors.dbt.relationships import foreign_keys
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Definition, Record
+from governance_assets.sql.ddl.column_types import spelled_type
 from governance_assets.sql.dialects import detect_dialect, dialect_named
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import parse

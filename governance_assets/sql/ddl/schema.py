@@ -1,18 +1,15 @@
-"""The schema that a script builds. Later statements may rename or drop what earlier ones made, so
-each keeps the parts that it touched, and those are recorded as they stand at the end."""
+"""The schema that a script builds: tables, columns, keys and comments.
+
+Later statements may rename or drop what earlier ones made, so the objects are mutable. Parsing a statement
+returns the objects that it touched, and the caller reads them when the script has ended.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Protocol
 
-from governance_assets.ingest.connectors.scripts.cursor import Name
-from governance_assets.ingest.store.connector_output import Definition, Record
 from governance_assets.sql.catalogue import DEFAULT_SCHEMAS, Context
+from governance_assets.sql.ddl.cursor import Name
 from governance_assets.sql.names import ColumnName, TableName, loosely
-
-
-class Part(Protocol):
-    def record(self, record: Record) -> None: ...
 
 
 @dataclass(eq=False)
@@ -58,19 +55,6 @@ class Table:
     def gone(self) -> bool:
         return self.dropped
 
-    def node(self, record: Record, **properties: object) -> str:
-        return record.table(self.name, **properties)
-
-    def record(self, record: Record) -> None:
-        if self.dropped:
-            return
-        self.node(record, catalogued=True if self.kind else None, kind=self.kind)
-        for position, column in enumerate(self.columns.values() if self.kind else (), 1):
-            column.node(record, position=position, type=column.type)
-        if self.query:
-            names = tuple(column.full_name for column in self.columns.values())
-            record.definitions.append(Definition(self.name, self.query, self.context, names))
-
 
 @dataclass(eq=False)
 class Column:
@@ -88,23 +72,11 @@ class Column:
     def gone(self) -> bool:
         return self.dropped or self.table.dropped
 
-    def node(self, record: Record, **properties: object) -> str:
-        self.table.node(record)
-        return record.column(self.full_name, **properties)
-
-    def record(self, record: Record) -> None:
-        if not self.gone:
-            self.node(record, type=self.type)
-
 
 @dataclass(eq=False)
 class Comment:
     subject: Table | Column
     text: str | None
-
-    def record(self, record: Record) -> None:
-        if self.text and self.text.strip() and not self.subject.gone:
-            self.subject.node(record, description=self.text.strip())
 
 
 @dataclass(eq=False)
@@ -113,11 +85,9 @@ class PrimaryKey:
     columns: list[Column]
     dropped: bool = False
 
-    def record(self, record: Record) -> None:
-        if self.table.primary_key is self and not self.dropped and not any(c.gone for c in self.columns):
-            self.table.node(record, primary_key=[column.name for column in self.columns])
-            for column in self.columns:
-                column.node(record, primary_key=True)
+    @property
+    def gone(self) -> bool:
+        return self.table.primary_key is not self or self.dropped or any(c.gone for c in self.columns)
 
 
 @dataclass(eq=False)
@@ -137,13 +107,6 @@ class UniqueKey:
         gone = self.dropped or any(column.gone for column in self.columns)
         return None if gone or repeats else ", ".join(column.name for column in columns)
 
-    def record(self, record: Record) -> None:
-        if text := self.text:
-            # One property holds them all. The id keeps a table's second key from counting as a duplicate.
-            keys = {other for key in self.table.unique_keys if (other := key.text)}
-            self.table.node(record, unique_keys=sorted(keys))
-            record.id += text
-
 
 @dataclass(eq=False)
 class ForeignKey:
@@ -153,18 +116,21 @@ class ForeignKey:
     """Empty for the target's primary key, which may be declared later."""
     dropped: bool = False
 
-    def record(self, record: Record) -> None:
+    def references(self) -> list[tuple[Column, Table | Column]]:
+        """Each column with the column that it refers to, or with the table where that is not known."""
         key = self.target.primary_key
         targets = [self.target.find((c.name, True)) or c for c in self.targets] or (
             key.columns if key else []
         )
         if self.dropped or self.target.gone or any(column.gone for column in (*self.columns, *targets)):
-            return
+            return []
         ends: list[Table | Column] = [*targets]
         if len(ends) != len(self.columns):
             ends = [self.target] * len(self.columns)
-        for column, end in zip(self.columns, ends, strict=True):
-            record.edge(column.node(record), "REFERENCES", end.node(record))
+        return list(zip(self.columns, ends, strict=True))
+
+
+SchemaObject = Table | Column | Comment | PrimaryKey | UniqueKey | ForeignKey
 
 
 class Schema:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from governance_assets.graph.facts import digest
 from governance_assets.graph.journal import login_name
-from governance_assets.ingest.connectors.catalogues.dbt.artifact import without_by_products
 from governance_assets.ingest.connectors.connector import Input, Options
+from governance_assets.ingest.connectors.dbt.artifact import without_by_products
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.files.paths import expand
 from governance_assets.ingest.files.stamps import stamp

@@ -1,8 +1,8 @@
 """CREATE TABLE, CREATE VIEW and CREATE UNIQUE INDEX."""
 
-from governance_assets.ingest.connectors.scripts.cursor import Cursor, Unreadable
-from governance_assets.ingest.connectors.scripts.elements import description, element, unique_key
-from governance_assets.ingest.connectors.scripts.schema import Comment, Part, Schema, Table
+from governance_assets.sql.ddl.cursor import Cursor, Unreadable
+from governance_assets.sql.ddl.elements import description, element, unique_key
+from governance_assets.sql.ddl.schema import Comment, Schema, SchemaObject, Table
 
 _QUERY = frozenset({"SELECT", "WITH", "(", "VALUES", "TABLE", "FROM"})
 _KEYS = frozenset({"CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE"})
@@ -17,7 +17,7 @@ _AFTER_QUERY = (
 )
 
 
-def create(cursor: Cursor, text: str, kind: str, schema: Schema) -> list[Part]:
+def create(cursor: Cursor, text: str, kind: str, schema: Schema) -> list[SchemaObject]:
     """`cursor` stands after the word TABLE or VIEW of `text`."""
     keeps_earlier = cursor.take("IF", "NOT", "EXISTS")
     if cursor.sees("AS") and cursor.tag(1) in _QUERY:
@@ -35,7 +35,7 @@ def create(cursor: Cursor, text: str, kind: str, schema: Schema) -> list[Part]:
     return [table, *parts]
 
 
-def unique_index(cursor: Cursor, schema: Schema) -> list[Part]:
+def unique_index(cursor: Cursor, schema: Schema) -> list[SchemaObject]:
     """`cursor` stands after the word INDEX."""
     cursor.take("CONCURRENTLY")
     cursor.take("IF", "NOT", "EXISTS")
@@ -47,8 +47,8 @@ def unique_index(cursor: Cursor, schema: Schema) -> list[Part]:
     return unique_key(cursor, schema.mention(cursor.table_name()), label)
 
 
-def _body(cursor: Cursor, text: str, table: Table, schema: Schema) -> list[Part]:
-    parts: list[Part] = []
+def _body(cursor: Cursor, text: str, table: Table, schema: Schema) -> list[SchemaObject]:
+    parts: list[SchemaObject] = []
     has_shape = False
     # ClickHouse and Snowflake write these before the columns.
     if cursor.take("ON", "CLUSTER") or cursor.take("CLUSTER", "BY"):
@@ -87,8 +87,8 @@ def _body(cursor: Cursor, text: str, table: Table, schema: Schema) -> list[Part]
     return parts
 
 
-def _elements(cursor: Cursor, table: Table, schema: Schema) -> list[Part]:
-    parts: list[Part] = []
+def _elements(cursor: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
+    parts: list[SchemaObject] = []
     # A key may stand before the columns that it names.
     for item in sorted(cursor.group(), key=lambda item: item.tag() in _KEYS):
         if item.take("LIKE"):

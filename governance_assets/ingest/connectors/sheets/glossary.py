@@ -4,7 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from governance_assets.ingest.connectors.sheets import ASSET_HEADERS, BadRow, Hierarchy, Names, Row, Sheet
+from governance_assets.ingest.connectors.sheets.sheet import (
+    ASSET_HEADERS,
+    BadRow,
+    Hierarchy,
+    Names,
+    Row,
+    Sheet,
+)
 from governance_assets.ingest.connectors.tabular import headers
 from governance_assets.ingest.files.headers import Synonyms
 from governance_assets.ingest.store.connector_output import Record

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from governance_assets.ingest.connectors.catalogues.dbt.nodes import Node
+from governance_assets.ingest.connectors.dbt.nodes import Node
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import ColumnName
 

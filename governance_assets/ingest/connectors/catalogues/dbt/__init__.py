@@ -1,1 +1,0 @@
-"""The files in which dbt describes a project: manifest.json and catalog.json."""

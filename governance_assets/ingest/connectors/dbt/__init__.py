@@ -1,0 +1,1 @@
+"""Connectors for dbt: a project's manifest.json and catalog.json."""

@@ -1,0 +1,1 @@
+"""Connectors for the spreadsheets that stewards keep: a glossary, people and policies."""

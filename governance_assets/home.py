@@ -6,7 +6,7 @@ import platform
 import re
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Self
 
 import psutil
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from governance_assets.errors import GovernanceError, naming_a_full_disk
 
@@ -144,3 +144,29 @@ def _sync(path: Path, flags: int) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def served_at(home: Home) -> str | None:
+    """The web app's address, if `governance serve` is running on this home."""
+    if not home.exists:
+        return None
+    with suppress(Timeout), home.lock("serve").acquire(timeout=0):
+        return None
+    with suppress(OSError):
+        return (home.path / "dagster" / "address").read_text()
+    return "an address that is not yet known"
+
+
+@contextmanager
+def announced(home: Home) -> Iterator[Callable[[str], object]]:
+    """Claims the home for one server, and yields the way to publish its address."""
+    try:
+        claim = home.lock("serve").acquire(timeout=1)
+    except Timeout:
+        raise GovernanceError(
+            f"This home is already served at {served_at(home)}. Use that, or end it first."
+        ) from None
+    with claim:
+        address = home.folder("dagster") / "address"
+        address.unlink(missing_ok=True)
+        yield address.write_text

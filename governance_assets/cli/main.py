@@ -8,25 +8,18 @@ from typing import Annotated
 
 import typer
 
-from governance_assets.cli import (
-    edits,
-    exchange,
-    homes,
-    inputs,
-    output,
-    pipelines,
-    questions,
-    recommendations,
-)
-from governance_assets.cli.assets import history, show
-from governance_assets.cli.compose import compose
-from governance_assets.cli.lineage import lineage
-from governance_assets.cli.profile import profile, profiles
-from governance_assets.cli.quality import archive, land, promote, quality, unarchive, zones
-from governance_assets.cli.search import search
-from governance_assets.cli.serve import serve, token
-from governance_assets.cli.suggest import suggest
-from governance_assets.cli.tags import block, override, tag, untag
+from governance_assets.cli import output
+from governance_assets.cli.commands import admin, edits, exchange, queries, recommendations, sources, specs
+from governance_assets.cli.commands.assets import history, show
+from governance_assets.cli.commands.compose import compose
+from governance_assets.cli.commands.lineage import lineage
+from governance_assets.cli.commands.profile import profile, profiles
+from governance_assets.cli.commands.quality import archive, land, promote, quality, unarchive, zones
+from governance_assets.cli.commands.search import search
+from governance_assets.cli.commands.serve import serve, token
+from governance_assets.cli.commands.suggest import suggest
+from governance_assets.cli.commands.tags import block, override, tag, untag
+from governance_assets.cli.demo import demo
 from governance_assets.errors import GovernanceError, naming_a_full_disk
 
 app = typer.Typer(
@@ -37,23 +30,16 @@ app = typer.Typer(
     epilog="New here? `governance demo` shows it all on a sample.",
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Start": (homes.demo, homes.init, serve, token),
-    "Input": (inputs.ingest, inputs.sources, inputs.rejects, inputs.forget),
+    "Start": (demo, admin.init, serve, token),
+    "Input": (sources.ingest, sources.sources, sources.rejects, sources.forget),
     "Data": (profile, profiles),
-    "Specs": (
-        pipelines.check,
-        pipelines.preview,
-        pipelines.run,
-        pipelines.backfill,
-        pipelines.reference,
-        compose,
-    ),
-    "Questions": (search, show, history, suggest, lineage, questions.cypher, questions.parse),
+    "Specs": (specs.check, specs.preview, specs.run, specs.backfill, specs.reference, compose),
+    "Questions": (search, show, history, suggest, lineage, queries.cypher, queries.parse),
     "Quality": (quality, zones, land, promote, archive, unarchive),
     "Recommendations": (recommendations.recommend, recommendations.accept, recommendations.dismiss),
     "Stewards": (tag, untag, block, override, edits.set_, edits.link, edits.unlink, edits.undo),
     "Exchange": (exchange.export, exchange.import_, exchange.publish, exchange.backup, exchange.restore),
-    "The home": (homes.status, homes.stop, homes.rebuild, homes.reset),
+    "The home": (admin.status, admin.stop, admin.rebuild, admin.reset),
 }
 for panel, commands in _PANELS.items():
     for command in commands:

@@ -6,14 +6,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
 
 from governance_assets.pipeline.cells import cell_text
-
-if TYPE_CHECKING:
-    from governance_assets.graph.context_graph import ContextGraph
 
 _settings = {"json": False}
 
@@ -123,20 +120,3 @@ def progress_bar(first: str) -> Iterator[Callable[[str, int, int], None]]:
             bars.tasks[0].finished_time = None
 
         yield show
-
-
-@contextmanager
-def opened_graph() -> Iterator["ContextGraph"]:
-    """The graph of the chosen home, with a progress bar while it is open."""
-    with progress_bar("Opening the graph") as progress:
-        from governance_assets.cli.exchange import publish_in_background
-        from governance_assets.graph.context_graph import ContextGraph
-        from governance_assets.home import Home
-
-        with ContextGraph(Home.from_environment(), progress) as graph:
-            if graph.home.erasure_note.exists():
-                from governance_assets.erasure.person import finish_erasure
-
-                finish_erasure(graph)
-            yield graph
-    publish_in_background(graph.home)

@@ -17,11 +17,10 @@ from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import Journal, Provenance
-from governance_assets.home import Home, replacing
+from governance_assets.home import Home, replacing, served_at
 from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
 from governance_assets.ingest.store.source_store import Store
 from governance_assets.ingest.store.suppression import Erased, Traces, normalised, tombstone
-from governance_assets.orchestration.serving import served_at
 
 
 class _Note(BaseModel):

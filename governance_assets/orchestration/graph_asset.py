@@ -6,11 +6,10 @@ from typing import Any
 import dagster as dg
 
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.home import Home
+from governance_assets.home import Home, served_at
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.ingest.store.source_store import Store
 from governance_assets.orchestration.failures import as_failure
-from governance_assets.orchestration.serving import served_at
 
 CONTEXT_GRAPH = dg.AssetKey("context_graph")
 _VERSION_TAG = "dagster/data_version"

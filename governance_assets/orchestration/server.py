@@ -18,8 +18,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
 from governance_assets.ingest.files.stamps import stamp
 from governance_assets.orchestration.instance import dagster_home, opened_instance
-from governance_assets.orchestration.scaffold import LOCATION, WORKSPACE
-from governance_assets.orchestration.serving import HOST, dagster_address
+from governance_assets.orchestration.workspace import HOST, LOCATION, WORKSPACE, dagster_address
 from governance_assets.pipeline.partitions import first_day
 from governance_assets.pipeline.project import Project
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.pipeline.hocon.problems import short_path
+from governance_assets.pipeline.hocon.problems import SpecError, short_path
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.run_checks import enough_rows, good_fit
@@ -24,6 +25,18 @@ class Preview:
 
     def summary(self) -> dict[str, Any]:
         return {"fit": self.fit, "would_write": self.counts.to_dicts(), "remarks": self.remarks}
+
+
+def pipeline_named(project: Project, spec: str) -> str:
+    """The name of the spec, if it is of the kind that has a preview."""
+    [name] = project.named([spec])
+    if name in project.broken:
+        raise SpecError(project.broken[name])
+    if name in project.sources:
+        raise GovernanceError(f"`{name}` is a source. `governance ingest PATH --dry-run` previews its input.")
+    if name in project.quality:
+        raise GovernanceError(f"`{name}` is a quality spec. `governance quality {spec}` runs it.")
+    return name
 
 
 def preview(

@@ -85,6 +85,11 @@ class Project:
         writer = self.quality.get(self.quality[name].spec.quality.dataset.stored or "")
         return [writer.name] if writer and writer.spec.quality.dataset.path else []
 
+    def recommendation_kinds(self) -> dict[str, str]:
+        """For each spec that persists recommendations, their kind."""
+        persisted = {name: file.spec.persist.recommendations for name, file in self.specs.items()}
+        return {name: one.kind for name, one in persisted.items() if one}
+
     def put_in_order(self) -> None:
         """Once every spec is there. Those in a cycle, or that need a missing one, become broken."""
         self.upstream, problems = order_specs(self.specs, self.broken)

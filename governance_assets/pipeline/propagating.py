@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.catalog.stewardship.undo import edit_id
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import ChangeSet, Provenance
+from governance_assets.graph.journal import ChangeSet, Journal, Provenance
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.hocon.document import read_hocon
 from governance_assets.pipeline.hocon.problems import short_path
@@ -36,6 +37,12 @@ def propagate_now(graph: ContextGraph, edit: ChangeSet, folder: Path | None = No
         return Propagated(
             problem=f"The edit is kept, but it was not propagated. {error}\nThen: governance run {SPEC}"
         )
+
+
+def last_edit_if_newest(journal: Journal) -> ChangeSet | None:
+    """An edit that nothing follows may have been interrupted before it was propagated."""
+    last = journal.latest().get(STEWARDS)
+    return last if last and last.position == journal.position else None
 
 
 def propagation_project(folder: Path) -> Project:

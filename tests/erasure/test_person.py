@@ -15,10 +15,9 @@ from governance_assets.exchange.importing import import_changes
 from governance_assets.graph import journal
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import Provenance
-from governance_assets.home import Home
+from governance_assets.home import Home, announced
 from governance_assets.ingest.store.source_store import Manifest
 from governance_assets.ingest.store.suppression import Erased, tombstone
-from governance_assets.orchestration.serving import announced
 from governance_assets.pipeline.partitions import today
 from tests.graph.contents import contents
 from tests.ingest.connectors.events.examples import event

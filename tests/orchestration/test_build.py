@@ -3,7 +3,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from governance_assets.orchestration import scaffold
+from governance_assets.orchestration import workspace
 from governance_assets.orchestration.build import build_definitions
 from tests.workshop import RUNS, days_ago
 
@@ -61,5 +61,5 @@ def test_a_schedule_runs_the_utc_day_whatever_its_own_zone(shop):
 
 
 def test_the_checkout_is_set_up_like_a_new_project():
-    assert (ROOT / "workspace.yaml").read_text() == scaffold.WORKSPACE
-    assert (ROOT / "dagster.yaml").read_text() == scaffold.PLAIN_DAGSTER_DEV
+    assert (ROOT / "workspace.yaml").read_text() == workspace.WORKSPACE
+    assert (ROOT / "dagster.yaml").read_text() == workspace.PLAIN_DAGSTER_DEV

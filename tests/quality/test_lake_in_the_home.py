@@ -2,13 +2,13 @@
 
 import pytest
 
+from governance_assets.admin.reset import reset
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.tags import tag
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.backup import back_up, restore
 from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
-from governance_assets.orchestration.reset import reset
 from governance_assets.pipeline.forget import forget
 from governance_assets.pipeline.promotion import quality_named
 from governance_assets.pipeline.quality_spec import run_quality

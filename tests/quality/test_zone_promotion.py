@@ -12,11 +12,11 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
+from governance_assets.admin.status import status
 from governance_assets.cli.main import app
 from governance_assets.errors import GovernanceError
 from governance_assets.orchestration.build import build_definitions
 from governance_assets.orchestration.instance import opened_instance
-from governance_assets.orchestration.status import status
 from governance_assets.pipeline import quality_spec
 from governance_assets.pipeline.check import check
 from governance_assets.pipeline.forget import forget

@@ -21,7 +21,6 @@ from governance_assets.ingest.resolution.resolve import current_catalogue
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.persist.config import Recommendations
-from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.retrieve.config import RECOMMENDED
 from governance_assets.pipeline.tables import Tables
 
@@ -87,17 +86,15 @@ def facts_of(recommended: pl.DataFrame) -> pl.DataFrame:
     return facts.frame()
 
 
-def of_day(project: Project, graph: ContextGraph, day: date) -> tuple[pl.DataFrame, dict[str, str]]:
-    """What the specs recommended for a day; and the kind of each spec that has not run for it."""
+def of_day(kinds: Mapping[str, str], graph: ContextGraph, day: date) -> tuple[pl.DataFrame, dict[str, str]]:
+    """What the specs recommended for a day, and those that have not run for it. `kinds` is by spec."""
     tables, parts, missing = Tables(graph.home), [], {}
-    for name, file in project.specs.items():
-        if wanted := file.spec.persist.recommendations:
-            if tables.has(name, day, "persist") and RECOMMENDED in (
-                kept := tables.load(name, day, "persist").tables
-            ):
-                parts.append(kept[RECOMMENDED])
-            else:
-                missing[name] = wanted.kind
+    for name, kind in kinds.items():
+        kept = tables.load(name, day, "persist").tables if tables.has(name, day, "persist") else {}
+        if RECOMMENDED in kept:
+            parts.append(kept[RECOMMENDED])
+        else:
+            missing[name] = kind
     if not parts:
         raise GovernanceError(f"No recommendations were made for {day}. Run `governance run --date {day}`.")
     rows = pl.concat(parts)

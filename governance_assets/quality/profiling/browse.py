@@ -18,6 +18,9 @@ from governance_assets.quality.profiling.names import column_name
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import TableName, loosely
 
+LISTING = """SELECT source, table_name, rows, profiled_at::TIMESTAMP_S AS profiled_at FROM latest_tables
+    ORDER BY ALL"""
+
 
 def table_profile(home: Home, name: str, journal: Journal | None = None) -> dict[str, Any] | None:
     """The latest profile of the table with this name or uid, or None if it has none. It needs no server."""

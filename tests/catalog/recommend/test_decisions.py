@@ -70,7 +70,11 @@ def test_decisions_survive_reruns_backfills_rebuilds_and_a_fuller_name_and_can_b
     workshop.ingest("schema.sql", "CREATE TABLE blog.posts (id int);")
     renamed = {title.replace("posts", "blog.posts"): status for title, status in decided.items()}
     assert (
-        desk.statuses(name="posts", partition=of_day(workshop.project, desk.graph, days_ago(0))[0]) == decided
+        desk.statuses(
+            name="posts",
+            partition=of_day(workshop.project.recommendation_kinds(), desk.graph, days_ago(0))[0],
+        )
+        == decided
     )
     desk.run()
     assert desk.statuses() == renamed

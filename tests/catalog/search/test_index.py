@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
+from governance_assets.admin.reset import reset
 from governance_assets.catalog.search.documents import changed_documents
 from governance_assets.catalog.search.finder import Finder
 from governance_assets.graph.facts import Facts
 from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.home import Home
-from governance_assets.orchestration.reset import reset
 from tests.catalog.search.bank import BOOKED_AT, NORTH, bank, ran, write
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from governance_assets.cli import output
+from governance_assets.cli.context import current_home, opened_graph
 from governance_assets.errors import GovernanceError
 
 _LISTS = ("tables", "foreign_keys", "join_paths", "similar_text", "changes", "notes")
@@ -48,7 +49,7 @@ def profile(
     request = run.Request(
         locations, options, Context(schema=default_schema), source, yes, dry_run, keep_sample=keep_sample
     )
-    with output.opened_graph() as graph:
+    with opened_graph() as graph:
         profiles, _, errors = run.profile(graph, request)
     found = list(map(asdict, profiles))
     if found:
@@ -57,7 +58,7 @@ def profile(
         output.result(whole | {"profiles": about})
         for table in whole["tables"]:
             _show_table(table)
-        _show_links(whole)
+        show_links(whole)
         for note in whole["notes"]:
             output.problem(note, "yellow")
         output.hint(
@@ -71,45 +72,25 @@ def profiles(
     sql: Annotated[str | None, Option(help="A read-only query, such as `FROM latest_columns`.")] = None,
 ) -> None:
     """Show a table's latest profile and what changed, or query all profiles with SQL."""
-    from governance_assets.home import Home
-    from governance_assets.quality.profiling.browse import query_profiles, table_profile
+    from governance_assets.quality.profiling.browse import LISTING, query_profiles, table_profile
 
-    home = Home.from_environment()
+    home = current_home()
     if name and sql:
         raise GovernanceError("Give a table or --sql, not both.")
     if name is None:
-        listing = (
-            "SELECT source, table_name, rows, profiled_at::TIMESTAMP_S AS profiled_at FROM latest_tables"
-        )
-        columns, rows = query_profiles(home, sql or f"{listing} ORDER BY ALL")
+        columns, rows = query_profiles(home, sql or LISTING)
         output.result([dict(zip(columns, row, strict=True)) for row in rows])
         output.table(columns, rows, longest=200)
     elif found := table_profile(home, name):
         output.result(found)
         output.say(f"Profiled at {found['profiled_at'][:19]} UTC, as part of {found['source']}.")
         _show_table(found)
-        _show_links(found)
+        show_links(found)
     else:
         raise GovernanceError(f"`{name}` has no profile. Make one: governance profile PATH_OR_URL")
 
 
-def profile_sample() -> None:
-    from governance_assets.quality.profiling import run
-    from governance_assets.sample.rows import write_rows
-
-    with output.opened_graph() as graph:
-        folder = write_rows(graph.home.folder("sample", "rows"))
-        profiles, _, errors = run.profile(graph, run.Request([str(folder)], sample=True))
-    output.fail_with(errors)
-    found = asdict(profiles[0])
-    output.heading(f"Profiled the rows of {len(found['tables'])} tables")
-    for table in found["tables"]:
-        for finding in _findings(table):
-            output.say(f"{table['name']}: {finding}")
-    _show_links(found | {"join_paths": [], "similar_text": [], "changes": []})
-
-
-def _findings(table: dict[str, Any]) -> list[str]:
+def profile_findings(table: dict[str, Any]) -> list[str]:
     found = ["the table is empty"] * table["empty"]
     for column in table["columns"]:
         name, value = column["name"], column["suspected_default"]
@@ -143,7 +124,7 @@ def _show_table(table: dict[str, Any]) -> None:
     for title, items in lines.items():
         if items:
             output.say(f"  {title}: {'; '.join(items[:3])}" + f"; {len(items) - 3:,} more" * (len(items) > 3))
-    warnings = _findings(table)
+    warnings = profile_findings(table)
     if table["cut_short"]:
         warnings.append("time ran out, so there may be more keys and dependencies; raise --seconds")
     if table["sampled_rows"]:
@@ -160,7 +141,7 @@ def _frequent(column: dict[str, Any]) -> str:
     )
 
 
-def _show_links(found: dict[str, Any]) -> None:
+def show_links(found: dict[str, Any]) -> None:
     if keys := found["foreign_keys"]:
         output.heading("Foreign keys")
         rows = (

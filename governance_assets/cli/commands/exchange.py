@@ -1,8 +1,6 @@
 """The commands that take changes, lineage and whole homes out and in."""
 
 import json
-import os
-import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -13,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.inputs import Actor
+from governance_assets.cli.context import current_home, opened_graph
+from governance_assets.cli.options import Actor
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
@@ -77,10 +76,9 @@ def export(
 
 def _whole_home() -> "Home":
     """Opening the graph finishes an erasure that was cut short."""
-    from governance_assets.home import Home
 
-    if (home := Home.from_environment()).erasure_note.exists():
-        with output.opened_graph():
+    if (home := current_home()).erasure_note.exists():
+        with opened_graph():
             pass
     return home
 
@@ -98,15 +96,14 @@ def _write(path: Path, texts: Iterable[str]) -> None:
         file.writelines(texts)
 
 
-def import_(file: File, actor: Actor = None) -> None:
+def import_(file: File, actor: Actor = "") -> None:
     """Add the changes that `export` wrote in another home. Those that are here already are passed over."""
     from governance_assets.exchange.changes import read_export
     from governance_assets.exchange.importing import import_changes
-    from governance_assets.graph.journal import login_name
 
     exported = read_export(file)
-    with output.opened_graph() as graph:
-        done = import_changes(graph, exported, actor or login_name())
+    with opened_graph() as graph:
+        done = import_changes(graph, exported, actor)
     output.result(asdict(done))
     output.say(f"Imported {done.imported:,} of {done.read:,} change sets: {done.written:,} facts changed.")
     if not done.complete:
@@ -128,32 +125,6 @@ def publish(
     output.say(f"Published {sent:,} change sets to {topic.label}.")
 
 
-def publish_in_background(home: "Home") -> None:
-    """In a process of its own, so that a broker which is away holds up no command."""
-    if not os.environ.get("GOVERNANCE_PUBLISH") or not home.exists:
-        return
-    from governance_assets.exchange import publishing
-
-    log = home.folder("exchange") / "publish.log"
-    try:
-        if not (topic := publishing.configured_topic()) or not publishing.waiting(home, topic):
-            return
-        if log.exists() and (failure := log.read_text(encoding="utf-8").strip()):
-            output.problem(f"The last try to publish failed. {failure}", "yellow")
-        command = [
-            sys.executable,
-            "-P",
-            "-c",
-            "from governance_assets.cli.main import main; main()",
-            "publish",
-        ]
-        with log.open("wb") as errors:
-            nothing = subprocess.DEVNULL
-            subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=errors, start_new_session=True)
-    except (GovernanceError, OSError) as error:
-        output.problem(f"Nothing was published. {error}", "yellow")
-
-
 def backup(file: File) -> None:
     """Write a consistent copy of the home, as a zip file. Other commands may run meanwhile."""
     from governance_assets.exchange.backup import back_up
@@ -167,8 +138,7 @@ def backup(file: File) -> None:
 def restore(file: File) -> None:
     """Bring a backup back into an empty home."""
     from governance_assets.exchange import backup as backups
-    from governance_assets.home import Home
 
-    files = backups.restore(home := Home.from_environment(), file)
+    files = backups.restore(home := current_home(), file)
     output.result({"home": str(home.path), "files": files})
     output.say(f"Restored {files:,} files into {home.path}. The next command makes the graph again.")

@@ -1,7 +1,9 @@
 """The commands that serve a home, and say who may sign in to it."""
 
+import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from governance_assets.cli import output
+from governance_assets.cli.context import current_home
 
 if TYPE_CHECKING:
     from governance_assets.pipeline.project import Project
@@ -38,8 +41,8 @@ def serve(
     groups_header: Annotated[str, _shared("Where it puts their groups.")] = "X-Forwarded-Groups",
 ) -> None:
     """Serve the web app and the Dagster UI, run the schedules and sensors, and reload each saved spec."""
-    from governance_assets.home import Home
-    from governance_assets.orchestration import serving
+    from governance_assets.home import announced
+    from governance_assets.orchestration.workspace import dagster_address, dagster_port
     from governance_assets.web.settings import Settings
 
     settings = Settings(
@@ -52,18 +55,18 @@ def serve(
         steward_groups=tuple(steward_group or ()),
         viewer_groups=tuple(viewer_group or ()),
     )
-    home = Home.from_environment()
+    home = current_home()
 
     def ready(dagster: str) -> None:
         output.result({"web": web, "dagster": dagster})
         output.say(f"Dagster UI: {dagster}  (Ctrl-C stops both)", bold=True)
         sys.stdout.flush()
 
-    with suppress(KeyboardInterrupt), serving.interruptible(), serving.announced(home) as announce:
+    with suppress(KeyboardInterrupt), _interruptible(), announced(home) as announce:
         from governance_assets.web.listening import listening
 
-        port = serving.dagster_port(port)
-        with listening(home, replace(settings, dagster=serving.dagster_address(port)), web_port) as web:
+        port = dagster_port(port)
+        with listening(home, replace(settings, dagster=dagster_address(port)), web_port) as web:
             announce(web)
             output.say(f"Web app:    {web}", bold=True)
             output.say("Starting Dagster ...")
@@ -93,10 +96,9 @@ def token(
 ) -> None:
     """Make a token for `serve --tokens`, in place of the user's last one. With no user, list them."""
     from governance_assets.errors import GovernanceError
-    from governance_assets.home import Home
     from governance_assets.web.tokens import Tokens, User
 
-    tokens = Tokens(Home.from_environment())
+    tokens = Tokens(current_home())
     if user is None and revoke:
         raise GovernanceError("Say whose: governance token USER --revoke")
     if user is None:
@@ -113,3 +115,15 @@ def token(
         output.result({"user": user, "role": role.value, "token": made})
         output.say(made)
         output.problem(f"This is the token of {user}, a {role}. It is not shown again.", "yellow")
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A shell's background job starts with SIGINT ignored, which Dagster would inherit and never stop."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,70 +1,24 @@
 """The commands with which stewards edit assets, and take edits back."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.inputs import Actor
+from governance_assets.cli.context import opened_graph
+from governance_assets.cli.editing import edited, propagate, report_decisions
+from governance_assets.cli.options import Actor, Create, Name, Reason
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
-    from governance_assets.catalog.recommend.decisions import Outcome
     from governance_assets.catalog.stewardship.draft import Draft
-    from governance_assets.graph.journal import ChangeSet
     from governance_assets.graph.name_index import Node
 
-Name = Annotated[str, Argument(help="A table, a table.column, or any node's uid.")]
-Reason = Annotated[str | None, Option(help="Why. It is kept in the history.")]
-Create = Annotated[bool, Option("--create", help="Add NAME if it is new, as in partition:orders/2024-03-01.")]
 _Other = Annotated[str | None, Argument(help="A person, term or policy: its name, or as in term=NAME.")]
 _Owners = Annotated[list[str] | None, Option(help="A person or an organisation.")]
 _Terms = Annotated[list[str] | None, Option(help="A business term.")]
 _Policies = Annotated[list[str] | None, Option(help="A policy or a rule.")]
-
-
-@contextmanager
-def edited(what: str, reason: str | None, actor: str | None) -> Iterator["Draft"]:
-    """Records the block's changes as one edit, and reports it."""
-    from governance_assets.catalog.stewardship.draft import STEWARDS, editing
-    from governance_assets.catalog.stewardship.undo import edit_id
-    from governance_assets.graph.journal import Provenance, login_name
-
-    with (
-        output.opened_graph() as graph,
-        editing(graph, Provenance(reason or what, actor or login_name())) as draft,
-    ):
-        yield draft
-    done = draft.recorded
-    if done:
-        output.say(f"Recorded under {done.actor}: {what}.")
-    written = done.size if done else 0
-    # An edit that nothing follows may have been cut short before it was propagated. Repeating it does that.
-    last = graph.journal.latest().get(STEWARDS)
-    owed = done or (last if last and last.position == graph.journal.position else None)
-    output.result({"edit": done and edit_id(done), "written": written, "propagated": _propagated(owed)})
-    if done:
-        output.hint(f"To take it back: governance undo {edit_id(done)}")
-    else:
-        output.say("That was so already. Nothing changed.")
-
-
-def _propagated(edit: "ChangeSet | None") -> int | None:
-    """Propagates an edit, and says to how many assets. None if the spec could not run."""
-    if not edit or "dismissed" in edit.provenance:
-        return 0
-    from governance_assets.pipeline.propagating import propagate_now
-
-    with output.opened_graph() as graph:
-        outcome = propagate_now(graph, edit)
-    if outcome.problem:
-        output.problem(outcome.problem, "yellow")
-        return None
-    if outcome.changed:
-        output.say(f"What is inherited changed for {outcome.changed:,} asset{'s' * (outcome.changed > 1)}.")
-    return outcome.changed
 
 
 def set_(
@@ -72,7 +26,7 @@ def set_(
     pairs: Annotated[list[str], Argument(metavar="KEY=VALUE...", help="An empty value clears the key.")],
     create: Create = False,
     reason: Reason = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Set the description, the owner or any other property. It overrules the sources."""
     from governance_assets.catalog.stewardship.edits import set_properties
@@ -94,7 +48,7 @@ def link(
     policy: _Policies = None,
     create: Annotated[bool, Option("--create", help="Add the owner, term or policy if it is new.")] = False,
     reason: Reason = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Assign an owner, a term or a policy."""
     from governance_assets.catalog.stewardship import edits
@@ -112,7 +66,7 @@ def unlink(
     term: _Terms = None,
     policy: _Policies = None,
     reason: Reason = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Take an owner, a term or a policy away, even if a source still assigns it."""
     from governance_assets.catalog.stewardship import edits
@@ -148,38 +102,21 @@ def undo(
     ids: Annotated[
         list[str], Argument(metavar="ID...", help="An edit's id, such as edit-12; or recommendations' ids.")
     ],
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Take back a steward's edit, or their decisions on recommendations."""
     from governance_assets.catalog.recommend.decisions import reopen
     from governance_assets.catalog.stewardship import undo as undoing
-    from governance_assets.graph.journal import login_name
 
     if not any(id.startswith("edit") for id in ids):
-        with output.opened_graph() as graph:
-            outcome = reopen(graph, ids, actor or login_name())
+        with opened_graph() as graph:
+            outcome = reopen(graph, ids, actor)
         report_decisions(outcome)
         return
     if len(ids) > 1:
         raise GovernanceError("Edits can build on each other, so undo them one at a time, the latest first.")
-    with output.opened_graph() as graph:
-        undone, done = undoing.undo(graph, ids[0], actor or login_name())
+    with opened_graph() as graph:
+        undone, done = undoing.undo(graph, ids[0], actor)
     output.say(f"Took back what {undone.actor} did: {undone.reason}.")
     named = {"edit": undoing.edit_id(done), "undid": undoing.edit_id(undone)}
-    output.result(named | {"written": done.size, "propagated": _propagated(done)})
-
-
-def report_decisions(outcome: "Outcome") -> None:
-    from governance_assets.catalog.stewardship.undo import edit_id
-
-    done, decided = outcome.edit, outcome.recommendations
-    statuses = [{"id": one.id, "status": one.status} for one in decided]
-    output.result(
-        {"edit": done and edit_id(done), "written": done.size if done else 0, "recommendations": statuses}
-    )
-    for one in decided:
-        output.say(f"{one.id}  {one.title} is {one.status}" + ("." if done else " already."))
-    _propagated(done)
-    if done and decided[0].decision:
-        ids = " ".join(one.id for one in decided)
-        output.hint(f"Recorded under {done.actor}. To take it back: governance undo {ids}")
+    output.result(named | {"written": done.size, "propagated": propagate(done)})

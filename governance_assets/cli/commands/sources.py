@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from governance_assets.cli import output
+from governance_assets.cli.context import current_home, opened_graph
+from governance_assets.cli.options import Actor
 from governance_assets.errors import GovernanceError, did_you_mean
 
 if TYPE_CHECKING:
     from governance_assets.ingest.connectors.connector import Options
     from governance_assets.ingest.load import Report
 
-Actor = Annotated[
-    str | None, Option(help="Who is recorded as making the change. By default, your login name.")
-]
 _COUNTS = ("read", "loaded", "duplicates", "rejected", "skipped")
 _NAMED = 3
 
@@ -40,14 +39,13 @@ def ingest(
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen, and change nothing.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Let a snapshot drop over half of its facts.")] = False,
     keep_sample: Annotated[bool, Option("--keep-sample", help="Load beside the demo's sample.")] = False,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Load query logs, schemas, lineage, glossaries, people and policies. Each input's kind is detected."""
     from pathlib import Path
     from tempfile import TemporaryDirectory
 
     from governance_assets.graph.context_graph import ContextGraph
-    from governance_assets.graph.journal import login_name
     from governance_assets.home import Home
     from governance_assets.ingest import load as loading
 
@@ -75,13 +73,13 @@ def ingest(
         yes,
         dry_run,
         keep_sample=keep_sample,
-        actor=actor or login_name(),
+        actor=actor,
     )
-    if dry_run and not Home.from_environment().exists:
+    if dry_run and not current_home().exists:
         with TemporaryDirectory() as folder, ContextGraph(Home(Path(folder))) as graph:
             report = loading.ingest(graph, request)
     else:
-        with output.opened_graph() as graph:
+        with opened_graph() as graph:
             report = loading.ingest(graph, request)
     output.result([asdict(one) for one in report.inputs])
     show_report(report)
@@ -146,11 +144,10 @@ def sources() -> None:
     """List what was loaded."""
     from pathlib import Path
 
-    from governance_assets.home import Home
     from governance_assets.ingest.store.load_history import loads
     from governance_assets.pipeline.hocon.problems import short_path
 
-    found = loads(Home.from_environment())
+    found = loads(current_home())
     output.result(found)
     if not found:
         output.say("Nothing is loaded. Next: governance ingest PATH")
@@ -168,10 +165,9 @@ def rejects(
     limit: Annotated[int, Option(min=1, help="The most rows in the table. --json gives all.")] = 200,
 ) -> None:
     """List the records that did not load, with file, line and reason."""
-    from governance_assets.home import Home
     from governance_assets.ingest.store import load_history
 
-    home = Home.from_environment()
+    home = current_home()
     manifest = load_history.manifest_of(home)
     names = load_history.sources_named(manifest, source) if source else []
     if source and not names:
@@ -194,19 +190,18 @@ def forget(
         str | None, Option(metavar="NAME", help="Erase this person everywhere. It cannot be undone.")
     ] = None,
     yes: Annotated[bool, Option("--yes", "-y", hidden=True)] = False,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Take one source, or one spec's results, out of the graph, or erase a person. All else stays."""
-    from governance_assets.graph.journal import login_name
     from governance_assets.pipeline import forget as forgetting
 
     if (source is None) == (person is None):
         raise GovernanceError("Name one thing to forget: a SOURCE, or --person NAME.")
     if source is None:
-        _erase(person or "", actor or login_name())
+        _erase(person or "", actor)
         return
-    with output.opened_graph() as graph:
-        names, written = forgetting.forget(graph, source, actor or login_name())
+    with opened_graph() as graph:
+        names, written = forgetting.forget(graph, source, actor)
     output.result({"forgotten": names, "written": written})
     output.say(f"Forgot {', '.join(names)}: {written:,} nodes and edges changed.")
     output.hint("Next: governance run, so that the specs forget it too.")
@@ -215,7 +210,7 @@ def forget(
 def _erase(person: str, actor: str) -> None:
     from governance_assets.erasure.person import erase_person
 
-    with output.opened_graph() as graph:
+    with opened_graph() as graph:
         executions = erase_person(graph, person, actor)
     output.result({"forgotten": [person], "executions": executions})
     output.say(f"Erased {person}, with {executions:,} executions. Later loads leave them out.")

@@ -5,15 +5,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.edits import Create, Name, Reason, edited
-from governance_assets.cli.inputs import Actor
+from governance_assets.cli.editing import edited
+from governance_assets.cli.options import Actor, Create, Name, Reason
 from governance_assets.errors import GovernanceError
 
 _Tags = Annotated[list[str], Argument(metavar="TAG...", help="Such as pii, in any letter case.")]
 _Lift = Annotated[bool, Option("--lift", help="End it instead.")]
 
 
-def tag(name: Name, tags: _Tags, create: Create = False, reason: Reason = None, actor: Actor = None) -> None:
+def tag(name: Name, tags: _Tags, create: Create = False, reason: Reason = None, actor: Actor = "") -> None:
     """Tag an asset, and all that is made from it."""
     from governance_assets.catalog.stewardship import tags as tagging
     from governance_assets.catalog.stewardship.entities import entity
@@ -24,7 +24,7 @@ def tag(name: Name, tags: _Tags, create: Create = False, reason: Reason = None, 
             tagging.tag(draft, asset, one)
 
 
-def untag(name: Name, tags: _Tags, reason: Reason = None, actor: Actor = None) -> None:
+def untag(name: Name, tags: _Tags, reason: Reason = None, actor: Actor = "") -> None:
     """Take a tag off, even one that a source sets, and off all that inherited it."""
     from governance_assets.catalog.stewardship import tags as tagging
 
@@ -43,7 +43,7 @@ def block(
     target: Annotated[str, Argument(help="One that is made directly from it.")],
     lift: _Lift = False,
     reason: Reason = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Let nothing be inherited along one lineage edge. It needs --reason."""
     from governance_assets.catalog.stewardship import tags as tagging
@@ -59,7 +59,7 @@ def override(
     tags: Annotated[list[str] | None, Argument(metavar="[TAG]...", help="All that it shall have.")] = None,
     lift: _Lift = False,
     reason: Reason = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Give a column just these tags, whatever it would inherit. It needs --reason."""
     from governance_assets.catalog.stewardship import tags as tagging

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from governance_assets.cli import output
-from governance_assets.cli.edits import Name
+from governance_assets.cli.context import current_home
+from governance_assets.cli.options import Name
 from governance_assets.pipeline.cells import cell_text
 
 _SCREENFUL = 50
@@ -23,9 +24,8 @@ def show(
     """Show all that is known of an asset, or was."""
     from governance_assets.catalog.assets import show as showing
     from governance_assets.graph.journal import Journal
-    from governance_assets.home import Home
 
-    output.result(page := showing.show(Journal(Home.from_environment()), name, as_of))
+    output.result(page := showing.show(Journal(current_home()), name, as_of))
     output.say(f"{page['name']}  ({page['kind']})", bold=True)
     if page["description"]:
         output.say(str(page["description"]))
@@ -102,9 +102,8 @@ def history(
     """List who changed what of an asset and its parts, when and why."""
     from governance_assets.catalog.assets import history as reading
     from governance_assets.graph.journal import Journal
-    from governance_assets.home import Home
 
-    entries = reading.history(Journal(Home.from_environment()), name, everything=everything)
+    entries = reading.history(Journal(current_home()), name, everything=everything)
     output.result(entries[-last:] if last else entries)
     shown, heading = entries[-(last or _SCREENFUL) :], None
     for one in shown:

@@ -8,9 +8,8 @@ from governance_assets.graph import local_server
 from governance_assets.graph.bolt import neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.projection import live_nodes
-from governance_assets.home import Home
+from governance_assets.home import Home, served_at
 from governance_assets.ingest.store.source_store import Manifest, Store
-from governance_assets.orchestration.serving import served_at
 from governance_assets.pipeline.forget import persisted_specs
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.quality_spec import last_run

@@ -7,8 +7,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph import local_server
 from governance_assets.graph.bolt import neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.home import FOLDERS, MARKER, Home
-from governance_assets.orchestration.serving import served_at
+from governance_assets.home import FOLDERS, MARKER, Home, served_at
 
 
 def reset(home: Home) -> None:

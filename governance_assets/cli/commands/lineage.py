@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from governance_assets.cli import output
+from governance_assets.cli.context import current_home
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
@@ -51,7 +52,6 @@ def lineage(
     from governance_assets.catalog.lineage.starts import starts
     from governance_assets.catalog.lineage.trace import trace
     from governance_assets.graph.journal import Journal
-    from governance_assets.home import Home
     from governance_assets.pipeline.run_records import spec_records
 
     reports = {"--redo": redo, "--files": files, "--runs": runs, "--consumers": consumers}
@@ -67,7 +67,7 @@ def lineage(
         raise GovernanceError(f"{chosen[0]} and {chosen[1]} do not go together. Leave one out.")
     if format == Format.json:
         output.use_json(True)
-    span, home = Span.of_days(_day(since, "--since"), _day(until, "--until")), Home.from_environment()
+    span, home = Span.of_days(_day(since, "--since"), _day(until, "--until")), current_home()
     network = Network(Journal(home), spec_records(home, lambda text: output.problem(text, "yellow")))
     uids = starts(network, names)
     if any(reports.values()):

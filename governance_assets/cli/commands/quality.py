@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.inputs import Actor
+from governance_assets.cli.context import current_home, opened_graph
+from governance_assets.cli.options import Actor
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
@@ -28,14 +29,14 @@ def quality(
     strict: Annotated[
         bool, Option("--strict", help="Fail if a requirement does not pass in the end.")
     ] = False,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Assess a dataset, improve it, assess it again, and promote it, as a quality spec says."""
     from governance_assets.pipeline.promotion import quality_named
     from governance_assets.pipeline.quality_spec import run_quality
 
     file = quality_named(spec)
-    with output.opened_graph() as graph:
+    with opened_graph() as graph:
         report = run_quality(file, graph, actor=actor)
     _finish(report, report.rows(), files)
     if strict:
@@ -53,10 +54,9 @@ def land(
     ] = None,
     no_header: Annotated[bool, Option("--no-header", help="Line 1 is a row.")] = False,
     spec: Contract = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Check and mask arriving data, and store it in the raw zone."""
-    from governance_assets.graph.journal import login_name
     from governance_assets.pipeline import promotion
     from governance_assets.quality.config import Mask, Subject
 
@@ -68,8 +68,8 @@ def land(
     if not path.strip():
         raise GovernanceError("The path is empty. Name a file, a folder or a database.")
     dataset = Subject(path=path, table=table, header=False if no_header else None)
-    with output.opened_graph() as graph:
-        report = promotion.land(graph, dataset, name, masks, spec, actor or login_name())
+    with opened_graph() as graph:
+        report = promotion.land(graph, dataset, name, masks, spec, actor)
     _finish(report, _moved(report))
     output.hint(f"Next: governance promote {report.steps[-1].stored}")
 
@@ -79,23 +79,22 @@ def promote(
     to: Annotated[str | None, Option(metavar="ZONE", help="By default, the next one.")] = None,
     improve: Annotated[bool, Option("--improve", help="Leave out the rows that miss a requirement.")] = False,
     spec: Contract = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Copy a dataset into the next zone, if it passes that zone's requirements."""
-    from governance_assets.graph.journal import login_name
     from governance_assets.pipeline import promotion
 
-    with output.opened_graph() as graph:
-        report = promotion.promote(graph, dataset, to, improve, spec, actor or login_name())
+    with opened_graph() as graph:
+        report = promotion.promote(graph, dataset, to, improve, spec, actor)
     _finish(report, _moved(report))
 
 
-def archive(dataset: Dataset, actor: Actor = None) -> None:
+def archive(dataset: Dataset, actor: Actor = "") -> None:
     """Move a dataset to the archival zone."""
     _move(dataset, actor, to_archive=True)
 
 
-def unarchive(dataset: Dataset, actor: Actor = None) -> None:
+def unarchive(dataset: Dataset, actor: Actor = "") -> None:
     """Return an archived dataset to the zone that it came from."""
     _move(dataset, actor, to_archive=False)
 
@@ -103,11 +102,10 @@ def unarchive(dataset: Dataset, actor: Actor = None) -> None:
 def zones(name: Annotated[str | None, Argument(help="A table or a file.")] = None) -> None:
     """List the lake's datasets, or show the quality of one table in each zone."""
     from governance_assets.graph.journal import Journal
-    from governance_assets.home import Home
     from governance_assets.quality.lake import Lake
     from governance_assets.quality.measurements import quality_by_zone
 
-    home = Home.from_environment()
+    home = current_home()
     if name is None:
         found = [one.summary() for one in Lake(home).datasets()]
         columns = ["dataset", "zone", "rows", "versions", "path"]
@@ -122,21 +120,7 @@ def zones(name: Annotated[str | None, Argument(help="A table or a file.")] = Non
         output.hint("Next: governance quality SPEC, or governance land PATH")
 
 
-def pass_sample_through_zones() -> list[dict[str, Any]]:
-    """The demo's example of representation bias."""
-    from governance_assets.pipeline.promotion import quality_named
-    from governance_assets.pipeline.quality_spec import run_quality
-    from governance_assets.sample.patients import write_patients
-
-    with output.opened_graph() as graph:
-        report = run_quality(quality_named(str(write_patients(graph.home.folder("sample")))), graph)
-    output.heading("Patients from three clinics, too few of them women, pass through the zones")
-    _show_measures(report)
-    output.say(" ".join(step.outcome for step in report.steps if step.stored))
-    return report.rows()
-
-
-def _show_measures(report: "Report") -> None:
+def show_measures(report: "Report") -> None:
     if rows := report.rows():
         output.table(
             ["zone", "requirement", "before %", "after %", "state", "remark"],
@@ -153,7 +137,7 @@ def _show_measures(report: "Report") -> None:
 
 def _finish(report: "Report", result: object, files: bool = False) -> None:
     output.result(result)
-    _show_measures(report)
+    show_measures(report)
     if files:
         output.say()
         output.table(
@@ -182,11 +166,10 @@ def _moved(report: "Report") -> dict[str, Any]:
     return {"dataset": last.stored, "path": last.output, "removed": last.removed, "measures": report.rows()}
 
 
-def _move(dataset: str, actor: str | None, *, to_archive: bool) -> None:
-    from governance_assets.graph.journal import login_name
+def _move(dataset: str, actor: str, *, to_archive: bool) -> None:
     from governance_assets.quality.moves import move_dataset
 
-    with output.opened_graph() as graph:
-        stored = move_dataset(graph, dataset, actor or login_name(), to_archive=to_archive)
+    with opened_graph() as graph:
+        stored = move_dataset(graph, dataset, actor, to_archive=to_archive)
     output.result(summary := stored.summary())
     output.say(f"{stored} is in the {summary['zone']} zone.")

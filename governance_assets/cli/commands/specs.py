@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.errors import GovernanceError
+from governance_assets.cli.context import current_home, opened_graph
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,11 +22,10 @@ _WIDEST = 6
 def check(specs: Specs = None) -> None:
     """Validate specs without running them, and report every problem at once."""
     from governance_assets.compose.project import load_project
-    from governance_assets.home import Home
     from governance_assets.pipeline import check as checking
 
     project = load_project(words=specs or ())
-    found = checking.check(project, project.named(specs or ()), Home.from_environment())
+    found = checking.check(project, project.named(specs or ()), current_home())
     rows = [
         {
             "spec": name,
@@ -62,19 +61,11 @@ def preview(
 
     from governance_assets.compose.project import load_project
     from governance_assets.graph.context_graph import ContextGraph
-    from governance_assets.home import Home
     from governance_assets.pipeline import preview as previewing
-    from governance_assets.pipeline.hocon.problems import SpecError
     from governance_assets.pipeline.partitions import parse_day
 
     project = load_project(words=[spec])
-    [name] = project.named([spec])
-    if name in project.broken:
-        raise SpecError(project.broken[name])
-    if name in project.sources:
-        raise GovernanceError(f"`{name}` is a source. `governance ingest PATH --dry-run` previews its input.")
-    if name in project.quality:
-        raise GovernanceError(f"`{name}` is a quality spec. `governance quality {spec}` runs it.")
+    name = previewing.pipeline_named(project, spec)
     steps: list[dict[str, Any]] = []
     shown = [pl.DataFrame()]
 
@@ -84,7 +75,7 @@ def preview(
         _show_changes(table.head(rows), shown.pop())
         shown.append(table.head(rows))
 
-    with ContextGraph(Home.from_environment()) as graph:
+    with ContextGraph(current_home()) as graph:
         seen = previewing.preview(project, name, parse_day(day, "--date"), graph, show)
     output.result({"spec": name, "steps": steps, **seen.summary()})
     if seen.fit:
@@ -157,7 +148,7 @@ def _run(words: Sequence[str], start: tuple[str, str], finish: tuple[str, str], 
 
     first, last, project = parse_day(*start), parse_day(*finish), load_project(words=words)
     names = project.named(words)
-    with output.opened_graph() as graph:
+    with opened_graph() as graph:
         from governance_assets.orchestration.runs import materialise
 
         outcomes = materialise(project, names, first, last, graph)

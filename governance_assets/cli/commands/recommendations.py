@@ -9,8 +9,9 @@ import typer
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.edits import Reason, report_decisions
-from governance_assets.cli.inputs import Actor
+from governance_assets.cli.context import opened_graph
+from governance_assets.cli.editing import report_decisions
+from governance_assets.cli.options import Actor, Reason
 
 if TYPE_CHECKING:
     from governance_assets.catalog.recommend.recommendation import Recommendation
@@ -42,14 +43,15 @@ def recommend(
     from governance_assets.catalog.recommend import rows
     from governance_assets.catalog.recommend.listing import recommendations
 
-    with output.opened_graph() as graph:
+    with opened_graph() as graph:
         partition = None
         if as_of is not None:
             from governance_assets.compose.project import load_project
             from governance_assets.pipeline.partitions import parse_day
             from governance_assets.pipeline.persist.recommendations import of_day
 
-            partition, missing = of_day(load_project(), graph, day := parse_day(as_of, "--as-of"))
+            by_spec, day = load_project().recommendation_kinds(), parse_day(as_of, "--as-of")
+            partition, missing = of_day(by_spec, graph, day)
             if lacking := " ".join(spec for spec, its in missing.items() if not kind or its in kind):
                 output.problem(
                     f"Some specs have not run for {day}: governance run {lacking} --date {day}", "yellow"
@@ -83,16 +85,15 @@ def accept(
     ids: _Ids,
     policy: Annotated[str | None, Option(help="The policy or rule for an ungoverned table.")] = None,
     reason: Reason = None,
-    actor: Actor = None,
+    actor: Actor = "",
 ) -> None:
     """Make the recommended links facts, under your name."""
     from governance_assets.catalog.recommend import decisions
-    from governance_assets.graph.journal import login_name
 
     while True:
         try:
-            with output.opened_graph() as graph:
-                outcome = decisions.accept(graph, ids, actor or login_name(), policy, reason)
+            with opened_graph() as graph:
+                outcome = decisions.accept(graph, ids, actor, policy, reason)
             break
         except decisions.PolicyNeeded as question:
             if not sys.stdin.isatty():
@@ -102,11 +103,10 @@ def accept(
     report_decisions(outcome)
 
 
-def dismiss(ids: _Ids, reason: Reason = None, actor: Actor = None) -> None:
+def dismiss(ids: _Ids, reason: Reason = None, actor: Actor = "") -> None:
     """Hide recommendations, however often the specs make them again."""
     from governance_assets.catalog.recommend import decisions
-    from governance_assets.graph.journal import login_name
 
-    with output.opened_graph() as graph:
-        outcome = decisions.dismiss(graph, ids, actor or login_name(), reason)
+    with opened_graph() as graph:
+        outcome = decisions.dismiss(graph, ids, actor, reason)
     report_decisions(outcome)

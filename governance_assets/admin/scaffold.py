@@ -5,28 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from governance_assets.errors import GovernanceError
+from governance_assets.orchestration.workspace import PLAIN_DAGSTER_DEV, WORKSPACE
 from governance_assets.pipeline.project import shipped_specs
-
-LOCATION = "governance_assets"
-WORKSPACE = f"""\
-load_from:
-  - python_module:
-      module_name: governance_assets.definitions
-      location_name: {LOCATION}
-"""
-PLAIN_DAGSTER_DEV = """\
-# Lets a plain `dagster dev` show the runs of the default home. `governance serve` does not read it.
-telemetry:
-  enabled: false
-nux:
-  enabled: false
-storage:
-  sqlite:
-    base_dir: .governance/dagster
-concurrency:
-  runs:
-    max_concurrent_runs: 4
-"""
 
 
 def _contents() -> Iterator[tuple[Path, bytes]]:

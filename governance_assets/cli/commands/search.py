@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from governance_assets.cli import output
+from governance_assets.cli.context import current_home
 
 
 def search(
@@ -21,10 +22,9 @@ def search(
 ) -> None:
     """Find tables, columns, terms and all other assets, and say why each ranks where it does."""
     from governance_assets.catalog.search.finder import Finder
-    from governance_assets.home import Home
 
     with output.progress_bar("Searching") as progress:
-        finder = Finder(Home.from_environment(), progress=progress)
+        finder = Finder(current_home(), progress=progress)
         if fields:
             counts = finder.fields()
         else:

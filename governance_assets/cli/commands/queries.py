@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from governance_assets.cli import output
+from governance_assets.cli.context import opened_graph
 from governance_assets.errors import GovernanceError
 
 
@@ -27,7 +28,7 @@ def cypher(
     text = sys.stdin.read() if query == "-" else query
     if not text.strip():
         raise GovernanceError('The query is empty. Try: governance cypher "MATCH (t:Table) RETURN t.name"')
-    with output.opened_graph() as graph:
+    with opened_graph() as graph:
         finish_pending_load(graph)
         rows, empty = graph.read(text, time_parameters(today(), None), timeout), not graph.journal.position
     output.result(rows.dicts())

@@ -1,0 +1,1 @@
+"""Administration: start a project, and report on, rebuild or clear a home."""

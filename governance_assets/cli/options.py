@@ -1,0 +1,18 @@
+"""The arguments and options that several commands take."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def _or_login_name(actor: str) -> str:
+    from governance_assets.graph.journal import login_name
+
+    return actor or login_name()
+
+
+_WHO = "Who is recorded as making the change. By default, your login name."
+Actor = Annotated[str, Option(help=_WHO, callback=_or_login_name, show_default=False)]
+Name = Annotated[str, Argument(help="A table, a table.column, or any node's uid.")]
+Reason = Annotated[str | None, Option(help="Why. It is kept in the history.")]
+Create = Annotated[bool, Option("--create", help="Add NAME if it is new, as in partition:orders/2024-03-01.")]

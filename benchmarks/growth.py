@@ -29,10 +29,10 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts
 from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.home import Home
+from governance_assets.pipeline.edit_propagation import SPEC, propagation_project
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.pipeline.propagating import SPEC, propagation_project
-from governance_assets.pipeline.tables import Phase, Tables
+from governance_assets.pipeline.tables import PhaseOutput, Tables
 
 SIZES = (1_000, 10_000)
 
@@ -76,7 +76,7 @@ def propagate(home: Home, tables: int) -> None:
         [rules] = run.spec.retrieve.stages
         result = inheritance(read_network(graph.journal, rules, f"spec:{SPEC}"), rules, [])
         inputs = pl.DataFrame(schema={"asset": pl.String, "input_size": pl.Int64})
-        plan = run.plan(Phase({"inputs": inputs}, {}), Phase({"result": result}, {"fit": None}))
+        plan = run.plan(PhaseOutput({"inputs": inputs}, {}), PhaseOutput({"result": result}, {"fit": None}))
     assert len(plan.changes.filter(label="TAGGED", target="tag:pii")) > 15 * tables
 
 

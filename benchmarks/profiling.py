@@ -27,7 +27,7 @@ def clocks() -> tuple[float, float]:
 
 def ours(path: str) -> Measured:
     from governance_assets.ingest.datasets import opened
-    from governance_assets.quality.profiling.examine import profile_table
+    from governance_assets.quality.profiling.dataset import profile_table
 
     start = clocks()
     with opened(path) as dataset:

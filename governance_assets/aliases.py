@@ -8,7 +8,7 @@ from types import ModuleType
 ALIASES: dict[str, tuple[str, dict[str, str]]] = {
     # The released module: today's module, and today's name for each name that has changed.
     "assist.assistant": ("catalog.assist.assistant", {}),
-    "blocks": ("config", {"Block": "ConfigModel"}),
+    "blocks": ("config", {"Block": "ConfigModel", "Refusal": "FieldError", "refuse": "fail_at"}),
     "connectors.connector": ("ingest.connectors.connector", {"Reading": "ConnectorOutput"}),
     "files.table": ("ingest.files.table", {}),
     "linking.events": ("ingest.store.events", {}),

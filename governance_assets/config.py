@@ -17,7 +17,7 @@ Names = Annotated[list[str], ONE_OR_MANY]
 """A list of text, which may be written without brackets when it has one item."""
 
 
-class Refusal(ValueError):
+class FieldError(ValueError):
     """A validator's objection to one of the keys under the value that it checks."""
 
     def __init__(self, keys: tuple[str | int, ...], message: str) -> None:
@@ -29,9 +29,9 @@ class Refusal(ValueError):
         return f"{'.'.join(map(str, self.keys))}: {self.message}" if self.keys else self.message
 
 
-def refuse(keys: str | Sequence[str | int], message: str) -> NoReturn:
+def fail_at(keys: str | Sequence[str | int], message: str) -> NoReturn:
     """Fail a validator, so that the problem is shown at `keys` under the block or field being checked."""
-    raise Refusal((keys,) if isinstance(keys, str) else tuple(keys), message)
+    raise FieldError((keys,) if isinstance(keys, str) else tuple(keys), message)
 
 
 def _collect_governance_errors(schema: Any) -> None:
@@ -121,19 +121,19 @@ class Registry(Generic[V]):
         if isinstance(value, Variant):
             member = self.members.get(value.type)
             if member is None:
-                self._refuse(value, ("type",), self._unknown(value.type))
+                self._fail_at(value, ("type",), self._unknown(value.type))
             return member.model_validate(value, context=context)
         if not isinstance(value, Mapping):
             example = value if isinstance(value, str) and value in self.members else "..."
-            self._refuse(value, (), f"must be a block such as `{{ type = {example} }}`.")
+            self._fail_at(value, (), f"must be a block such as `{{ type = {example} }}`.")
         name = value.get("type")
         if name is None:
             for key in value:
                 if key != "type" and did_you_mean(str(key), ["type"]):
-                    self._refuse(value, (key,), "unknown key. Did you mean `type`?")
-            self._refuse(value, ("type",), f"a {self.noun} needs a `type`.{self._choices}")
+                    self._fail_at(value, (key,), "unknown key. Did you mean `type`?")
+            self._fail_at(value, ("type",), f"a {self.noun} needs a `type`.{self._choices}")
         if not isinstance(name, str) or name not in self.members:
-            self._refuse(value, ("type",), self._unknown(str(name)))
+            self._fail_at(value, ("type",), self._unknown(str(name)))
         return self.members[name].model_validate(value, context=context)
 
     @property
@@ -146,7 +146,7 @@ class Registry(Generic[V]):
         )
         return f"there is no {self.noun} `{name}`.{did_you_mean(name, self.members)}{self._choices}{failures}"
 
-    def _refuse(self, value: Any, keys: tuple[str, ...], problem: str) -> NoReturn:
+    def _fail_at(self, value: Any, keys: tuple[str, ...], problem: str) -> NoReturn:
         error = PydanticCustomError("unknown_variant", "{problem}", {"problem": problem})
         raise ValidationError.from_exception_data(self.noun, [{"type": error, "loc": keys, "input": value}])
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from governance_assets.config import ConfigModel, Names, Registry, Variant, refuse
+from governance_assets.config import ConfigModel, Names, Registry, Variant, fail_at
 from governance_assets.errors import GovernanceError
 
 
@@ -44,7 +44,7 @@ def test_a_refusal_names_its_key_without_a_document_too():
     class Never(ConfigModel):
         @model_validator(mode="after")
         def _never(self):
-            refuse(["a", 0], "is wrong.")
+            fail_at(["a", 0], "is wrong.")
 
     with pytest.raises(ValidationError, match=r"a\.0: is wrong\."):
         Never()

@@ -11,13 +11,13 @@ from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files.text import read_lines
 
 
-def answer_lines(file: str, answer: Callable[[dict[str, Any]], Any], refusal: Callable[[str], Any]) -> None:
-    """A bad line gets a `refusal` in its place, and stops no other."""
+def answer_lines(file: str, answer: Callable[[dict[str, Any]], Any], on_error: Callable[[str], Any]) -> None:
+    """A bad line is answered by `on_error`, and stops no other."""
     for number, line in enumerate(sys.stdin if file == "-" else read_lines(Path(file)), 1):
         try:
             reply = answer(_question(line))
         except GovernanceError as error:
-            reply = refusal(f"{file}:{number}: {error}")
+            reply = on_error(f"{file}:{number}: {error}")
         print(to_json(reply), flush=file == "-")
 
 

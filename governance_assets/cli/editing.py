@@ -19,7 +19,7 @@ def edited(what: str, reason: str | None, actor: str) -> Iterator["Draft"]:
     from governance_assets.catalog.stewardship.draft import editing
     from governance_assets.catalog.stewardship.undo import edit_id
     from governance_assets.graph.journal import Provenance
-    from governance_assets.pipeline.propagating import last_edit_if_newest
+    from governance_assets.pipeline.edit_propagation import last_edit_if_newest
 
     with (
         opened_graph() as graph,
@@ -42,7 +42,7 @@ def propagate(edit: "ChangeSet | None") -> int | None:
     """Propagates an edit, and says to how many assets. None if the spec could not run."""
     if not edit or "dismissed" in edit.provenance:
         return 0
-    from governance_assets.pipeline.propagating import propagate_now
+    from governance_assets.pipeline.edit_propagation import propagate_now
 
     with opened_graph() as graph:
         outcome = propagate_now(graph, edit)

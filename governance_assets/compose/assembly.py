@@ -6,10 +6,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from governance_assets.compose.descriptions import map_text
-from governance_assets.compose.flows import Flow, Move
+from governance_assets.compose.components import SpecComponent
+from governance_assets.compose.config import map_text
+from governance_assets.compose.flows import Flow, FlowStep
 from governance_assets.compose.graph_names import camel_case
-from governance_assets.compose.parts import Part
 from governance_assets.compose.planning.terms import is_exemplar
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.retrieve.config import PHASE_TABLES
@@ -27,9 +27,11 @@ def _unused(name: str, taken: Collection[str]) -> str:
 def column_names(flow: Flow) -> dict[str, str]:
     """A column for each element. A model's come first, since their names are not ours to choose."""
     columns: dict[str, str] = {}
-    for move in sorted(flow.moves, key=lambda move: "model" not in (move.part.piece or {}).get("train", {})):
-        for exemplar in filter(is_exemplar, move.part.output.terms):
-            columns[move.substitution[exemplar]] = _unused(exemplar[2:], columns.values())
+    for step in sorted(
+        flow.steps, key=lambda step: "model" not in (step.component.fragment or {}).get("train", {})
+    ):
+        for exemplar in filter(is_exemplar, step.component.output.terms):
+            columns[step.substitution[exemplar]] = _unused(exemplar[2:], columns.values())
     return columns
 
 
@@ -38,80 +40,83 @@ class Assembly:
 
     def __init__(self, flow: Flow, spec: Path) -> None:
         self.values: dict[str, Any] = {}
-        self.origins: dict[Keys, Part] = {}
+        self.origins: dict[Keys, SpecComponent] = {}
         """The component behind each query, stage, model and persist."""
         self.produced: dict[str, str] = {}
         """The element in each column of `result`."""
         self._spec, self._columns = spec, column_names(flow)
         self._alive: set[str] = set()
         self._modelled: set[int] = set()
-        for at, move in enumerate(flow.moves):
-            self._add(at, move)
+        for at, step in enumerate(flow.steps):
+            self._add(at, step)
         self._finish(flow)
 
-    def _add(self, at: int, move: Move) -> None:
-        part = move.part
-        if part.piece is None:
-            raise GovernanceError(f"`{part.name}` has no `spec`, so the plan cannot be written. Give it one.")
-        piece = self._filled(move)
-        train, retrieve = piece.get("train", {}), piece.get("retrieve", {})
-        late = any(link.step in self._modelled for link in move.inputs)
+    def _add(self, at: int, step: FlowStep) -> None:
+        component = step.component
+        if component.fragment is None:
+            raise GovernanceError(
+                f"`{component.name}` has no `spec`, so the plan cannot be written. Give it one."
+            )
+        fragment = self._filled(step)
+        train, retrieve = fragment.get("train", {}), fragment.get("retrieve", {})
+        late = any(link.step in self._modelled for link in step.inputs)
         if late and "before" in train and "model" not in train:
             train["after"] = [*train.pop("before"), *train.get("after", ())]
         model = train.get("model")
         if isinstance(model, list) or "type" in (model or ()):
             if first := self.origins.get(("train", "model")):
                 raise GovernanceError(
-                    f"The plan needs `{first.name}` and `{part.name}`, and a spec has one model. {_IN_STEPS}"
+                    f"The plan needs `{first.name}` and `{component.name}`, and a spec has one model. "
+                    + _IN_STEPS
                 )
-            self.origins["train", "model"] = part
+            self.origins["train", "model"] = component
         if late or model:
             self._modelled.add(at)
         queries = retrieve.get("queries", {})
-        self.origins |= {("retrieve", "queries", name): part for name in queries}
-        subjects = [element for pattern in part.inputs for element in pattern.elements]
+        self.origins |= {("retrieve", "queries", name): component for name in queries}
+        subjects = [element for pattern in component.inputs for element in pattern.elements]
         if subjects and not all(query.get("auxiliary") for query in queries.values()):
             retrieve.setdefault("combine", "join")
-            retrieve.setdefault("on", self._columns[move.substitution[subjects[0]]])
+            retrieve.setdefault("on", self._columns[step.substitution[subjects[0]]])
         for phase, key in _STAGE_LISTS:
-            if piece.get(phase, {}).get(key):
-                self.origins[phase, key, len(self.values.get(phase, {}).get(key, ()))] = part
-        for key in piece.get("persist", ()):
-            self.origins.setdefault(("persist", key), part)
-        self._merge(self.values, piece, (), part)
-        made = {move.substitution[element] for element in part.output.elements if is_exemplar(element)}
-        self._alive = made if part.new_rows else self._alive | made
+            if fragment.get(phase, {}).get(key):
+                self.origins[phase, key, len(self.values.get(phase, {}).get(key, ()))] = component
+        for key in fragment.get("persist", ()):
+            self.origins.setdefault(("persist", key), component)
+        self._merge(self.values, fragment, (), component)
+        made = {step.substitution[element] for element in component.output.elements if is_exemplar(element)}
+        self._alive = made if component.new_rows else self._alive | made
 
-    def _filled(self, move: Move) -> dict[str, Any]:
+    def _filled(self, step: FlowStep) -> dict[str, Any]:
         """The piece with columns for its elements, and with names that no other piece has taken."""
-        part, so_far = move.part, self.values.get("retrieve", {})
+        component, so_far = step.component, self.values.get("retrieve", {})
         name = re.sub(r"^(?=[^A-Za-z])", "spec_", self._spec.stem.replace("-", "_"))
         words = {
-            term: self._columns[value] for term, value in move.substitution.items() if value in self._columns
+            term: self._columns[value] for term, value in step.substitution.items() if value in self._columns
         }
         words |= {"<Name>": camel_case(name), "<NAME>": name.upper()}
         taken = {*so_far.get("queries", ()), *PHASE_TABLES}
-        for query in (part.piece or {}).get("retrieve", {}).get("queries", ()):
+        for query in (component.fragment or {}).get("retrieve", {}).get("queries", ()):
             words[query] = _unused(query, taken)
-        parameters = {key: _unused(key, so_far.get("parameters", ())) for key in part.arguments}
+        parameters = {key: _unused(key, so_far.get("parameters", ())) for key in component.arguments}
         used: dict[str, Any] = {}
 
         def word(found: re.Match[str]) -> str:
             if found[0][0] == "$" and (key := found[0][1:]) in parameters:
-                used[parameters[key]] = part.arguments[key]
+                used[parameters[key]] = component.arguments[key]
                 return f"${parameters[key]}"
             return words.get(found[0], found[0])
 
         def text(value: str) -> Any:
-            if value[:1] == "$" and value[1:] in part.arguments:
-                return part.arguments[value[1:]]
+            if value[:1] == "$" and value[1:] in component.arguments:
+                return component.arguments[value[1:]]
             return re.sub(r"<Name>|<NAME>|[?$]?\w+", word, value)
 
-        piece: dict[str, Any] = map_text(part.piece, text)
-        self._rebase(piece, part.place.file.parent)
+        fragment: dict[str, Any] = map_text(component.fragment, text)
+        self._rebase(fragment, component.place.file.parent)
         if used:
-            piece.setdefault("retrieve", {}).setdefault("parameters", {}).update(used)
-        return piece
+            fragment.setdefault("retrieve", {}).setdefault("parameters", {}).update(used)
+        return fragment
 
     def _rebase(self, value: Any, folder: Path) -> None:
         """A component names files from its own folder, and a spec from the spec's."""
@@ -126,19 +131,21 @@ class Assembly:
         for child in value if isinstance(value, list) else ():
             self._rebase(child, folder)
 
-    def _merge(self, whole: dict[str, Any], piece: dict[str, Any], keys: Keys, part: Part) -> None:
-        for key, value in piece.items():
+    def _merge(
+        self, whole: dict[str, Any], fragment: dict[str, Any], keys: Keys, component: SpecComponent
+    ) -> None:
+        for key, value in fragment.items():
             old = whole.get(key)
             if value is None:
                 whole.pop(key, None)
             elif isinstance(value, dict) and isinstance(old, dict | None):
-                self._merge(whole.setdefault(key, {}), value, (*keys, key), part)
+                self._merge(whole.setdefault(key, {}), value, (*keys, key), component)
             elif isinstance(value, list) and isinstance(old, list):
                 old += [item for item in value if isinstance(item, dict) or item not in old]
             elif whole.setdefault(key, value) != value:
                 where = ".".join(map(str, (*keys, key)))
                 raise GovernanceError(
-                    f"`{part.name}` needs `{where} = {value}`, and an earlier step `{old}`. {_IN_STEPS}"
+                    f"`{component.name}` needs `{where} = {value}`, and an earlier step `{old}`. {_IN_STEPS}"
                 )
 
     def _finish(self, flow: Flow) -> None:

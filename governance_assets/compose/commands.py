@@ -19,13 +19,13 @@ def open_composer(folder: Path, name: str, without: Sequence[str] = (), reuse: b
     """A composer for the spec `name`, which may be there already."""
     library = load_library(folder)
     for unwanted in without:
-        if unwanted not in library.parts:
-            advice = did_you_mean(unwanted, library.parts) or " --vocabulary lists them."
+        if unwanted not in library.components:
+            advice = did_you_mean(unwanted, library.components) or " --vocabulary lists them."
             raise GovernanceError(f"There is no component `{unwanted}`.{advice}")
-    parts = {key: part for key, part in library.parts.items() if key not in without}
+    components = {key: component for key, component in library.components.items() if key not in without}
     project = load_project(folder) if reuse else None
     specs = reusable_by(name, project.specs, project.broken) if project else {}
-    return Composer(replace(library, parts=parts), known_names(Home.from_environment()), specs)
+    return Composer(replace(library, components=components), known_names(Home.from_environment()), specs)
 
 
 def read_request(path: Path, folder: Path) -> str:

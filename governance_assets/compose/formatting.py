@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from governance_assets.compose.assembly import column_names
+from governance_assets.compose.components import SpecComponent
 from governance_assets.compose.composer import Composer
-from governance_assets.compose.flows import Flow, Link, spelled
-from governance_assets.compose.parts import Part
+from governance_assets.compose.flows import Flow, FlowInput, rename_elements
 from governance_assets.compose.planning.terms import TYPE, Triple, is_exemplar, show
 
 _MOST_NAMES = 60
@@ -15,21 +15,21 @@ _MOST_NAMES = 60
 def plan_record(flow: Flow) -> dict[str, Any]:
     columns = {element: f"__{column}" for element, column in column_names(flow).items()}
 
-    def connection(link: Link) -> dict[str, Any]:
-        reasons = [spelled(reason, columns).replace(f" {TYPE} ", " a ") for reason in link.reasons]
+    def connection(link: FlowInput) -> dict[str, Any]:
+        reasons = [rename_elements(reason, columns).replace(f" {TYPE} ", " a ") for reason in link.reasons]
         return {"from": link.step + 1, "reasons": reasons}
 
     steps = [
         {
             "step": at,
-            "component": move.part.name,
-            "description": move.part.description,
-            "arguments": dict(move.part.arguments),
-            "inputs": list(map(connection, move.inputs)),
+            "component": step.component.name,
+            "description": step.component.description,
+            "arguments": dict(step.component.arguments),
+            "inputs": list(map(connection, step.inputs)),
         }
-        for at, move in enumerate(flow.moves, 1)
+        for at, step in enumerate(flow.steps, 1)
     ]
-    reuses = sorted({move.part.reuses for move in flow.moves if move.part.reuses})
+    reuses = sorted({step.component.reuses for step in flow.steps if step.component.reuses})
     return {"cost": flow.cost, "steps": steps, "result": connection(flow.result), "reuses": reuses}
 
 
@@ -57,7 +57,7 @@ def vocabulary_record(composer: Composer) -> dict[str, Any]:
             word.replace("__", "?", 1) if is_exemplar(word.lstrip("(")) else word for word in text.split(" ")
         )
 
-    def part(one: Part) -> dict[str, Any]:
+    def component(one: SpecComponent) -> dict[str, Any]:
         needs = tuple(dict.fromkeys(triple for pattern in one.inputs for triple in pattern.triples))
         gives = statements(tuple(triple for triple in one.output.triples if triple not in needs))
         for name in one.parameters:
@@ -69,8 +69,8 @@ def vocabulary_record(composer: Composer) -> dict[str, Any]:
         "values": [{"name": name, **word.model_dump()} for name, word in library.values.items()],
         "properties": [{"name": name, **word.model_dump()} for name, word in library.properties.items()],
         "names": {label: names for label, names in composer.known.names.items() if names},
-        "reusable": [part(one.part) for one in composer.reusable()],
-        "components": [part(one) for one in library.parts.values()],
+        "reusable": [component(one.component) for one in composer.reusable()],
+        "components": [component(one) for one in library.components.values()],
     }
 
 

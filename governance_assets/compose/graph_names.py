@@ -30,7 +30,7 @@ def term_class(term: str, taken: Collection[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Known:
+class GraphNames:
     names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By label."""
     hierarchy: tuple[tuple[str, str], ...] = ()
@@ -49,12 +49,12 @@ class Known:
         raise GovernanceError(f"the graph has no {' or '.join(labels)} `{text}`.{advice}")
 
 
-def known_names(home: Home) -> Known:
-    return _at(home, home.identity(), Journal(home).position) if home.exists else Known()
+def known_names(home: Home) -> GraphNames:
+    return _at(home, home.identity(), Journal(home).position) if home.exists else GraphNames()
 
 
 @lru_cache(maxsize=1)
-def _at(home: Home, identity: str, position: int) -> Known:
+def _at(home: Home, identity: str, position: int) -> GraphNames:
     found = current(Journal(home), pl.col("label").is_in([*_LABELS, "IS_A"]), position)
     nodes = found.filter(pl.col("label") != "IS_A").select(
         "label", "uid", name=pl.col("properties").str.json_path_match("$.name")
@@ -62,7 +62,7 @@ def _at(home: Home, identity: str, position: int) -> Known:
     nodes = nodes.drop_nulls("name").sort("name")
     terms = dict(nodes.filter(label="Term").select("uid", "name").rows())
     kinds = found.filter(label="IS_A").select("uid", "target").rows()
-    return Known(
+    return GraphNames(
         {label: nodes.filter(label=label)["name"].to_list() for label in _LABELS},
         tuple(sorted((terms[one], terms[wider]) for one, wider in kinds if {one, wider} <= terms.keys())),
     )

@@ -18,7 +18,7 @@ _ORDER = (
 
 
 @dataclass(frozen=True)
-class Writer:
+class HoconWriter:
     notes: Mapping[Keys, str]
     """The comment above each key or list item."""
     environment: Collection[str]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from governance_assets.compose.descriptions import ComponentFile, Kind, Property
-from governance_assets.compose.parts import Part, described_part
+from governance_assets.compose.components import SpecComponent, read_component
+from governance_assets.compose.config import ComponentFile, OntologyEntry, Property
 from governance_assets.compose.planning import terms
 from governance_assets.compose.planning.ontology import Ontology
 from governance_assets.errors import GovernanceError
@@ -25,9 +25,9 @@ FOLDER, _WHOLE = "components", "ontology.conf"
 
 @dataclass
 class Library:
-    parts: dict[str, Part] = field(default_factory=dict)
-    classes: dict[str, Kind] = field(default_factory=dict)
-    values: dict[str, Kind] = field(default_factory=dict)
+    components: dict[str, SpecComponent] = field(default_factory=dict)
+    classes: dict[str, OntologyEntry] = field(default_factory=dict)
+    values: dict[str, OntologyEntry] = field(default_factory=dict)
     properties: dict[str, Property] = field(default_factory=dict)
     ontology: Ontology = field(default_factory=Ontology)
     files: set[Path] = field(default_factory=set)
@@ -36,7 +36,7 @@ class Library:
 
     @property
     def words(self) -> set[str]:
-        used = (term for part in self.parts.values() for term in part.output.terms)
+        used = (term for component in self.components.values() for term in component.output.terms)
         stated = (term for triple in self.ontology.triples for term in triple)
         return {*self.classes, *self.values, *self.properties, *filter(terms.is_name, (*used, *stated))}
 
@@ -77,13 +77,13 @@ def load_library(specs: Path) -> Library:
     library.ontology |= Ontology.from_triples(_statements(library))
     for document, file in described:
         for name, given in file.components.items():
-            earlier = library.parts.pop(name, None)
+            earlier = library.components.pop(name, None)
             if given and earlier and earlier.place.file.parent == document.path.parent:
                 message = f"{short_path(earlier.place.file)} has a component of this name. Rename one."
                 problems.append(document.problem(("components", name), message))
             elif given:
                 try:
-                    library.parts[name] = described_part(name, given, document, library.ontology)
+                    library.components[name] = read_component(name, given, document, library.ontology)
                 except SpecError as error:
                     problems += error.problems
     if problems:

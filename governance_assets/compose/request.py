@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from governance_assets.compose.descriptions import NUMBER
-from governance_assets.compose.graph_names import Known, term_class
+from governance_assets.compose.config import NUMBER
+from governance_assets.compose.graph_names import GraphNames, term_class
 from governance_assets.compose.library import Library
 from governance_assets.compose.planning.model import Request
 from governance_assets.compose.planning.ontology import Ontology
@@ -17,9 +17,9 @@ Value = str | int | float
 
 
 @dataclass(frozen=True)
-class Wish:
+class ResolvedRequest:
     written: Request
-    request: Request
+    normalised: Request
     """In it, `(?x holds "a term")` has become `(?x holds ATerm)`."""
     values: Mapping[str, Mapping[str, Value]]
     """By property, the objects that components may take as parameters, each with its value."""
@@ -27,7 +27,7 @@ class Wish:
     """Each property with a fixed object."""
 
 
-def glossary_ontology(known: Known, library: Library, used: Collection[str]) -> Ontology:
+def glossary_ontology(known: GraphNames, library: Library, used: Collection[str]) -> Ontology:
     """The hierarchy above the terms in `used`. The rest of a large glossary would only slow the reasoner."""
     wider = defaultdict(list)
     taken = _taken(library)
@@ -46,17 +46,21 @@ def _taken(library: Library) -> set[str]:
     return {*library.classes, *library.values}
 
 
-def _without_stand_ins(triples: Collection[Triple], holding: Collection[str]) -> list[Triple]:
+def _with_classes_inlined(triples: Collection[Triple], holding: Collection[str]) -> list[Triple]:
     """`(?x holds ?y), (?y a Salary)` is another way to say `(?x holds Salary)`."""
     held = {o for _, p, o in triples if p in holding}
     classes = {s: o for s, p, o in triples if p == TYPE and s in held}
     return [(s, p, classes.get(o, o) if p in holding else o) for s, p, o in triples if classes.get(s) != o]
 
 
-def read_wish(text: str, origin: str, library: Library, known: Known, more_words: Collection[str]) -> Wish:
+def resolve_request(
+    text: str, origin: str, library: Library, known: GraphNames, more_words: Collection[str]
+) -> ResolvedRequest:
     written = parse_request(text, origin, library.ontology)
     kinds = {
-        slot: part.parameters[name] for part in library.parts.values() for name, slot in part.slots().items()
+        slot: component.parameters[name]
+        for component in library.components.values()
+        for name, slot in component.slots().items()
     }
     holding = {name for name, word in library.properties.items() if word.glossary}
     kinds |= {name: ["Term"] for name in holding}
@@ -65,7 +69,7 @@ def read_wish(text: str, origin: str, library: Library, known: Known, more_words
     conditions: set[tuple[str, Value]] = set()
     triples: list[Triple] = []
     free: set[str] = set()
-    for s, p, o in _without_stand_ins(written.triples, holding):
+    for s, p, o in _with_classes_inlined(written.triples, holding):
         value: Value = o
         if p in kinds and not is_variable(o):
             free.add(o)
@@ -85,10 +89,10 @@ def read_wish(text: str, origin: str, library: Library, known: Known, more_words
         raise GovernanceError(
             f"{origin}: `{variable}` stands for a term, not a column. Take it out of PRODUCE."
         )
-    return Wish(written, request, values, frozenset(conditions))
+    return ResolvedRequest(written, request, values, frozenset(conditions))
 
 
-def _value(text: str, kinds: list[str], known: Known) -> Value:
+def _value(text: str, kinds: list[str], known: GraphNames) -> Value:
     if NUMBER not in kinds:
         return known.spelling(text, kinds)
     try:

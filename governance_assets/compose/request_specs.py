@@ -56,7 +56,7 @@ def _planned(name: str, document: Document, project: Project, library: Library) 
     settings = {
         key: value for key in ("description", "schedule") if (value := document.public_values.get(key))
     }
-    wish = composer.read(given.request, "in the text")
+    request = composer.read(given.request, "in the text")
     file, line = document.locate(["request"])
     place = Place(document.path, line if file == document.path else 1)
-    return composer.write(wish, next(composer.flows(wish)), place, settings).file
+    return composer.write(request, next(composer.flows(request)), place, settings).file

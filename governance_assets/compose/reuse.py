@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from governance_assets.compose.graph_names import Known
+from governance_assets.compose.components import SAVED_TO, SpecComponent, carried
+from governance_assets.compose.graph_names import GraphNames
 from governance_assets.compose.library import Library
-from governance_assets.compose.parts import SAVED_TO, Part, carried
 from governance_assets.compose.planning.model import Pattern
 from governance_assets.compose.planning.syntax import parse_request
 from governance_assets.compose.planning.terms import TYPE, Triple, substitute
-from governance_assets.compose.request import Value, Wish, read_wish
+from governance_assets.compose.request import ResolvedRequest, Value, resolve_request
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.pipeline.hocon.problems import Place, SpecError
@@ -24,13 +24,13 @@ _COST = 0.5
 
 @dataclass(frozen=True)
 class Reusable:
-    part: Part
+    component: SpecComponent
     conditions: frozenset[tuple[str, Value]] = frozenset()
 
-    def suits(self, wish: Wish, library: Library) -> bool:
+    def suits(self, request: ResolvedRequest, library: Library) -> bool:
         """Entailment alone would take the groups of some tables for the groups of all."""
-        asked = {predicate for predicate, _ in wish.conditions}
-        for condition in self.conditions ^ wish.conditions:
+        asked = {predicate for predicate, _ in request.conditions}
+        for condition in self.conditions ^ request.conditions:
             word, surplus = library.properties.get(condition[0]), condition in self.conditions
             if word and word.narrows:
                 # Rows can be left out afterwards, but days cannot.
@@ -39,13 +39,13 @@ class Reusable:
             elif surplus:
                 if word and word.exact and condition[0] in asked:
                     return False
-            elif not self.part.inputs and condition[0] not in (TYPE, SAVED_TO):
+            elif not self.component.inputs and condition[0] not in (TYPE, SAVED_TO):
                 return False
         # A result has only the subjects for which all its columns are known, so it is no list of them all.
-        triples = () if self.part.inputs else self.part.output.triples
+        triples = () if self.component.inputs else self.component.output.triples
         rows = {s for s, p, o in triples if p == TYPE and o in CORE_LABELS}
         said = {p for s, p, o in triples if rows & {s, o}} - {"named"}
-        return said <= {p for _, p, _ in wish.request.triples}
+        return said <= {p for _, p, _ in request.normalised.triples}
 
 
 def persisted(file: SpecFile[Spec]) -> Iterator[Reusable]:
@@ -59,7 +59,7 @@ def persisted(file: SpecFile[Spec]) -> Iterator[Reusable]:
         yield from (Reusable(_property(file, annotation, name)) for name in annotation.properties)
 
 
-def provided(file: SpecFile[Spec], library: Library, words: set[str], known: Known) -> Reusable | None:
+def provided(file: SpecFile[Spec], library: Library, words: set[str], known: GraphNames) -> Reusable | None:
     """What `provides` says of the table `result`. Raises `SpecError`."""
     if not file.spec.provides:
         return None
@@ -68,26 +68,30 @@ def provided(file: SpecFile[Spec], library: Library, words: set[str], known: Kno
     except GovernanceError as error:
         raise SpecError([file.document.problem(["provides"], str(error))]) from None
     try:
-        wish = read_wish(file.spec.provides, "provides", library, known, words)
+        request = resolve_request(file.spec.provides, "provides", library, known, words)
     except GovernanceError:
         # It speaks of a role or a word that has since gone, which must not stop other requests.
         return None
-    exemplars = {variable: f"__{variable[1:]}" for variable in wish.request.variables}
+    exemplars = {variable: f"__{variable[1:]}" for variable in request.normalised.variables}
     output = Pattern(
-        tuple(exemplars[element] for element in wish.request.elements),
-        tuple(substitute(triple, exemplars) for triple in wish.request.triples),
+        tuple(exemplars[element] for element in request.normalised.elements),
+        tuple(substitute(triple, exemplars) for triple in request.normalised.triples),
     )
     columns = ", ".join(f'"{element[2:]}" AS "{element}"' for element in output.elements)
     query = {"spec": file.name, "stages": [{"type": "sql", "query": f"SELECT {columns} FROM input"}]}
-    piece = {"retrieve": {"queries": {"reused": query}}}
-    part = _part(file, "result", (), output, piece)
-    return Reusable(part, wish.conditions)
+    fragment = {"retrieve": {"queries": {"reused": query}}}
+    component = _part(file, "result", (), output, fragment)
+    return Reusable(component, request.conditions)
 
 
-def _part(file: SpecFile[Spec], what: str, inputs: tuple[Pattern, ...], output: Pattern, piece: Any) -> Part:
+def _part(
+    file: SpecFile[Spec], what: str, inputs: tuple[Pattern, ...], output: Pattern, fragment: Any
+) -> SpecComponent:
     description = f"Reuses {what} of the spec {file.name}"
     place = Place(*file.document.locate(["persist"] if inputs else ["provides"]))
-    return Part(f"{file.name}/{what}", description, _COST, inputs, output, piece, place, reuses=file.name)
+    return SpecComponent(
+        f"{file.name}/{what}", description, _COST, inputs, output, fragment, place, reuses=file.name
+    )
 
 
 def _reading(
@@ -97,15 +101,15 @@ def _reading(
     adds: list[Triple],
     match: str,
     columns: dict[str, str],
-) -> Part:
+) -> SpecComponent:
     inputs = (Pattern(("?row",), (("?row", TYPE, label or "Subject"),)),)
     returned = ", ".join(f"{value} AS {column}" for column, value in columns.items())
     query = {"cypher": f"{match}\nRETURN n.uid AS ?row, {returned}", "schema": {"?row": "string"}}
-    piece = {"depends_on": [file.name], "retrieve": {"queries": {"reused": query}}}
-    return _part(file, what, inputs, carried(inputs, tuple(adds)), piece)
+    fragment = {"depends_on": [file.name], "retrieve": {"queries": {"reused": query}}}
+    return _part(file, what, inputs, carried(inputs, tuple(adds)), fragment)
 
 
-def _edge(file: SpecFile[Spec], edge: Edge, nodes: dict[str, Node]) -> Part:
+def _edge(file: SpecFile[Spec], edge: Edge, nodes: dict[str, Node]) -> SpecComponent:
     backwards = edge.source.label in nodes
     near, far = (edge.target, edge.source) if backwards else (edge.source, edge.target)
     other = f"__{(far.label or 'linked').lower()}"
@@ -125,7 +129,7 @@ def _edge(file: SpecFile[Spec], edge: Edge, nodes: dict[str, Node]) -> Part:
     return _reading(file, edge.type, near.label, adds, f"MATCH {match}", columns)
 
 
-def _property(file: SpecFile[Spec], annotation: Annotation, name: str) -> Part:
+def _property(file: SpecFile[Spec], annotation: Annotation, name: str) -> SpecComponent:
     node = f"(n:`{annotation.label}`)" if annotation.label else "(n)"
     match = f"MATCH {node} WHERE n.`{name}` IS NOT NULL"
     adds = [("?row", name, f"__{name}")]

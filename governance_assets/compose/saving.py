@@ -8,7 +8,9 @@ from governance_assets.graph.facts import digest
 from governance_assets.home import replacing
 from governance_assets.pipeline.project import SUFFIXES
 
-_SEAL = "# Written by `governance compose`, which asks before it overwrites your edits. Checksum: {}\n"
+_CHECKSUM_LINE = (
+    "# Written by `governance compose`, which asks before it overwrites your edits. Checksum: {}\n"
+)
 
 
 def check_destination(path: Path) -> None:
@@ -22,11 +24,11 @@ def check_destination(path: Path) -> None:
 
 def save_spec(path: Path, text: str, overwrite: bool) -> None:
     old = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
-    seal, _, body = old.partition("\n")
-    if old.strip() and f"{seal}\n" != _SEAL.format(digest(body)) and not overwrite:
+    first_line, _, body = old.partition("\n")
+    if old.strip() and f"{first_line}\n" != _CHECKSUM_LINE.format(digest(body)) and not overwrite:
         raise GovernanceError(
             f"{path} was written or edited by a person. Choose another --out, or overwrite it with --yes."
         )
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path.resolve()) as draft:
-        draft.write_text(_SEAL.format(digest(text)) + text, encoding="utf-8")
+        draft.write_text(_CHECKSUM_LINE.format(digest(text)) + text, encoding="utf-8")

@@ -23,7 +23,7 @@ from governance_assets.ingest.store.source_store import Store
 from governance_assets.ingest.store.suppression import Erased, Traces, normalised, tombstone
 
 
-class _Note(BaseModel):
+class _PendingErasure(BaseModel):
     erased: list[str]
     since: int
     actor: str
@@ -48,7 +48,7 @@ def erase_person(graph: ContextGraph, name: str, actor: str) -> int:
         erased = Erased(home, manifest)
         ran = store.executions(manifest.sources.values()).select("execution", "user").unique().collect()
         traces = Traces.found_in(graph.journal.changes(), erased)
-        note = _Note(
+        note = _PendingErasure(
             erased=manifest.erased,
             since=graph.journal.position,
             actor=erased.scrubbed(actor),
@@ -68,7 +68,7 @@ def finish_erasure(graph: ContextGraph) -> None:
         if not home.erasure_note.exists():
             return
         _refuse_while_busy(home)
-        note, manifest = _Note.model_validate_json(home.erasure_note.read_bytes()), store.manifest()
+        note, manifest = _PendingErasure.model_validate_json(home.erasure_note.read_bytes()), store.manifest()
         manifest.erased = note.erased
         traces = Traces(Erased(home, manifest), note.results, note.queries)
         graph.progress("Erasing from the sources and the journal", 0, 0)

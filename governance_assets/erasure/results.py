@@ -10,10 +10,10 @@ import polars as pl
 from governance_assets.home import Home, replacing
 from governance_assets.ingest.store.suppression import Traces
 from governance_assets.pipeline.models.model import SPARK_FILES, SPARK_ITEMS
-from governance_assets.pipeline.tables import Phase, Tables
+from governance_assets.pipeline.tables import PhaseOutput, Tables
 
 
-class _Sieve:
+class _PersonFilter:
     def __init__(self, traces: Traces) -> None:
         self.erased, self._uids = traces.erased, {*traces.results, *traces.queries}
 
@@ -30,10 +30,10 @@ class _Sieve:
                 table = table.filter(~pl.Series(theirs, dtype=pl.Boolean))
         return table
 
-    def phase(self, old: Phase) -> Phase:
+    def phase(self, old: PhaseOutput) -> PhaseOutput:
         tables = {name: self.rows(table) for name, table in old.tables.items()}
         named = {key: self.erased.within(old.note[key]) for key in old.note.keys() & {"fit", "record"}}
-        return Phase(tables, {**old.note, **named}, old.model and self.model(old.model))
+        return PhaseOutput(tables, {**old.note, **named}, old.model and self.model(old.model))
 
     def model(self, old: Mapping[str, Any]) -> dict[str, Any]:
         """Spark's files cannot be sifted as text, so they go whole if they hold the name."""
@@ -44,7 +44,7 @@ class _Sieve:
 
 
 def erase_from_results(home: Home, traces: Traces) -> None:
-    sieve, tables = _Sieve(traces), Tables(home)
+    person_filter, tables = _PersonFilter(traces), Tables(home)
     exported = {file for name in ("exports", "sample") for file in (home.path / name).rglob("*")}
     for path in sorted((home.path / "tables").glob("*.duckdb")):
         # No spec's name starts with a dot. A new file is needed, since DuckDB leaves deleted rows on disk.
@@ -54,24 +54,24 @@ def erase_from_results(home: Home, traces: Traces) -> None:
         with home.lock(f"tables-{spec}"):
             tables.remove(draft)
             for day, name in (saved := tables.saved(spec)):
-                tables.save(draft, day, name, sieve.phase(old := tables.load(spec, day, name)))
+                tables.save(draft, day, name, person_filter.phase(old := tables.load(spec, day, name)))
                 exported.update(map(Path, old.note.get("files", ())))
             if saved:
                 tables.path(draft).replace(path)
-    _erase_from_files(sorted(file for file in exported if file.is_file()), sieve)
+    _erase_from_files(sorted(file for file in exported if file.is_file()), person_filter)
 
 
-def _erase_from_files(files: Iterable[Path], sieve: _Sieve) -> None:
+def _erase_from_files(files: Iterable[Path], person_filter: _PersonFilter) -> None:
     for file in files:
         if file.suffix == ".draft":
             file.unlink()
         elif file.suffix in (".parquet", ".csv"):
-            _sift_table(file, sieve)
+            _filter_table(file, person_filter)
         elif file.suffix in (".json", ".jsonl"):
-            _sift_json(file, sieve)
+            _filter_json(file, person_filter)
 
 
-def _sift_table(file: Path, sieve: _Sieve) -> None:
+def _filter_table(file: Path, person_filter: _PersonFilter) -> None:
     is_csv = file.suffix == ".csv"
     with file.open("rb") as opened:
         old = (
@@ -79,21 +79,21 @@ def _sift_table(file: Path, sieve: _Sieve) -> None:
             if is_csv
             else pl.read_parquet(opened)
         )
-    if len(new := sieve.rows(old)) < len(old):
+    if len(new := person_filter.rows(old)) < len(old):
         with replacing(file) as draft:
             new.write_csv(draft) if is_csv else new.write_parquet(draft)
 
 
-def _sift_json(file: Path, sieve: _Sieve) -> None:
+def _filter_json(file: Path, person_filter: _PersonFilter) -> None:
     """An array is a table's rows. Anything else, such as a model, keeps its shape."""
 
-    def sifted(value: Any) -> Any:
+    def filtered(value: Any) -> Any:
         if isinstance(value, list):
-            return [row for row in value if not any(map(sieve.is_theirs, row.values()))]
-        return sieve.erased.within(value)
+            return [row for row in value if not any(map(person_filter.is_theirs, row.values()))]
+        return person_filter.erased.within(value)
 
     text = file.read_text(encoding="utf-8")
     old = [json.loads(part) for part in (text.split("\n") if file.suffix == ".jsonl" else [text]) if part]
-    if (new := list(map(sifted, old))) != old:
+    if (new := list(map(filtered, old))) != old:
         with replacing(file) as draft:
             draft.write_text("".join(f"{json.dumps(value)}\n" for value in new), encoding="utf-8")

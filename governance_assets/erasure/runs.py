@@ -24,13 +24,13 @@ _RECORDS = (
 def erase_from_runs(home: Home, erased: Erased) -> None:
     folder = home.path / "dagster"
     for file in sorted(folder.rglob("*.db")):
-        _sift_database(file, erased)
+        _scrub_sqlite(file, erased)
     if (folder / "dagster.yaml").exists():
         from governance_assets.orchestration.instance import opened_instance, postgres_url
 
         with opened_instance(home) as instance:
             if url := postgres_url(instance):
-                _sift_postgres(url.replace("+psycopg2", "", 1), erased)
+                _scrub_postgres(url.replace("+psycopg2", "", 1), erased)
     for file in sorted(folder.rglob("*")):
         if file.suffix in (".log", ".out", ".err") and file.is_file():
             old = file.read_text(encoding="utf-8", errors="replace")
@@ -39,13 +39,13 @@ def erase_from_runs(home: Home, erased: Erased) -> None:
                     draft.write_text(new, encoding="utf-8")
 
 
-def _sift_database(file: Path, erased: Erased) -> None:
+def _scrub_sqlite(file: Path, erased: Erased) -> None:
     columns = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
     with closing(sqlite3.connect(file, 60)) as database:
         for table, column in database.execute(columns).fetchall():
             records = f'SELECT rowid, "{column}" FROM "{table}" WHERE "{column}" LIKE \'{{"%\''
             for row, text in database.execute(records).fetchall():
-                if (new := _sifted(old := json.loads(text), erased)) != old:
+                if (new := _scrubbed(old := json.loads(text), erased)) != old:
                     database.execute(
                         f'UPDATE "{table}" SET "{column}" = ? WHERE rowid = ?', [json.dumps(new), row]
                     )
@@ -54,7 +54,7 @@ def _sift_database(file: Path, erased: Erased) -> None:
         database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _sift_postgres(url: str, erased: Erased) -> None:
+def _scrub_postgres(url: str, erased: Erased) -> None:
     """The database may hold other tables, so only those of Dagster's that have free text are read."""
     import psycopg
 
@@ -63,18 +63,18 @@ def _sift_postgres(url: str, erased: Erased) -> None:
             with database.cursor("records") as records:
                 records.execute(f"SELECT id, {column} FROM {table} WHERE {column} LIKE '{{%'")
                 for row, text in records:
-                    if (new := _sifted(old := json.loads(text), erased)) != old:
+                    if (new := _scrubbed(old := json.loads(text), erased)) != old:
                         database.execute(
                             f"UPDATE {table} SET {column} = %s WHERE id = %s", [json.dumps(new), row]
                         )
 
 
-def _sifted(value: Any, erased: Erased, key: str = "") -> Any:
+def _scrubbed(value: Any, erased: Erased, key: str = "") -> Any:
     match value:
         case dict():
-            return {name: _sifted(item, erased, name) for name, item in value.items()}
+            return {name: _scrubbed(item, erased, name) for name, item in value.items()}
         case list():
-            return [_sifted(item, erased, key) for item in value]
+            return [_scrubbed(item, erased, key) for item in value]
         case str() if key == "md_str":
             return _without_lines(value, erased)
         case str() if key in _TEXTS:

@@ -20,36 +20,38 @@ from governance_assets.ingest.store.source_store import (
 )
 from governance_assets.ingest.store.suppression import Erased, Traces
 
-Sieve = Callable[[pl.DataFrame], pl.DataFrame]
+RowFilter = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 def erase_from_store(store: Store, manifest: Manifest) -> None:
     """One commit, which also makes `manifest.erased` count."""
     erased = Erased(store.home, manifest)
     for source in manifest.sources.values():
-        _sift_source(store, source, erased)
+        _filter_source(store, source, erased)
     keep_common(store, manifest)
     manifest.resolved_at = manifest.cache = None
     store.commit(manifest)
 
 
-def _sift_source(store: Store, source: Source, erased: Erased) -> None:
-    def sifted(file: str, schema: pl.Schema, sieve: Sieve) -> str:
-        new = sieve(old := store.scan([file], schema).collect())
+def _filter_source(store: Store, source: Source, erased: Erased) -> None:
+    def filtered(file: str, schema: pl.Schema, row_filter: RowFilter) -> str:
+        new = row_filter(old := store.scan([file], schema).collect())
         return file if new.equals(old) else store.write(file.partition("-")[0], new)
 
-    source.snapshots = {kind: sifted(file, RECORDS, erased.facts) for kind, file in source.snapshots.items()}
-    source.events = [sifted(file, RECORDS, erased.facts) for file in source.events]
-    source.lineage = [sifted(file, EVENTS, erased.events) for file in source.lineage]
-    source.occurrences = [sifted(file, OCCURRENCES, erased.occurrences) for file in source.occurrences]
-    source.executions = [sifted(file, EXECUTIONS, erased.executions) for file in source.executions]
+    source.snapshots = {
+        kind: filtered(file, RECORDS, erased.facts) for kind, file in source.snapshots.items()
+    }
+    source.events = [filtered(file, RECORDS, erased.facts) for file in source.events]
+    source.lineage = [filtered(file, EVENTS, erased.events) for file in source.lineage]
+    source.occurrences = [filtered(file, OCCURRENCES, erased.occurrences) for file in source.occurrences]
+    source.executions = [filtered(file, EXECUTIONS, erased.executions) for file in source.executions]
     ran = store.executions([source]).select("statement").unique().collect()
     source.statements = [
-        sifted(file, STATEMENTS, lambda rows: rows.join(ran, "statement", "semi", maintain_order="left"))
+        filtered(file, STATEMENTS, lambda rows: rows.join(ran, "statement", "semi", maintain_order="left"))
         for file in source.statements
     ]
     for load in source.loads.values():
-        load.rejects = load.rejects and sifted(load.rejects, REJECTS, erased.rejects)
+        load.rejects = load.rejects and filtered(load.rejects, REJECTS, erased.rejects)
 
 
 def erase_from_journal(journal: Journal, traces: Traces, since: int) -> None:

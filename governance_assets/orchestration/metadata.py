@@ -8,10 +8,10 @@ import dagster as dg
 import polars as pl
 
 from governance_assets.orchestration.score_plot import score_plot
-from governance_assets.pipeline.cells import cell_text
+from governance_assets.pipeline.formatting import cell_text
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.pipeline.tables import Phase
+from governance_assets.pipeline.tables import PhaseOutput
 
 LEFT_OUT = "left out of "
 
@@ -56,12 +56,12 @@ def _table(file: SpecFile[Spec], table: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def of_retrieve(file: SpecFile[Spec], phase: Phase) -> dict[str, Any]:
+def of_retrieve(file: SpecFile[Spec], phase: PhaseOutput) -> dict[str, Any]:
     each = {f"rows of {name}": len(table) for name, table in phase.tables.items() if name != "retrieved"}
     return {"cypher": dg.MetadataValue.md(queries(file)), **each, **_table(file, phase.tables["retrieved"])}
 
 
-def of_train(file: SpecFile[Spec], phase: Phase) -> dict[str, Any]:
+def of_train(file: SpecFile[Spec], phase: PhaseOutput) -> dict[str, Any]:
     shown = _table(file, phase.tables["result"])
     if not (fit := phase.note["fit"]):
         return shown
@@ -85,7 +85,7 @@ def of_train(file: SpecFile[Spec], phase: Phase) -> dict[str, Any]:
     return shown
 
 
-def of_persist(phase: Phase) -> dict[str, Any]:
+def of_persist(phase: PhaseOutput) -> dict[str, Any]:
     note = phase.note
     return {
         "outcome": note["withheld"] or f"{note['written']:,} nodes and edges changed.",

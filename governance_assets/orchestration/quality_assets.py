@@ -65,7 +65,7 @@ def _checked(report: Report, zone: str, title: str, name: str) -> dg.AssetCheckR
     return dg.AssetCheckResult(
         check_name=name,
         passed=after.passed,
-        severity=dg.AssetCheckSeverity["ERROR" if step.refusal else "WARN"],
+        severity=dg.AssetCheckSeverity["ERROR" if step.failure else "WARN"],
         description=f"{after.satisfied:,} of {after.rows:,} rows satisfy {title}.",
         metadata={"before": before.percent, "after": after.percent, "remark": before.remark or ""},
     )

@@ -19,9 +19,9 @@ from governance_assets.pipeline.hocon.problems import Problem, short_path
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.run_checks import RunCheck, enough_rows, good_fit
-from governance_assets.pipeline.tables import Phase
+from governance_assets.pipeline.tables import PhaseOutput
 
-Result = Iterator[dg.MaterializeResult[Phase]]
+Result = Iterator[dg.MaterializeResult[PhaseOutput]]
 PHASES = ("retrieve", "train", "persist")
 
 
@@ -82,7 +82,7 @@ def spec_assets(
         kinds={"scikitlearn", "duckdb"} if models else {"duckdb"},
         check_specs=[dg.AssetCheckSpec("good_fit", asset=train_key, blocking=True)] if models else None,
     )
-    def train(context: dg.AssetExecutionContext, retrieved: Phase) -> Result:
+    def train(context: dg.AssetExecutionContext, retrieved: PhaseOutput) -> Result:
         with running(context) as run:
             phase = run.train(retrieved)
         yield _result(
@@ -95,7 +95,7 @@ def spec_assets(
         description=str(about or f"The results of `{name}`."),
         kinds={"neo4j"},
     )
-    def persist(context: dg.AssetExecutionContext, trained: Phase) -> Result:
+    def persist(context: dg.AssetExecutionContext, trained: PhaseOutput) -> Result:
         with running(context) as run:
             phase = run.persist(trained, context.run.run_id)
         yield _result(phase, metadata.of_persist(phase), {})
@@ -103,28 +103,30 @@ def spec_assets(
     return [retrieve, train, persist]
 
 
-def _result(phase: Phase, shown: dict[str, Any], gates: dict[str, RunCheck]) -> dg.MaterializeResult[Phase]:
-    checks = [
+def _result(
+    phase: PhaseOutput, shown: dict[str, Any], checks: dict[str, RunCheck]
+) -> dg.MaterializeResult[PhaseOutput]:
+    results = [
         dg.AssetCheckResult(
             check_name=name,
-            passed=gate.passed,
-            description=gate.message,
-            severity=dg.AssetCheckSeverity.ERROR if gate.binding else dg.AssetCheckSeverity.WARN,
+            passed=check.passed,
+            description=check.message,
+            severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
         )
-        for name, gate in gates.items()
+        for name, check in checks.items()
     ]
     version = dg.DataVersion(phase.note["data"])
-    return dg.MaterializeResult(value=phase, metadata=shown, data_version=version, check_results=checks)
+    return dg.MaterializeResult(value=phase, metadata=shown, data_version=version, check_results=results)
 
 
 def broken_spec(name: str, problems: Sequence[Problem]) -> dg.AssetSpec:
-    """Stands in for a spec's assets until it is mended. It cannot be materialised, so it fails no run."""
+    """Replaces a broken spec's assets until it is fixed. It cannot be materialised, so it fails no run."""
     listed = "\n".join(map(str, problems))
     usable = re.fullmatch(r"[\w/-]+", name, re.ASCII)
     path = name.split("/") if usable else [f"{plain_name(name)}_{digest(name)[:4]}"]
     return dg.AssetSpec(
         [*path, "spec_error"],
         group_name="broken_specs",
-        description=f"{problems[0]}\n\nMend the spec, and its assets return.\n\n```\n{listed}\n```",
+        description=f"{problems[0]}\n\nFix the spec, and its assets return.\n\n```\n{listed}\n```",
         metadata={"problems": listed},
     )

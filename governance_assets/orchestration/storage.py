@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from governance_assets.home import Home
 from governance_assets.orchestration.failures import as_failure
-from governance_assets.pipeline.tables import Phase, Tables
+from governance_assets.pipeline.tables import PhaseOutput, Tables
 
 
 def _connect(path: Path) -> AbstractContextManager[DuckDBPyConnection]:
@@ -26,7 +26,7 @@ class PhaseIOManager(dg.IOManager):
     def __init__(self, home: Home) -> None:
         self.tables = Tables(home, _connect)
 
-    def handle_output(self, context: dg.OutputContext, obj: Phase) -> None:
+    def handle_output(self, context: dg.OutputContext, obj: PhaseOutput) -> None:
         spec, phase = context.asset_key.path
         with as_failure():
             self.tables.save(spec, date.fromisoformat(context.asset_partition_key), phase, obj)
@@ -36,7 +36,7 @@ class PhaseIOManager(dg.IOManager):
                 {"DuckDB file": dg.MetadataValue.path(self.tables.path(spec)), "tables": names}
             )
 
-    def load_input(self, context: dg.InputContext) -> Phase:
+    def load_input(self, context: dg.InputContext) -> PhaseOutput:
         spec, phase = context.asset_key.path
         with as_failure():
             return self.tables.load(spec, date.fromisoformat(context.asset_partition_key), phase)

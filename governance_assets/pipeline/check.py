@@ -50,7 +50,7 @@ def check(project: Project, names: Sequence[str], home: Home) -> Findings:
                 if neo4j_address():
                     present |= {name for (name,) in graph.read(_ALL_NAMES).values}
                 for file in files if present else ():
-                    errors[file.name] += _refused_queries(file, graph)
+                    errors[file.name] += _invalid_queries(file, graph)
                     unchecked = None
             except GovernanceError as error:
                 unchecked = str(error).removesuffix(".")
@@ -64,7 +64,7 @@ def check(project: Project, names: Sequence[str], home: Home) -> Findings:
     return Findings(errors, warnings, unchecked if files else None)
 
 
-def _refused_queries(file: SpecFile[Spec], graph: ContextGraph) -> Iterator[Problem]:
+def _invalid_queries(file: SpecFile[Spec], graph: ContextGraph) -> Iterator[Problem]:
     given = file.spec.retrieve.parameters | time_parameters(today(), file.spec.window)
     for keys, query in file.spec.cypher_queries():
         try:

@@ -12,7 +12,7 @@ from governance_assets.pipeline.quality_spec import forget_runs
 from governance_assets.pipeline.tables import Tables
 from governance_assets.quality.lake import Lake
 from governance_assets.quality.measurements import record_scores
-from governance_assets.quality.moves import delete_dataset
+from governance_assets.quality.operations import delete_dataset
 
 
 def persisted_specs(graph: ContextGraph) -> list[str]:

@@ -28,14 +28,14 @@ from governance_assets.pipeline.retrieve.config import RECOMMENDED
 from governance_assets.pipeline.retrieve.gather import gather, read_cypher
 from governance_assets.pipeline.run_checks import enough_rows, good_fit
 from governance_assets.pipeline.run_records import read_by, record_of
-from governance_assets.pipeline.stages.registry import blamed_on
+from governance_assets.pipeline.stages.registry import errors_at
 from governance_assets.pipeline.staleness import inputs_of
-from governance_assets.pipeline.tables import Phase, Tables, content_hash
+from governance_assets.pipeline.tables import PhaseOutput, Tables, content_hash
 from governance_assets.pipeline.train import train
 
 
 @dataclass(frozen=True)
-class Plan:
+class PersistPlan:
     """What persisting would do."""
 
     facts: pl.DataFrame
@@ -80,7 +80,7 @@ class SpecRun:
             home=self._graph.home,
         )
 
-    def retrieve(self) -> Phase:
+    def retrieve(self) -> PhaseOutput:
         with self.file.reporting():
             inputs, tables = self._gather()
             if inputs["graph"] != self._graph.input_version():
@@ -89,22 +89,26 @@ class SpecRun:
                     del self._context
                     inputs, tables = self._gather()
         rows, reads = len(tables["retrieved"]), read_by(self.file)
-        return Phase(tables, self._note(content_hash(tables), inputs=inputs, rows=rows, reads=reads))
+        return PhaseOutput(tables, self._note(content_hash(tables), inputs=inputs, rows=rows, reads=reads))
 
-    def train(self, retrieved: Phase) -> Phase:
+    def train(self, retrieved: PhaseOutput) -> PhaseOutput:
         with self.file.reporting():
             context = replace(self._context, tables=retrieved.tables)
             trained = train(self.spec.train, retrieved.tables["retrieved"], context)
         fit = asdict(replace(trained.fit, saved={})) if trained.fit else None
         note = self._note(content_hash(trained.tables), made_from=retrieved.note["data"], fit=fit)
-        return Phase(trained.tables, note, trained.fit.saved if trained.fit and trained.fit.fitted else None)
+        return PhaseOutput(
+            trained.tables, note, trained.fit.saved if trained.fit and trained.fit.fitted else None
+        )
 
-    def plan(self, retrieved: Phase, trained: Phase) -> Plan:
+    def plan(self, retrieved: PhaseOutput, trained: PhaseOutput) -> PersistPlan:
         tables, graph, fit = {**retrieved.tables, **trained.tables}, self._graph, trained.note["fit"]
         old, latest = graph.facts(self._origin), graph.journal.latest().get(self._origin)
         current = latest.provenance.get("partition") if latest else None
         if fit and not fit["fitted"]:
-            return Plan(old.clear(), old.clear(), {}, {}, current, f"{fit['outcome']} Nothing was replaced.")
+            return PersistPlan(
+                old.clear(), old.clear(), {}, {}, current, f"{fit['outcome']} Nothing was replaced."
+            )
         others = graph.journal.asserted(
             IS_NODE & (pl.col("key") != ANNOTATION) & (pl.col("origin") != self._origin)
         )
@@ -116,7 +120,7 @@ class SpecRun:
             kept, besides = {}, FACTS.to_frame()
             if recommending := self.spec.persist.recommendations:
                 names = dict(NameIndex(graph.journal).nodes.select("uid", "name").iter_rows())
-                with blamed_on(key := "persist.recommendations"):
+                with errors_at(key := "persist.recommendations"):
                     kept[RECOMMENDED], missed = best(recommending, tables["result"], names)
                 results.unmatched |= {key: missed} if missed else {}
                 besides = facts_of(kept[RECOMMENDED])
@@ -124,10 +128,10 @@ class SpecRun:
             if wanted := self.spec.persist.files:
                 root = self.file.folder / Path(wanted.path).expanduser() if wanted.path else None
                 folder = (root or graph.home.path / "exports") / self.file.name / str(self.day)
-                with blamed_on("persist.files"):
+                with errors_at("persist.files"):
                     files = planned(wanted, folder, tables | kept, trained.model)
         if current and current > str(self.day):
-            return Plan(
+            return PersistPlan(
                 facts,
                 old.clear(),
                 results.unmatched,
@@ -136,14 +140,14 @@ class SpecRun:
                 f"The graph keeps {current}, which is newer.",
                 kept,
             )
-        return Plan(facts, differences(old, facts), results.unmatched, files, current, tables=kept)
+        return PersistPlan(facts, differences(old, facts), results.unmatched, files, current, tables=kept)
 
-    def persist(self, trained: Phase, run_id: str) -> Phase:
+    def persist(self, trained: PhaseOutput, run_id: str) -> PhaseOutput:
         retrieved = self._tables.load(self.file.name, self.day, "retrieve")
         # Dagster's checks guard a whole run. These guard a persist that is launched by itself.
-        for gate in (enough_rows(self.spec, retrieved), good_fit(self.spec, trained)):
-            if gate.blocks:
-                raise GovernanceError(f"`{self.file.name}` is not persisted. {gate.message}")
+        for check in (enough_rows(self.spec, retrieved), good_fit(self.spec, trained)):
+            if check.blocks:
+                raise GovernanceError(f"`{self.file.name}` is not persisted. {check.message}")
         if (
             trained.note["made_from"] != retrieved.note["data"]
             or trained.note["version"] != self.file.version
@@ -153,7 +157,7 @@ class SpecRun:
             )
         with self._graph.writing():
             plan = self.plan(retrieved, trained)
-            with self.file.reporting(), blamed_on("persist.files"):
+            with self.file.reporting(), errors_at("persist.files"):
                 for path, content in plan.files.items():
                     export(path, content)
             # A newer day is recorded even if nothing differs, or an older day could replace it later.
@@ -179,7 +183,7 @@ class SpecRun:
             run=run_id,
             record=record_of(self.file, retrieved.note.get("reads", []), kept, plan.files),
         )
-        return Phase(plan.tables, note)
+        return PhaseOutput(plan.tables, note)
 
     def _gather(self) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
         inputs = inputs_of(self._project, self.file.name, self._graph, self._tables)

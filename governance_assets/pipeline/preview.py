@@ -57,9 +57,9 @@ def preview(
         [plan.facts.select("label", facts=1), plan.changes.select("label", asserted=~gone, retracted=gone)],
         how="diagonal",
     )
-    gates = (enough_rows(run.spec, retrieved), good_fit(run.spec, trained))
+    checks = (enough_rows(run.spec, retrieved), good_fit(run.spec, trained))
     remarks = [
-        *(f"A check would block it. {gate.message}" for gate in gates if gate.blocks),
+        *(f"A check would block it. {check.message}" for check in checks if check.blocks),
         *filter(None, [plan.withheld]),
         *(f"{key}: {rows:,} rows name a node that does not exist." for key, rows in plan.unmatched.items()),
     ]

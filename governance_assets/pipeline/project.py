@@ -104,10 +104,10 @@ def read_specs(folder: Path | None = None, words: Sequence[str] = ()) -> Project
     """
     project = Project(folder or specs_folder())
     given = [Path(word).resolve() for word in words if Path(word).suffix in SUFFIXES and Path(word).is_file()]
-    for prefix, block_type, loaded in (("", Spec, project.specs), (SOURCES, SourceSpec, project.sources)):
+    for prefix, config_type, loaded in (("", Spec, project.specs), (SOURCES, SourceSpec, project.sources)):
         own = {path.stem: path for path in given if (path.parent.name + "/" == SOURCES) == bool(prefix)}
         paths = [path for path in _spec_files(project.folder / prefix) if path.stem not in own]
-        _load([*paths, *own.values()], prefix, block_type, loaded, project)
+        _load([*paths, *own.values()], prefix, config_type, loaded, project)
     return project
 
 
@@ -119,7 +119,7 @@ def _spec_files(folder: Path) -> list[Path]:
 def _load(
     paths: Sequence[Path],
     prefix: str,
-    block_type: type[ConfigModel],
+    config_type: type[ConfigModel],
     loaded: dict[str, SpecFile[Any]],
     project: Project,
 ) -> None:
@@ -143,7 +143,7 @@ def _load(
                 project.requests[name] = documents[path]
                 continue
             is_quality = not prefix and _is_quality(documents[path])
-            file = spec_file(name, documents[path], QualitySpec if is_quality else block_type)
+            file = spec_file(name, documents[path], QualitySpec if is_quality else config_type)
             _claim_name(path, taken)
         except SpecError as error:
             # A file that others include need not be a whole spec by itself.
@@ -152,8 +152,8 @@ def _load(
                     error.problems
                 )
         else:
-            shelf: dict[str, SpecFile[Any]] = project.quality if is_quality else loaded
-            shelf[name] = file
+            group: dict[str, SpecFile[Any]] = project.quality if is_quality else loaded
+            group[name] = file
             project.files.update(file.scripts)
 
 

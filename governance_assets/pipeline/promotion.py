@@ -11,11 +11,11 @@ from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.project import Project, read_specs
 from governance_assets.pipeline.quality_spec import QualitySpec
 from governance_assets.pipeline.spec_file import SpecFile
-from governance_assets.quality.config import Context, Mask, Quality, Subject
+from governance_assets.quality.config import Context, DatasetConfig, Mask, Quality
 from governance_assets.quality.lake import Lake
-from governance_assets.quality.moves import assess_dataset
+from governance_assets.quality.operations import assess_dataset
 from governance_assets.quality.report import Report
-from governance_assets.quality.zones import Zone, must_lead, zone_named
+from governance_assets.quality.zones import Zone, check_promotion, zone_named
 
 Contract = SpecFile[QualitySpec] | None
 
@@ -33,7 +33,7 @@ def quality_named(word: str) -> SpecFile[QualitySpec]:
 
 def land(
     graph: ContextGraph,
-    dataset: Subject,
+    dataset: DatasetConfig,
     name: str | None,
     masks: Mapping[str, Mask],
     spec: str | None,
@@ -49,7 +49,7 @@ def land(
     layout = known.dataset.model_dump(exclude={"path", "stored"}) if known else {}
     given = dataset.model_dump(exclude_none=True) | {"path": dataset.location(Path())}
     quality = Quality(
-        dataset=Subject(**layout | given),
+        dataset=DatasetConfig(**layout | given),
         zone="landing",
         requirements=_context(contract, "landing").requirements,
         mask={**(known.mask if known else {}), **masks},
@@ -65,12 +65,12 @@ def promote(
     stored = Lake(graph.home).find(text)
     zone = zone_named(to, after=stored.zone)
     try:
-        must_lead(stored.zone, zone)
+        check_promotion(stored.zone, zone)
     except GovernanceError as error:
         raise GovernanceError(f"{stored}: {error}") from None
     contract = quality_named(spec) if spec else _contract(read_specs(), stored.name)
     quality = Quality(
-        dataset=Subject(stored=stored.name),
+        dataset=DatasetConfig(stored=stored.name),
         zone=stored.zone,
         promote=[_context(contract, zone).model_copy(update={"improve": improve})],
         seed=contract.spec.quality.seed if contract else 0,
@@ -91,7 +91,7 @@ def _contract(project: Project, name: str) -> Contract:
     return next(iter(about), None)
 
 
-def _names(dataset: Subject) -> tuple[str | None, ...]:
+def _names(dataset: DatasetConfig) -> tuple[str | None, ...]:
     return dataset.stored, dataset.table, Path(dataset.path or "").name.partition(".")[0]
 
 

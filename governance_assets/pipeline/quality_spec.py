@@ -20,7 +20,7 @@ from governance_assets.pipeline.spec import Keys, Schedule
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.quality.config import Quality
 from governance_assets.quality.lake import Lake
-from governance_assets.quality.moves import assess_dataset
+from governance_assets.quality.operations import assess_dataset
 from governance_assets.quality.report import Report
 from governance_assets.quality.requirements.relations import Reference
 from governance_assets.quality.source import Source

@@ -3,28 +3,28 @@
 from dataclasses import dataclass
 
 from governance_assets.pipeline.spec import Spec
-from governance_assets.pipeline.tables import Phase
+from governance_assets.pipeline.tables import PhaseOutput
 
 
 @dataclass(frozen=True)
 class RunCheck:
     passed: bool
     message: str
-    binding: bool
+    blocking: bool
     """Whether the spec sets a floor. Without one, a failure only warns."""
 
     @property
     def blocks(self) -> bool:
-        return self.binding and not self.passed
+        return self.blocking and not self.passed
 
 
-def enough_rows(spec: Spec, retrieved: Phase) -> RunCheck:
+def enough_rows(spec: Spec, retrieved: PhaseOutput) -> RunCheck:
     rows, least = retrieved.note["rows"], spec.retrieve.min_rows
     floor = f", and `retrieve.min_rows` asks for {least:,}" if least else ""
     return RunCheck(rows >= max(least, 1), f"Retrieved {rows:,} rows{floor}.", bool(least))
 
 
-def good_fit(spec: Spec, trained: Phase) -> RunCheck:
+def good_fit(spec: Spec, trained: PhaseOutput) -> RunCheck:
     fit, least = trained.note["fit"], spec.train.min_score
     if not fit:
         return RunCheck(True, "The spec has no model.", False)

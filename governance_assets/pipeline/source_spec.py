@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from governance_assets.config import Names, refuse
+from governance_assets.config import Names, fail_at
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.topic import Topic
@@ -43,11 +43,11 @@ class SourceSpec(Options):
     @model_validator(mode="after")
     def _has_input(self) -> Self:
         if not self.path and not self.kafka:
-            refuse("path", "a source needs a `path`, or a `kafka` block with `brokers` and a `topic`.")
+            fail_at("path", "a source needs a `path`, or a `kafka` block with `brokers` and a `topic`.")
         if any(path.lower().startswith("kafka://") for path in self.path):
-            refuse("path", 'write a topic as `kafka { brokers = "host:port", topic = name }`.')
+            fail_at("path", 'write a topic as `kafka { brokers = "host:port", topic = name }`.')
         if self.profile and self.kafka:
-            refuse("profile", "a topic has no tables to profile. Give it a source spec of its own.")
+            fail_at("profile", "a topic has no tables to profile. Give it a source spec of its own.")
         return self
 
     def topics(self) -> list[Location]:

@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from governance_assets.config import ConfigModel, Names, refuse
+from governance_assets.config import ConfigModel, Names, fail_at
 from governance_assets.errors import did_you_mean
 from governance_assets.pipeline.persist.config import Persist
 from governance_assets.pipeline.retrieve.config import PHASE_TABLES, Retrieve
@@ -88,7 +88,7 @@ class Spec(ConfigModel):
             for place, item in enumerate(getattr(self.persist.graph, part)):
                 if item.table not in known:
                     advice = did_you_mean(item.table, known) or f" Choose from: {', '.join(known)}."
-                    refuse(("persist", "graph", part, place, "table"), f"no table `{item.table}`.{advice}")
+                    fail_at(("persist", "graph", part, place, "table"), f"no table `{item.table}`.{advice}")
         return self
 
     def stages(self) -> Iterator[tuple[Keys, Stage]]:

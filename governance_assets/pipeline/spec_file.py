@@ -57,15 +57,15 @@ class SpecFile(Generic[B]):
         return str(Problem(*self.document.locate(keys), "", message))
 
 
-def spec_file(name: str, document: Document, block_type: type[B]) -> SpecFile[B]:
+def spec_file(name: str, document: Document, config_type: type[B]) -> SpecFile[B]:
     """Raises `SpecError`."""
-    spec, folder = validate(document, block_type), document.path.parent
+    spec, folder = validate(document, config_type), document.path.parent
     scripts: list[Path] = []
     if isinstance(spec, Spec):
         scripts += [function_file(q.script, folder) for q in spec.retrieve.queries.values() if q.script]
         scripts += [file for _, stage in spec.stages() for file in stage.files(folder)]
     # Variables that only other specs use are left out, so that an edit to a shared file spares this spec.
-    values = {key: document.public_values.get(key) for key in block_type.model_fields}
+    values = {key: document.public_values.get(key) for key in config_type.model_fields}
     order = list(spec.retrieve.queries) if isinstance(spec, Spec) else []
     version = digest(json.dumps([values, order], sort_keys=True), *(file.read_bytes() for file in scripts))
     return SpecFile(name, document, spec, version, tuple(scripts))

@@ -23,7 +23,7 @@ _INDEX = "CREATE TABLE IF NOT EXISTS phases (day DATE, phase TEXT, note TEXT, sc
 
 
 @dataclass(frozen=True)
-class Phase:
+class PhaseOutput:
     """What retrieve, train or persist made for one day."""
 
     tables: Mapping[str, pl.DataFrame]
@@ -52,7 +52,7 @@ class Tables:
     def path(self, spec: str) -> Path:
         return self._home.path / "tables" / f"{spec}.duckdb"
 
-    def save(self, spec: str, day: date, name: str, phase: Phase) -> None:
+    def save(self, spec: str, day: date, name: str, phase: PhaseOutput) -> None:
         with self._opened(spec) as database:
             database.execute(f'BEGIN; CREATE SCHEMA IF NOT EXISTS "{day}"')
             old = database.execute(
@@ -74,14 +74,14 @@ class Tables:
             database.execute("INSERT INTO phases VALUES (?, ?, ?, ?, ?)", [day, name, *texts])
             database.execute("COMMIT")
 
-    def load(self, spec: str, day: date, name: str) -> Phase:
+    def load(self, spec: str, day: date, name: str) -> PhaseOutput:
         if self.path(spec).exists():
             with self._opened(spec) as database:
                 query = "SELECT note, schemas, model FROM phases WHERE day = ? AND phase = ?"
                 for found in database.execute(query, [day, name]).fetchall():
                     note, schemas, model = map(json.loads, found)
                     tables = {table: _read(database, day, table, text) for table, text in schemas.items()}
-                    return Phase(tables, note, model)
+                    return PhaseOutput(tables, note, model)
         raise GovernanceError(
             f"`{spec}/{name}` has not been materialised for {day}. Run `governance run {spec} --date {day}`."
         )

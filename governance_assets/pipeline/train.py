@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
-from governance_assets.config import ConfigModel, refuse
+from governance_assets.config import ConfigModel, fail_at
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
 from governance_assets.pipeline.context import StageContext
@@ -20,7 +20,7 @@ from governance_assets.pipeline.models.spark import requirements
 from governance_assets.pipeline.models.spark.clusters import unsupported
 from governance_assets.pipeline.models.spark.engine import SparkEngine
 from governance_assets.pipeline.models.spark.session import session
-from governance_assets.pipeline.stages.registry import STAGES, apply_stages, blamed_on
+from governance_assets.pipeline.stages.registry import STAGES, apply_stages, errors_at
 from governance_assets.pipeline.stages.stage import Stage
 
 __all__ = ["Fit", "Train", "Trained", "train"]
@@ -62,11 +62,11 @@ class Train(ConfigModel):
     @model_validator(mode="after")
     def _settings_have_an_effect(self) -> Self:
         if self.split and not any(isinstance(model, Clustering) for model in self.models):
-            refuse("split", "needs a clustering model. Patterns are counted exactly, on all rows.")
+            fail_at("split", "needs a clustering model. Patterns are counted exactly, on all rows.")
         if self.min_score is not None and not self.models:
-            refuse("min_score", "needs a `model` to score.")
+            fail_at("min_score", "needs a `model` to score.")
         if self.engine == "spark" and not self.models:
-            refuse("engine", "needs a `model` to fit. Stages always run in this process.")
+            fail_at("engine", "needs a `model` to fit. Stages always run in this process.")
         return self
 
     @model_validator(mode="after")
@@ -74,7 +74,7 @@ class Train(ConfigModel):
         if self.engine == "spark" and (clusterings := [m for m in self.models if isinstance(m, Clustering)]):
             reasons = [unsupported(one) for model in clusterings for one in model.candidates()]
             if all(reasons):
-                refuse("engine", f"{reasons[0]}. Change the model, or use `engine = local`.")
+                fail_at("engine", f"{reasons[0]}. Change the model, or use `engine = local`.")
         return self
 
     @property
@@ -116,7 +116,7 @@ def train(spec: Train, table: pl.DataFrame, context: StageContext) -> Trained:
     tables, fit = {"prepared": output}, None
     if spec.models:
         types = ", ".join(dict.fromkeys(model.type for model in spec.models))
-        with blamed_on(f"train.model ({types})"), _engine(spec, context.home) as engine:
+        with errors_at(f"train.model ({types})"), _engine(spec, context.home) as engine:
             found = search(spec.models, output, spec.split, spec.seed, engine)
         tables, fit, output = tables | found.tables, found.fit, found.tables["fitted"]
         context.trace(f"train.model {fit.model or types}", output)

@@ -8,7 +8,7 @@ import duckdb
 
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.datasets.dataset import literal
-from governance_assets.quality.joint_draw import joint_draw
+from governance_assets.quality.joint_sampling import joint_sample
 from governance_assets.quality.requirements.coverage import Coverage
 from governance_assets.quality.requirements.requirement import Requirement
 from governance_assets.quality.rows import FILE, ROW, Rows
@@ -100,9 +100,9 @@ def _together(
         with _naming(title):
             numbers = alone[title] if size == total else rows.table(requirements[title].satisfying(kept))
             is_joint = title in coverage and len(coverage) > 1 and rows.among(numbers).count() < size
-            if is_joint and (draw := joint_draw(kept, list(coverage.values()))):
+            if is_joint and (sample := joint_sample(kept, list(coverage.values()))):
                 before = size
-                keep(rows.table(draw), " and ".join(coverage))
+                keep(rows.table(sample), " and ".join(coverage))
                 if size < before:
                     continue
             before = size

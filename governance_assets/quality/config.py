@@ -5,18 +5,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from governance_assets.config import ConfigModel, refuse
+from governance_assets.config import ConfigModel, fail_at
 from governance_assets.errors import GovernanceError
 from governance_assets.quality.assessment import ALL
 from governance_assets.quality.requirements.registry import REQUIREMENTS
 from governance_assets.quality.requirements.requirement import Requirement
 from governance_assets.quality.source import Source
-from governance_assets.quality.zones import Zone, home_of_improved, must_lead
+from governance_assets.quality.zones import Zone, check_promotion, zone_of_improved
 
 Mask = Literal["hash", "redact", "drop"]
 
 
-class Subject(Source):
+class DatasetConfig(Source):
     """The dataset to assess: at a `path`, or `stored` in the lake."""
 
     stored: str | None = None
@@ -25,7 +25,7 @@ class Subject(Source):
     @model_validator(mode="after")
     def _is_in_one_place(self) -> Self:
         if bool(self.path) == bool(self.stored):
-            refuse("path", "give either `path`, or `stored` for a dataset in the lake.")
+            fail_at("path", "give either `path`, or `stored` for a dataset in the lake.")
         return self
 
 
@@ -45,7 +45,7 @@ class Context(ConfigModel):
         taken = {ALL}
         for place, one in enumerate(requirements):
             if one.name in taken:
-                refuse((place, "name"), f"`{one.name}` is taken. Choose another name.")
+                fail_at((place, "name"), f"`{one.name}` is taken. Choose another name.")
             taken.add(one.name or ALL)
         return requirements
 
@@ -62,7 +62,7 @@ class Context(ConfigModel):
 class Quality(Context):
     """A dataset, the zone that it is in, what it must meet there, and where it goes next."""
 
-    dataset: Subject
+    dataset: DatasetConfig
     """The rows."""
     mask: dict[str, Mask] = Field(default_factory=dict)
     """In the landing zone, the columns to mask once the rows are checked, such as `{ email = hash }`."""
@@ -76,28 +76,28 @@ class Quality(Context):
     @model_validator(mode="after")
     def _follows_the_zones(self) -> Self:
         if not (self.requirements or self.promote or self.archive):
-            refuse("requirements", "give at least one, such as `[{ type = completeness }]`.")
+            fail_at("requirements", "give at least one, such as `[{ type = completeness }]`.")
         if self.improve and not self.requirements:
-            refuse("improve", "there are no `requirements` to improve it for.")
+            fail_at("improve", "there are no `requirements` to improve it for.")
         if self.mask and self.zone != "landing":
-            refuse("mask", "columns are masked as they arrive. Set `zone = landing`.")
+            fail_at("mask", "columns are masked as they arrive. Set `zone = landing`.")
         if self.dataset.stored and self.zone in ("landing", "archival"):
-            refuse("zone", "name the zone that stores it: raw, trusted, refined or sandbox.")
+            fail_at("zone", "name the zone that stores it: raw, trusted, refined or sandbox.")
         if self.archive and not self.dataset.stored:
-            refuse("archive", "only a dataset that is `stored` in the lake can be archived.")
+            fail_at("archive", "only a dataset that is `stored` in the lake can be archived.")
         if self.improve and self.zone == "archival":
-            refuse("improve", "an archived dataset is not improved. Name the zone that it returns to.")
-        zone = home_of_improved(self.zone) if self.improve else self.zone
+            fail_at("improve", "an archived dataset is not improved. Name the zone that it returns to.")
+        zone = zone_of_improved(self.zone) if self.improve else self.zone
         seen = {self.zone, zone}
         for place, step in enumerate(self.promote):
             if step.zone in seen:
                 said = f"the dataset is in {step.zone} by then"
                 why = f", since `improve` in {self.zone} writes there" * (step.zone == zone != self.zone)
-                refuse(("promote", place, "zone"), f"{said}{why}. Remove one of the two.")
+                fail_at(("promote", place, "zone"), f"{said}{why}. Remove one of the two.")
             try:
-                must_lead(zone, step.zone)
+                check_promotion(zone, step.zone)
             except GovernanceError as error:
-                refuse(("promote", place, "zone"), str(error))
+                fail_at(("promote", place, "zone"), str(error))
             seen.add(zone := step.zone)
         return self
 

@@ -17,12 +17,12 @@ from governance_assets.ingest.datasets.dataset import literal
 from governance_assets.quality.rows import HASH, ROW, Rows
 from governance_assets.quality.zones import Zone
 
-KEEPING: tuple[Zone, ...] = ("raw", "trusted", "refined", "sandbox")
+STORING_ZONES: tuple[Zone, ...] = ("raw", "trusted", "refined", "sandbox")
 NAME = re.compile(r"\w[\w.-]{0,119}")
 
 
 @dataclass(frozen=True)
-class Stored:
+class LakeDataset:
     lake: Path
     zone: Zone
     name: str
@@ -72,17 +72,17 @@ class Lake:
     def __init__(self, home: Home) -> None:
         self.home, self.path = home, home.path / "lake"
 
-    def at(self, zone: Zone, name: str, remedy: str = "Rename it.") -> Stored:
+    def at(self, zone: Zone, name: str, remedy: str = "Rename it.") -> LakeDataset:
         if not NAME.fullmatch(name):
             raise GovernanceError(
                 f"`{name}` cannot name a dataset. Use letters, digits, `_` and `-`. {remedy}"
             )
-        return Stored(self.path, zone, name)
+        return LakeDataset(self.path, zone, name)
 
-    def datasets(self) -> list[Stored]:
+    def datasets(self) -> list[LakeDataset]:
         return [
-            Stored(self.path, zone, name)
-            for zone in KEEPING
+            LakeDataset(self.path, zone, name)
+            for zone in STORING_ZONES
             for name in sorted(
                 {
                     f.parent.name
@@ -92,7 +92,7 @@ class Lake:
             )
         ]
 
-    def find(self, text: str) -> Stored:
+    def find(self, text: str) -> LakeDataset:
         """By `zone/name`, or by a name that only one zone has."""
         held = self.datasets()
         found = [one for one in held if text.lower() in (str(one).lower(), one.name.lower())]
@@ -119,7 +119,7 @@ class Lake:
         [summary] = rows.fetch(f"SELECT count(*), sum({HASH}) FROM {rows.relation}")
         return digest(self.secret, list(rows.columns.items()), summary)
 
-    def store(self, stored: Stored, rows: Rows, fingerprint: str) -> Path:
+    def store(self, stored: LakeDataset, rows: Rows, fingerprint: str) -> Path:
         """Adds a version, unless the newest holds the same. Only the raw zone keeps the earlier ones."""
         known = sorted([*versions(stored.folder), *versions(stored.archive)], key=lambda file: file.name)
         if known and known[-1].stem.endswith(fingerprint):
@@ -136,20 +136,20 @@ class Lake:
                 older.unlink()
         return file
 
-    def store_removed(self, stored: Stored, rows: Rows, query: str, fingerprint: str) -> Path:
+    def store_removed(self, stored: LakeDataset, rows: Rows, query: str, fingerprint: str) -> Path:
         """They are apart from the zone, so that nothing which reads its folder takes them for data."""
         file = self.path / "removed" / stored.zone / stored.name / f"{fingerprint}.parquet"
         if not file.exists():
             _write(rows, query, file)
         return file
 
-    def delete(self, stored: Stored) -> None:
+    def delete(self, stored: LakeDataset) -> None:
         """Every version, the archived ones too, and the rows that were removed from them."""
         for folder in (stored.folder, stored.archive, self.path / "removed" / stored.zone / stored.name):
             if folder.exists():
                 shutil.rmtree(folder)
 
-    def move(self, stored: Stored, *, to_archive: bool) -> None:
+    def move(self, stored: LakeDataset, *, to_archive: bool) -> None:
         start, end = (stored.folder, stored.archive) if to_archive else (stored.archive, stored.folder)
         end.mkdir(parents=True, exist_ok=True)
         for file in versions(start):

@@ -5,9 +5,9 @@ import polars as pl
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import IS_NODE, Facts, node_uid
 from governance_assets.graph.journal import Journal, Provenance
-from governance_assets.quality.lake import Lake, Stored
+from governance_assets.quality.lake import Lake, LakeDataset
 from governance_assets.quality.measurements import IN_ZONE
-from governance_assets.quality.source import Opened
+from governance_assets.quality.source import OpenedSource
 from governance_assets.quality.zones import ZONES, Zone
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import TableName
@@ -15,12 +15,12 @@ from governance_assets.sql.names import TableName
 _LAKE = "quality:lake"
 
 
-def stored_uid(stored: Stored) -> str:
+def stored_uid(stored: LakeDataset) -> str:
     return node_uid("File", str(stored.folder))
 
 
 def place_source(
-    facts: Facts, journal: Journal, opened: Opened, written: str | None, zone: Zone
+    facts: Facts, journal: Journal, opened: OpenedSource, written: str | None, zone: Zone
 ) -> tuple[str, list[str]]:
     """The uid of the table, under the name by which a source knows it, and those of its files."""
     table = opened.table

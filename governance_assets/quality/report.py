@@ -18,14 +18,14 @@ class Step:
     """The `zone/name` of the dataset that it wrote."""
     output: Path | None = None
     removed: Path | None = None
-    refusal: str | None = None
+    failure: str | None = None
     """Why the dataset went no further."""
 
     @property
     def outcome(self) -> str:
         before, after = self.before[ALL], self.after[ALL]
-        if self.refusal:
-            return self.refusal
+        if self.failure:
+            return self.failure
         if self.stored:
             gone = f" {before.rows - after.rows:,} were removed." * (before.rows > after.rows)
             return f"{self.stored} holds {after.rows:,} rows.{gone}"

@@ -11,7 +11,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from governance_assets.config import ConfigModel, Names, refuse
+from governance_assets.config import ConfigModel, Names, fail_at
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.ingest.databases.address import anchored
 from governance_assets.ingest.datasets import Dataset, DataTable, opened, quoted
@@ -35,7 +35,7 @@ class Source(ConfigModel):
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
         if self.columns and len({name.lower() for name in self.columns}) < len(self.columns):
-            refuse("columns", "two columns have the same name. Rename one of them.")
+            fail_at("columns", "two columns have the same name. Rename one of them.")
         return self
 
     def location(self, folder: Path) -> str:
@@ -46,7 +46,7 @@ class Source(ConfigModel):
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedSource:
     rows: Rows
     table: DataTable
     engine: str | None
@@ -54,7 +54,7 @@ class Opened:
 
 
 @contextmanager
-def reading(source: Source, folder: Path, day: date, seed: int = 0) -> Iterator[Opened]:
+def reading(source: Source, folder: Path, day: date, seed: int = 0) -> Iterator[OpenedSource]:
     header = not source.columns if source.header is None else source.header
     with opened(source.location(folder), header, as_one_table=True) as dataset:
         table = _chosen(dataset, source.table)
@@ -83,7 +83,9 @@ def reading(source: Source, folder: Path, day: date, seed: int = 0) -> Iterator[
             [list(files), list(files.values())],
         )
         columns = dict(zip(names, table.columns.values(), strict=True))
-        yield Opened(Rows(dataset.connection, "numbered", columns, day, folder, seed), table, dataset.engine)
+        yield OpenedSource(
+            Rows(dataset.connection, "numbered", columns, day, folder, seed), table, dataset.engine
+        )
 
 
 def _chosen(dataset: Dataset, wanted: str | None) -> DataTable:

@@ -12,7 +12,7 @@ from governance_assets.ingest.datasets import quoted
 from governance_assets.quality.assessment import ALL, Assessment, assess
 from governance_assets.quality.config import Context, Quality
 from governance_assets.quality.exposure import exposed
-from governance_assets.quality.lake import Lake, Stored
+from governance_assets.quality.lake import Lake, LakeDataset
 from governance_assets.quality.masking import masked
 from governance_assets.quality.measurements import (
     IN_ZONE,
@@ -25,13 +25,18 @@ from governance_assets.quality.measurements import (
 from governance_assets.quality.placement import place_source, record_lake, stored_uid
 from governance_assets.quality.report import Report, Step
 from governance_assets.quality.rows import FILE, ROW, Rows
-from governance_assets.quality.source import Opened
-from governance_assets.quality.zones import ZONES, Zone, home_of_improved
+from governance_assets.quality.source import OpenedSource
+from governance_assets.quality.zones import ZONES, Zone, zone_of_improved
 
 
-class Passage:
+class ZonePromotion:
     def __init__(
-        self, graph: ContextGraph, quality: Quality, context: str, opened: Opened, stored: Stored | None
+        self,
+        graph: ContextGraph,
+        quality: Quality,
+        context: str,
+        opened: OpenedSource,
+        stored: LakeDataset | None,
     ) -> None:
         """`context` names the measurements. `stored` is where the rows were, if in the lake."""
         self._graph, self._quality, self._context = graph, quality, context
@@ -61,14 +66,14 @@ class Passage:
         # A mask that names no column is a mistake even if nothing comes to be written.
         masked(replace(self._rows, whole=f"(FROM {self._rows.whole} LIMIT 0)"), quality.mask, "")
         if quality.requirements:
-            step = self._step(quality, home_of_improved(quality.zone) if quality.improve else None, name)
+            step = self._step(quality, zone_of_improved(quality.zone) if quality.improve else None, name)
             if quality.zone == "landing" and quality.promote and not step.after[ALL].passed:
-                step.refusal = step.refusal or _refusal(step, "leave landing")
-            if step.refusal and quality.promote:
+                step.failure = step.failure or _failure(step, "leave landing")
+            if step.failure and quality.promote:
                 self.report.blocked = True
                 return
         for context in quality.promote:
-            if self._step(context, context.zone, name).refusal:
+            if self._step(context, context.zone, name).failure:
                 self.report.blocked = True
                 return
 
@@ -87,22 +92,22 @@ class Passage:
         if target is None:
             return step
         if context.improve and not found.measures[ALL].satisfied:
-            step.refusal = f"No rows can meet all the requirements in {context.zone}, so nothing was written."
+            step.failure = f"No rows can meet all the requirements in {context.zone}, so nothing was written."
             return step
         if context.improve:
             step.after = assess(found.kept, context.titled).measures
         if step.after[ALL].passed:
             self._store(step, context, self._target(target, name), found)
         else:
-            step.refusal = _refusal(step, f"enter {target}")
+            step.failure = _failure(step, f"enter {target}")
         return step
 
-    def _target(self, zone: Zone, name: str) -> Stored:
+    def _target(self, zone: Zone, name: str) -> LakeDataset:
         stored = self._lake.at(zone, name)
         is_input = any(file.resolve().parent == stored.folder.resolve() for file in self._inputs)
         return self._lake.at(zone, f"{name}_improved") if is_input else stored
 
-    def _store(self, step: Step, context: Context, stored: Stored, found: Assessment) -> None:
+    def _store(self, step: Step, context: Context, stored: LakeDataset, found: Assessment) -> None:
         whole = masked(self._rows, self._masks, self._lake.secret)
         arrives = self._dataset.startswith("table:")
         if arrives and (bare := exposed(self._graph.journal, self._dataset, self._rows, self._masks)):
@@ -176,6 +181,6 @@ class Passage:
             self.report.written += record_scores(self._graph, provenance)
 
 
-def _refusal(step: Step, way: str) -> str:
+def _failure(step: Step, way: str) -> str:
     failed = [f"{title} measures {one.percent:g}%" for title, one in step.after.items() if not one.passed]
-    return f"It cannot {way}: {', '.join(failed[:-1])}. Mend the data, or improve it."
+    return f"It cannot {way}: {', '.join(failed[:-1])}. Fix the data, or improve it."

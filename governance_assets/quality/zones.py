@@ -32,7 +32,7 @@ def zone_named(text: str | None, after: Zone) -> Zone:
     raise GovernanceError(f"There is no zone `{text}`. Choose from: {', '.join(NEXT[after])}.")
 
 
-def must_lead(start: Zone, end: str) -> None:
+def check_promotion(start: Zone, end: str) -> None:
     if end == "archival":
         raise GovernanceError("a dataset is not promoted to archival. Archive it.")
     if start == "archival":
@@ -41,6 +41,6 @@ def must_lead(start: Zone, end: str) -> None:
         raise GovernanceError(f"from {start}, a dataset goes to {' or '.join(NEXT[start])}, not to {end}.")
 
 
-def home_of_improved(zone: Zone) -> Zone:
+def zone_of_improved(zone: Zone) -> Zone:
     """Landing keeps nothing and raw is never altered, so what is improved there goes to the next zone."""
     return NEXT[zone][0] if zone in ("landing", "raw") else zone

@@ -16,7 +16,7 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import ChangeSet, Provenance
 from governance_assets.home import Home
 from governance_assets.ingest.connectors.events import received
-from governance_assets.pipeline.propagating import Propagated, propagate_now
+from governance_assets.pipeline.edit_propagation import Propagated, propagate_now
 from governance_assets.web.tokens import User
 
 Verb = Literal["accept", "dismiss", "undo"]

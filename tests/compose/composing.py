@@ -10,12 +10,12 @@ REQUESTS = {path.stem: path.read_text(encoding="utf-8") for path in shipped_spec
 
 def steps(composer, request):
     flow = next(composer.flows(composer.read(REQUESTS.get(request, request), "request")))
-    return [move.part.name for move in flow.moves]
+    return [step.component.name for step in flow.steps]
 
 
 def write(composer, path, request):
-    wish = composer.read(REQUESTS.get(request, request), "request")
-    composed = composer.write(wish, next(composer.flows(wish)), Place(path, 1), {})
+    resolved = composer.read(REQUESTS.get(request, request), "request")
+    composed = composer.write(resolved, next(composer.flows(resolved)), Place(path, 1), {})
     save_spec(path, commented(composed), overwrite=False)
     return composed
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from governance_assets.compose.commands import description_of, open_composer
-from governance_assets.compose.graph_names import Known
+from governance_assets.compose.graph_names import GraphNames
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.hocon.problems import Place
 from tests.compose.composing import REQUESTS
@@ -26,7 +26,7 @@ def reworded(text, chance):
 def test_a_damaged_request_gives_a_valid_spec_or_a_message(tmp_path, monkeypatch, seed):
     monkeypatch.setenv("GOVERNANCE_HOME", str(tmp_path / "home"))
     composer, chance, composed = (
-        replace(open_composer(tmp_path, "new"), known=Known()),
+        replace(open_composer(tmp_path, "new"), known=GraphNames()),
         random.Random(seed),
         0,
     )
@@ -35,10 +35,10 @@ def test_a_damaged_request_gives_a_valid_spec_or_a_message(tmp_path, monkeypatch
         text = reworded(text, chance) if chance.random() < 0.7 else damaged(text, chance, NOISE)
         with trial(text):
             try:
-                wish = composer.read(text, "request")
-                flow = next(composer.flows(wish))
+                resolved = composer.read(text, "request")
+                flow = next(composer.flows(resolved))
                 spec = composer.write(
-                    wish, flow, Place(tmp_path / "new.conf", 1), description_of(text)
+                    resolved, flow, Place(tmp_path / "new.conf", 1), description_of(text)
                 ).file.spec
             except GovernanceError:
                 continue

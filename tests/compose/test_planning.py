@@ -7,7 +7,7 @@ import pytest
 
 from governance_assets.admin.scaffold import start_project
 from governance_assets.compose.commands import open_composer
-from governance_assets.compose.graph_names import Known
+from governance_assets.compose.graph_names import GraphNames
 from governance_assets.compose.project import load_project
 from governance_assets.compose.saving import save_spec
 from governance_assets.errors import GovernanceError
@@ -26,7 +26,7 @@ def _no_graph(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def composer(tmp_path_factory):
-    return replace(open_composer(tmp_path_factory.mktemp("specs"), "new"), known=Known())
+    return replace(open_composer(tmp_path_factory.mktemp("specs"), "new"), known=GraphNames())
 
 
 def component_file(folder, text, name="mine.conf"):
@@ -66,9 +66,9 @@ def test_init_copies_the_whole_library_so_that_deleting_a_file_removes_its_compo
 
 def test_two_bases_take_two_branches_from_one_source(composer):
     flow = next(composer.flows(composer.read(REQUESTS["tables_by_use_and_meaning"], "request")))
-    [assemble] = (move for move in flow.moves if move.part.name == "assemble")
+    [assemble] = (step for step in flow.steps if step.component.name == "assemble")
     assert len({link.step for link in assemble.inputs}) == 2
-    assert [move.part.name for move in flow.moves if not move.inputs] == ["tables"]
+    assert [step.component.name for step in flow.steps if not step.inputs] == ["tables"]
 
 
 def test_the_glossary_lets_a_narrower_source_answer(tmp_path):
@@ -82,7 +82,7 @@ def test_the_glossary_lets_a_narrower_source_answer(tmp_path):
     )
     assert "mailing" not in steps(composer, request)
     hierarchy = (("Email Address", "Contact Detail"), ("Contact Detail", "Personal Data"))
-    assert "mailing" in steps(replace(composer, known=Known({}, hierarchy)), request)
+    assert "mailing" in steps(replace(composer, known=GraphNames({}, hierarchy)), request)
 
 
 def test_a_result_is_reused_only_where_it_is_what_was_asked_for(composer, tmp_path):

@@ -59,7 +59,7 @@ def test_requests_materialise_with_the_right_results(workshop):
         write(composer, workshop.specs / f"{name}.conf", request).flow
         for name, request in (REQUESTS | UNSHIPPED).items()
     ]
-    assert len({tuple(move.part.name for move in flow.moves) for flow in flows}) == len(flows) >= 12
+    assert len({tuple(step.component.name for step in flow.steps) for flow in flows}) == len(flows) >= 12
     with pytest.raises(
         GovernanceError, match=r"line 4: the graph has no Role `sails analyst`. Did you mean `sales"
     ):

@@ -14,7 +14,7 @@ from governance_assets.pipeline.promotion import quality_named
 from governance_assets.pipeline.quality_spec import run_quality
 from governance_assets.quality.lake import Lake
 from governance_assets.quality.measurements import quality_by_zone
-from governance_assets.quality.moves import move_dataset
+from governance_assets.quality.operations import move_dataset
 from governance_assets.quality.profiling.browse import table_profile
 from governance_assets.quality.profiling.run import Request, profile
 

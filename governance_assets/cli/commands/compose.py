@@ -45,16 +45,16 @@ def compose(
         saving.check_destination(out)
     text = commands.read_request(request, folder)
     composer = commands.open_composer(folder, out.stem if out else "", without or (), reuse)
-    wish = composer.read(text, str(request))
+    resolved = composer.read(text, str(request))
     try:
-        flows = list(composer.flows(wish, max(alternatives + 1, pick or 1)))
+        flows = list(composer.flows(resolved, max(alternatives + 1, pick or 1)))
     except GovernanceError as error:
         raise GovernanceError(f"{request}: {error}") from None
     if (pick or 1) > len(flows):
         raise GovernanceError(f"There is no plan {pick}. Give --pick a number up to {len(flows)}.")
     chosen = flows[(pick or 1) - 1]
     if out:
-        composed = composer.write(wish, chosen, Place(out.resolve(), 1), commands.description_of(text))
+        composed = composer.write(resolved, chosen, Place(out.resolve(), 1), commands.description_of(text))
         saving.save_spec(out, commands.commented(composed), yes)
     record = formatting.plan_record(chosen)
     others = {

@@ -135,9 +135,9 @@ def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
         return
     output.heading("Make again, in this order")
     for place, step in enumerate(plan.steps, 1):
-        mended = f", until it was replaced on {when(step.wrong_until)}" * bool(step.wrong_until)
+        until = f", until it was replaced on {when(step.wrong_until)}" * bool(step.wrong_until)
         since = f" from {when(step.wrong_from)}" * bool(step.wrong_from)
-        output.say(f"{place}. {step.name}  ({step.kind}, wrong{since}{mended})")
+        output.say(f"{place}. {step.name}  ({step.kind}, wrong{since}{until})")
         details = {
             "by": step.via,
             "on": [*map(str, step.days)],

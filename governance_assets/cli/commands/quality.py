@@ -58,7 +58,7 @@ def land(
 ) -> None:
     """Check and mask arriving data, and store it in the raw zone."""
     from governance_assets.pipeline import promotion
-    from governance_assets.quality.config import Mask, Subject
+    from governance_assets.quality.config import DatasetConfig, Mask
 
     masks: dict[str, Any] = {}
     for column, _, how in (text.partition("=") for text in mask or ()):
@@ -67,7 +67,7 @@ def land(
             raise GovernanceError(f"--mask {column}={how}: choose from {', '.join(get_args(Mask))}.")
     if not path.strip():
         raise GovernanceError("The path is empty. Name a file, a folder or a database.")
-    dataset = Subject(path=path, table=table, header=False if no_header else None)
+    dataset = DatasetConfig(path=path, table=table, header=False if no_header else None)
     with opened_graph() as graph:
         report = promotion.land(graph, dataset, name, masks, spec, actor)
     _finish(report, _moved(report))
@@ -151,14 +151,14 @@ def _finish(report: "Report", result: object, files: bool = False) -> None:
     if report.rows():
         output.say()
     for step in report.steps:
-        if not (step.refusal and report.blocked):
+        if not (step.failure and report.blocked):
             output.say(step.outcome)
         for label, path in (("rows", step.output), ("removed", step.removed)):
             if path:
                 output.say(f"  {label:<9}{path}", dim=True)
     for note in report.notes:
         output.problem(note, "yellow")
-    output.fail_with(step.refusal for step in report.steps if step.refusal and report.blocked)
+    output.fail_with(step.failure for step in report.steps if step.failure and report.blocked)
 
 
 def _moved(report: "Report") -> dict[str, Any]:
@@ -167,7 +167,7 @@ def _moved(report: "Report") -> dict[str, Any]:
 
 
 def _move(dataset: str, actor: str, *, to_archive: bool) -> None:
-    from governance_assets.quality.moves import move_dataset
+    from governance_assets.quality.operations import move_dataset
 
     with opened_graph() as graph:
         stored = move_dataset(graph, dataset, actor, to_archive=to_archive)

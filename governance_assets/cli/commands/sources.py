@@ -179,7 +179,7 @@ def rejects(
         return
     output.table(["path", "line", "reason"], found.drop("source").head(limit).iter_rows())
     more = f"{len(found) - limit:,} more are not shown. " if len(found) > limit else ""
-    output.hint(f"{more}Mend the input and load it again: what has loaded is not doubled.")
+    output.hint(f"{more}Fix the input and load it again: what has loaded is not doubled.")
 
 
 def forget(

@@ -40,15 +40,15 @@ def suggest(
         )
         return [asdict(one) for one in found]
 
-    def refusal(problem: str) -> list[Any]:
+    def on_error(problem: str) -> list[Any]:
         output.problem(problem)
-        refused.append(problem)
+        failed.append(problem)
         return []
 
     if batch is not None:
-        refused: list[str] = []
-        answer_lines(batch, answer, refusal)
-        if refused:
+        failed: list[str] = []
+        answer_lines(batch, answer, on_error)
+        if failed:
             raise Exit(1)
         return
     found = answer({"sql": sys.stdin.read() if sql == "-" else sql})

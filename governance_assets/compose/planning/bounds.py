@@ -8,7 +8,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable
 
-from governance_assets.compose.planning.space import Move
+from governance_assets.compose.planning.space import Transition
 
 GOAL = -1
 _START = -2
@@ -17,13 +17,13 @@ _MOST_VISITS = 1_000_000
 
 
 class Bounds:
-    def __init__(self, moves: Iterable[Move]) -> None:
+    def __init__(self, moves: Iterable[Transition]) -> None:
         """Keeps those of the moves that lead to GOAL."""
         makers = defaultdict(list)
         for move in moves:
             for shape in move.outputs:
                 makers[shape].append(move)
-        useful: dict[Move, None] = {}
+        useful: dict[Transition, None] = {}
         pending = [GOAL]
         while pending:
             for move in makers.pop(pending.pop(), ()):

@@ -9,7 +9,7 @@ from governance_assets.compose.planning.model import Pattern
 from governance_assets.compose.planning.plans import Gap, NearMiss
 from governance_assets.compose.planning.reasoning import Reasoner
 from governance_assets.compose.planning.relevance import supplies
-from governance_assets.compose.planning.space import LINK, Move, Space
+from governance_assets.compose.planning.space import LINK, Space, Transition
 from governance_assets.compose.planning.terms import Substitution, Triple, is_exemplar, substitute
 
 _MOST_GAPS = 6
@@ -96,7 +96,7 @@ def _parts(triples: list[Triple], facts: Facts) -> Iterator[tuple[Triple, ...]]:
     yield greedy
 
 
-def _makers(shape: int, space: Space, seen: set[Move]) -> Iterator[str]:
+def _makers(shape: int, space: Space, seen: set[Transition]) -> Iterator[str]:
     move = space.cheapest[shape]
     if move not in seen:
         seen.add(move)

@@ -12,7 +12,7 @@ from governance_assets.compose.planning.bounds import GOAL, Bounds
 from governance_assets.compose.planning.model import Request
 from governance_assets.compose.planning.plans import Plan
 from governance_assets.compose.planning.reasoning import Reasoner
-from governance_assets.compose.planning.space import LINK, Move, Space
+from governance_assets.compose.planning.space import LINK, Space, Transition
 from governance_assets.compose.planning.wiring import Wire, realise
 
 # Going round a loop matters only to get other objects of the same kind.
@@ -44,8 +44,8 @@ class _Draft(NamedTuple):
 class Search:
     def __init__(self, space: Space, request: Request, reasoner: Reasoner, effort: int) -> None:
         self._space, self._request, self._reasoner, self._effort = space, request, reasoner, effort
-        answers = (Move(LINK, 0, (shape,), (_ANSWER,)) for shape in space.answers)
-        bounds = self._bounds = Bounds([*space.moves, *answers, Move(LINK, 0, (_ANSWER,), (GOAL,))])
+        answers = (Transition(LINK, 0, (shape,), (_ANSWER,)) for shape in space.answers)
+        bounds = self._bounds = Bounds([*space.moves, *answers, Transition(LINK, 0, (_ANSWER,), (GOAL,))])
         self._shapes: dict[int, set[int]] = defaultdict(set)
         """The shapes that give each view."""
         for move in bounds.moves:

@@ -13,7 +13,7 @@ from governance_assets.compose.planning.plans import Stream
 from governance_assets.compose.planning.reasoning import Reasoner
 from governance_assets.compose.planning.terms import Substitution
 from governance_assets.compose.planning.transformation import transform
-from governance_assets.compose.planning.views import Fit, Reader, readers_of
+from governance_assets.compose.planning.views import InputMatcher, Match, matchers_of
 
 # Components that feed each other can add objects to a stream without end.
 MOST_OBJECTS = 16
@@ -23,7 +23,7 @@ _MATCH = 0.3
 LINK = -1
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     """A component that turns views into shapes, or a LINK from a shape to a view of it. All go by number."""
 
     component: int
@@ -50,8 +50,8 @@ class Space:
         """Shapes and views, by number."""
         self.facts: dict[int, Facts] = {}
         """The closure of each shape that has been reached."""
-        self.moves: dict[Move, None] = {}
-        self.cheapest: dict[int, Move] = {}
+        self.moves: dict[Transition, None] = {}
+        self.cheapest: dict[int, Transition] = {}
         self.answers: list[int] = []
         """The shapes that match the request."""
         self.identified: set[str] = set()
@@ -64,8 +64,8 @@ class Space:
         self._queue: list[tuple[int, int, int]] = []
         self._new = [shapes.new_exemplars(component, n) for n, component in enumerate(components)]
         self._most = max(MOST_OBJECTS, 2 * max(map(len, self._new), default=0))
-        self._inputs = readers_of(components)
-        self._readers: dict[Topic | None, list[tuple[Reader, set[Topic | None]]]] = {}
+        self._inputs = matchers_of(components)
+        self._readers: dict[Topic | None, list[tuple[InputMatcher, set[Topic | None]]]] = {}
         for reader in dict.fromkeys(reader for inputs in self._inputs for reader in inputs):
             needed = set(map(topic, reader.pattern.triples)) - reasoner.base.topics - {None}
             key = min(needed, key=lambda each: (len(self._readers.get(each, ())), each), default=None)
@@ -103,24 +103,24 @@ class Space:
             self._queue.clear()
             self._cut(depth, "too many kinds of stream can be produced")
 
-    def _offer(self, reader: Reader, shape: int, values: Substitution, depth: int) -> None:
+    def _offer(self, reader: InputMatcher, shape: int, values: Substitution, depth: int) -> None:
         values, kept = reader.view(self.shapes[shape], values)
         view = reader.views.setdefault((frozenset(values.items()), kept), len(self.shapes))
-        link = Move(LINK, 0, (shape,), (view,))
+        link = Transition(LINK, 0, (shape,), (view,))
         self.moves[link] = None
         if view < len(self.shapes):
             return
         self.shapes.append(Stream(frozenset(values.values()), kept))
         self._depths.append(depth)
         self.cheapest[view] = link
-        fit = Fit(view, values, {name: shapes.kind(value) for name, value in values.items()})
+        fit = Match(view, values, {name: shapes.kind(value) for name, value in values.items()})
         reader.fits.append(fit)
         for component, slot in reader.inputs:
             fits = [each.fits for each in self._inputs[component]]
             for chosen in self._agreeing([*fits[:slot], [fit], *fits[slot + 1 :]], fit.kinds):
                 self._apply(component, chosen, depth)
 
-    def _agreeing(self, options: list[list[Fit]], kinds: Substitution) -> Iterator[tuple[Fit, ...]]:
+    def _agreeing(self, options: list[list[Match]], kinds: Substitution) -> Iterator[tuple[Match, ...]]:
         if not options:
             yield ()
         elif all(options):
@@ -129,7 +129,7 @@ class Space:
                 if all(kinds.get(name, kind) == kind for name, kind in fit.kinds.items()):
                     yield from ((fit, *rest) for rest in self._agreeing(options[1:], {**kinds, **fit.kinds}))
 
-    def _apply(self, number: int, fits: tuple[Fit, ...], depth: int) -> None:
+    def _apply(self, number: int, fits: tuple[Match, ...], depth: int) -> None:
         component = self.components[number]
         matches = [(self.shapes[fit.view], fit.values) for fit in fits]
         for streams, values in shapes.joins(component, matches, self.identified):
@@ -142,7 +142,7 @@ class Space:
 
     def _record(self, component: int, inputs: tuple[int, ...], outputs: Sequence[Stream], depth: int) -> None:
         numbers = tuple(self._number(shapes.shape(output)) for output in outputs)
-        move = Move(component, weight(self.components[component]), inputs, numbers)
+        move = Transition(component, weight(self.components[component]), inputs, numbers)
         self.moves[move] = None
         for number in numbers:
             if depth + move.weight < self._depths[number]:

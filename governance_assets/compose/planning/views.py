@@ -13,14 +13,14 @@ from governance_assets.compose.planning.terms import Substitution, Triple, subst
 from governance_assets.compose.planning.transformation import carried
 
 
-class Fit(NamedTuple):
+class Match(NamedTuple):
     view: int
     values: Substitution
     kinds: Substitution
 
 
 @dataclass(eq=False)
-class Reader:
+class InputMatcher:
     """The inputs that see every stream alike, so that they are matched once."""
 
     pattern: Pattern
@@ -29,7 +29,7 @@ class Reader:
     inputs: list[tuple[int, int]] = field(default_factory=list)
     """The number of each component, and of its input."""
     views: dict[object, int] = field(default_factory=dict)
-    fits: list[Fit] = field(default_factory=list)
+    fits: list[Match] = field(default_factory=list)
 
     def view(self, stream: Stream, values: Substitution) -> tuple[Substitution, frozenset[Triple]]:
         kept = frozenset(carried(self.pattern, self.passed, stream, values))
@@ -37,10 +37,10 @@ class Reader:
         return {name: values[name] for name in self.variables}, kept - read
 
 
-def readers_of(components: Sequence[Component]) -> list[list[Reader]]:
+def matchers_of(components: Sequence[Component]) -> list[list[InputMatcher]]:
     """The reader of each input of each component."""
-    known: dict[object, Reader] = {}
-    readers: list[list[Reader]] = [[] for _ in components]
+    known: dict[object, InputMatcher] = {}
+    readers: list[list[InputMatcher]] = [[] for _ in components]
     for number, component in enumerate(components):
         elements = {element for output in component.outputs for element in output.elements}
         for slot, pattern in enumerate(component.inputs):
@@ -49,7 +49,7 @@ def readers_of(components: Sequence[Component]) -> list[list[Reader]]:
             # What this input matches is also removed from what the others carry, so then every value matters.
             variables = tuple(name for name in pattern.variables if name in used or others & elements)
             passed = Pattern(tuple(name for name in pattern.variables if name in elements), ())
-            reader = known.setdefault((pattern, passed, variables), Reader(pattern, passed, variables))
+            reader = known.setdefault((pattern, passed, variables), InputMatcher(pattern, passed, variables))
             reader.inputs.append((number, slot))
             readers[number].append(reader)
     return readers

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from governance_assets.pipeline.hocon.nodes import Scalar
 from governance_assets.pipeline.hocon.parsing import Sources, parse
 from governance_assets.pipeline.hocon.problems import Place, Problem, SpecError, key_path
 from governance_assets.pipeline.hocon.resolving import Value, resolve
+from governance_assets.pipeline.hocon.syntax_tree import Scalar
 
 
 class Document:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import ErrorDetails
 
 from governance_assets.errors import did_you_mean
-from governance_assets.pipeline.hocon.shapes import Shape, spelled
+from governance_assets.pipeline.hocon.field_types import FieldType, as_hocon
 
 _LIMITS = {
     "greater_than": "must be more than {gt}.",
@@ -68,24 +68,28 @@ def describe(error: ErrorDetails) -> str:
     return message if message.endswith((".", "?")) else f"{message}."
 
 
-def mismatch(shapes: Sequence[Shape], public_value: Any) -> str:
+def mismatch(types: Sequence[FieldType], public_value: Any) -> str:
     """What was expected, whichever of several kinds that is, and what was found instead."""
-    choices = [spelled(choice) for shape in shapes for choice in shape.choices]
-    kinds = [_expected(shape) for shape in shapes if not shape.choices]
+    choices = [as_hocon(choice) for field_type in types for choice in field_type.choices]
+    kinds = [_expected(field_type) for field_type in types if not field_type.choices]
     expected = list(dict.fromkeys([*(f"`{choice}`" for choice in choices), *kinds]))
     listed = " or ".join(filter(None, (", ".join(expected[:-1]), expected[-1])))
     hint = did_you_mean(public_value, choices) if isinstance(public_value, str) else ""
     return f"must be {listed}, not {_found(public_value)}.{hint}"
 
 
-def _expected(shape: Shape) -> str:
-    return "text or a list of text" if shape.takes_one else _EXPECTED.get(shape.noun, f"a {shape.noun}")
+def _expected(field_type: FieldType) -> str:
+    return (
+        "text or a list of text"
+        if field_type.takes_one
+        else _EXPECTED.get(field_type.noun, f"a {field_type.noun}")
+    )
 
 
 def _found(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a block" if isinstance(value, dict) else "a list"
-    text = " ".join(spelled(value).split())
+    text = " ".join(as_hocon(value).split())
     return f"`{text if len(text) <= 40 else text[:37] + '...'}`" if text else "empty text"
 
 

@@ -11,9 +11,23 @@ from typing import Any
 from pyhocon import ConfigFactory, ConfigSubstitution
 
 from governance_assets.errors import did_you_mean
-from governance_assets.pipeline.hocon.nodes import Definition, Fields, Items, Piece, Scalar, Variable, merged
-from governance_assets.pipeline.hocon.placeholders import Masked, Run, include_target, keys_of, mask
+from governance_assets.pipeline.hocon.placeholders import (
+    PlaceholderText,
+    Segment,
+    include_target,
+    keys_of,
+    with_placeholders,
+)
 from governance_assets.pipeline.hocon.problems import APPENDED, Place, short_path
+from governance_assets.pipeline.hocon.syntax_tree import (
+    Definition,
+    Fields,
+    Items,
+    Piece,
+    Scalar,
+    Variable,
+    merged,
+)
 from governance_assets.pipeline.hocon.text import read_text
 from governance_assets.pipeline.hocon.tokens import Token, scan, scan_part
 
@@ -48,17 +62,17 @@ def _parse_file(chain: tuple[Path, ...], scope: Keys, sources: Sources, text: st
     text = read_text(file) if text is None else text
     if file.suffix.lower() == ".properties":
         return merged(_properties(text, file, scope))
-    masked = mask(scan(text, file), Place(file, 1))
+    substituted = with_placeholders(scan(text, file), Place(file, 1))
     with _PYHOCON:
-        tree = ConfigFactory.parse_string(masked.text, resolve=False)
-    return _Unmasker(masked, chain, scope, sources).fields(tree, scope)
+        tree = ConfigFactory.parse_string(substituted.text, resolve=False)
+    return _PlaceholderReader(substituted, chain, scope, sources).fields(tree, scope)
 
 
 @dataclass
-class _Unmasker:
+class _PlaceholderReader:
     """Turns pyhocon's tree of numbers back into what was written."""
 
-    masked: Masked
+    substituted: PlaceholderText
     chain: tuple[Path, ...]
     scope: Keys
     sources: Sources
@@ -67,19 +81,21 @@ class _Unmasker:
         return merged(self._field(int(number), value, keys) for number, value in tree.items())
 
     def _field(self, number: int, value: Any, parent: Keys) -> Fields:
-        run = self.masked.runs[number]
-        if number in self.masked.includes:
-            files = _included_files(include_target(run), run.place, self.chain)
+        segment = self.substituted.segments[number]
+        if number in self.substituted.includes:
+            files = _included_files(include_target(segment), segment.place, self.chain)
             return merged(_parse_file((*self.chain, file), parent, self.sources) for file in files)
-        names = keys_of(run.tokens, run.place)
+        names = keys_of(segment.tokens, segment.place)
         keys = (*parent, *names)
-        if number not in self.masked.appends:
-            return _nested(Definition(run.place, keys, tuple(self._pieces(value, keys))), len(names))
+        if number not in self.substituted.appends:
+            return _nested(Definition(segment.place, keys, tuple(self._pieces(value, keys))), len(names))
         if _names(keys) != keys:
-            raise run.place.error("`+=` does not work inside a list. Write the whole list with `=`.", keys)
-        earlier = Variable(run.place, _names(keys[len(self.scope) :]), True, _names(self.scope))
-        item = Definition(run.place, keys, tuple(self._pieces(value, (*keys, APPENDED))))
-        return _nested(Definition(run.place, keys, (earlier, Items((item,)))), len(names))
+            raise segment.place.error(
+                "`+=` does not work inside a list. Write the whole list with `=`.", keys
+            )
+        earlier = Variable(segment.place, _names(keys[len(self.scope) :]), True, _names(self.scope))
+        item = Definition(segment.place, keys, tuple(self._pieces(value, (*keys, APPENDED))))
+        return _nested(Definition(segment.place, keys, (earlier, Items((item,)))), len(names))
 
     def _pieces(self, value: Any, keys: Keys) -> Iterator[Piece]:
         for part in value.tokens:
@@ -90,14 +106,14 @@ class _Unmasker:
             else:
                 yield self.fields(part, keys)
 
-    def _run(self, mark: Any) -> Run:
-        return self.masked.runs[int(mark.variable)]
+    def _run(self, mark: Any) -> Segment:
+        return self.substituted.segments[int(mark.variable)]
 
     def _item(self, value: Any, keys: Keys) -> Definition:
         return Definition(self._run(value.tokens[0]).place, keys, tuple(self._pieces(value, keys)))
 
-    def _text(self, run: Run, keys: Keys) -> Iterator[Piece]:
-        for token in run.tokens:
+    def _text(self, segment: Segment, keys: Keys) -> Iterator[Piece]:
+        for token in segment.tokens:
             if token.kind == "variable":
                 yield self._variable(token, keys)
             elif token.kind == "word":
@@ -158,8 +174,8 @@ def _included_files(name: str, place: Place, chain: tuple[Path, ...]) -> list[Pa
     files = [file.resolve() if ".." in file.parts else file for file in files]
     for file in files:
         if any(map(file.samefile, chain)):
-            circle = " -> ".join(link.name for link in (*chain, file))
-            raise place.error(f"these files include each other in a circle: {circle}. Remove one include.")
+            cycle = " -> ".join(link.name for link in (*chain, file))
+            raise place.error(f"these files include each other in a cycle: {cycle}. Remove one include.")
     return files
 
 

@@ -11,17 +11,17 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from governance_assets.config import ConfigModel, Registry
-from governance_assets.pipeline.hocon.shapes import ANYTHING, Shape, field_shapes, fields_of, spelled
+from governance_assets.pipeline.hocon.field_types import ANYTHING, FieldType, as_hocon, field_types, fields_of
 
 _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 _LENGTHS = {"min_length": "at least", "max_length": "at most"}
 _PLURALS = {"number": "numbers", "whole number": "whole numbers", "path": "paths", "any value": "values"}
 
 
-def reference(block_type: type[ConfigModel], title: str) -> str:
+def reference(config_type: type[ConfigModel], title: str) -> str:
     """A `##` section on a block, with a sub-section on each block inside it, named by its key."""
-    page = _Page({block_type: title})
-    return "\n\n".join(page.section(block_type, level=2, prefix="")) + "\n"
+    page = _Page({config_type: title})
+    return "\n\n".join(page.section(config_type, level=2, prefix="")) + "\n"
 
 
 def variants_reference(registry: Registry[Any]) -> str:
@@ -43,14 +43,14 @@ class _Page:
     def __init__(self, headings: dict[type[BaseModel], str]) -> None:
         self.headings = headings
 
-    def section(self, block: type[BaseModel], level: int, prefix: str, without: str = "") -> Iterator[str]:
-        yield f"{'#' * level} {self.headings[block]}"
-        if text := _docstring(block):
+    def section(self, config: type[BaseModel], level: int, prefix: str, without: str = "") -> Iterator[str]:
+        yield f"{'#' * level} {self.headings[config]}"
+        if text := _docstring(config):
             yield text
-        fields = {key: field for key, field in fields_of(block).items() if key != without}
+        fields = {key: field for key, field in fields_of(config).items() if key != without}
         nested = []
         for key, field in fields.items():
-            for index, inner in enumerate(_blocks(field_shapes(field))):
+            for index, inner in enumerate(_config_models(field_types(field))):
                 if inner not in self.headings:
                     self.headings[inner] = f"`{prefix}{key}`" + (f" (form {index + 1})" if index else "")
                     nested.append((key, inner))
@@ -60,43 +60,47 @@ class _Page:
             yield from self.section(inner, min(level + 1, 4), f"{prefix}{key}.")
 
     def _row(self, key: str, field: FieldInfo) -> list[str]:
-        return [f"`{key}`", self._type(field_shapes(field)), _default(field), field.description or ""]
+        return [f"`{key}`", self._type(field_types(field)), _default(field), field.description or ""]
 
-    def _type(self, shapes: Sequence[Shape], plural: bool = False) -> str:
-        words = [word for shape in shapes for word in self._words(shape, plural)]
+    def _type(self, types: Sequence[FieldType], plural: bool = False) -> str:
+        words = [word for field_type in types for word in self._words(field_type, plural)]
         return " or ".join(dict.fromkeys(words))
 
-    def _words(self, shape: Shape, plural: bool) -> list[str]:
+    def _words(self, field_type: FieldType, plural: bool) -> list[str]:
         ending = "s" if plural else ""
-        if shape.choices:
-            return [f"`{spelled(choice)}`" for choice in shape.choices]
-        if shape.registry:
-            return [_link(shape.registry.noun + ending, _title(shape.registry))]
-        if model := shape.model():
+        if field_type.choices:
+            return [f"`{as_hocon(choice)}`" for choice in field_type.choices]
+        if field_type.registry:
+            return [_link(field_type.registry.noun + ending, _title(field_type.registry))]
+        if model := field_type.model():
             return [_link(f"block{ending}", self.headings[model])]
-        filled = "non-empty " if any(getattr(item, "min_length", 0) == 1 for item in shape.metadata) else ""
-        if shape.takes_one:
+        filled = (
+            "non-empty " if any(getattr(item, "min_length", 0) == 1 for item in field_type.metadata) else ""
+        )
+        if field_type.takes_one:
             words = f"text or {filled}list of text"
-        elif shape.is_list or shape.is_block:
-            container = f"list{ending} of" if shape.is_list else "named"
-            words = f"{filled}{container} {self._type(shape.child(None, 0), plural=True)}"
+        elif field_type.is_list or field_type.is_block:
+            container = f"list{ending} of" if field_type.is_list else "named"
+            words = f"{filled}{container} {self._type(field_type.child(None, 0), plural=True)}"
         else:
-            words = filled + (_PLURALS.get(shape.noun, shape.noun) if plural else shape.noun)
-        limits = ", ".join(_limits(shape))
+            words = filled + (_PLURALS.get(field_type.noun, field_type.noun) if plural else field_type.noun)
+        limits = ", ".join(_limits(field_type))
         return [f"{words} ({limits})" if limits else words]
 
 
-def _blocks(shapes: Sequence[Shape]) -> Iterator[type[BaseModel]]:
-    for shape in shapes:
-        if model := shape.model():
+def _config_models(types: Sequence[FieldType]) -> Iterator[type[BaseModel]]:
+    for field_type in types:
+        if model := field_type.model():
             yield model
-        elif shape != ANYTHING and not shape.registry and (shape.is_list or shape.is_block):
-            yield from _blocks(shape.child(None, 0))
+        elif (
+            field_type != ANYTHING and not field_type.registry and (field_type.is_list or field_type.is_block)
+        ):
+            yield from _config_models(field_type.child(None, 0))
 
 
-def _limits(shape: Shape) -> Iterator[str]:
-    unit = "characters" if shape.is_a(str) else "items"
-    for item in shape.metadata:
+def _limits(field_type: FieldType) -> Iterator[str]:
+    unit = "characters" if field_type.is_a(str) else "items"
+    for item in field_type.metadata:
         for name, words in _BOUNDS.items():
             if (limit := getattr(item, name, None)) is not None:
                 yield f"{words} {limit}"
@@ -129,15 +133,15 @@ def _hocon(value: Any) -> str:
         items = value if isinstance(value, list | tuple) else sorted(value)
         return f"[{', '.join(map(_hocon, items))}]"
     if value is None or isinstance(value, int | float):
-        return spelled(value)
+        return as_hocon(value)
     text = str(value)
     bare = re.fullmatch(r"[A-Za-z_]\w*", text) and text not in ("true", "false", "null")
     return text if bare else json.dumps(text, ensure_ascii=False)
 
 
-def _docstring(block: type[BaseModel]) -> str:
+def _docstring(config: type[BaseModel]) -> str:
     """Only the class's own: an inherited one would describe its base."""
-    return inspect.cleandoc(block.__doc__ or "")
+    return inspect.cleandoc(config.__doc__ or "")
 
 
 def _title(registry: Registry[Any]) -> str:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from governance_assets.errors import did_you_mean
-from governance_assets.pipeline.hocon.nodes import Definition, Fields, Items, Scalar, Variable, merged
 from governance_assets.pipeline.hocon.problems import Place, Problem, SpecError, key_path
+from governance_assets.pipeline.hocon.syntax_tree import Definition, Fields, Items, Scalar, Variable, merged
 
 Joined: TypeAlias = Scalar | Items | Fields
 
@@ -164,7 +164,7 @@ class _Resolver:
             if definition is asking:
                 return stack[:index]
             if definition in self._joining:
-                raise _circle(self._joining[self._joining.index(definition) :])
+                raise _cycle(self._joining[self._joining.index(definition) :])
         return stack
 
     def _suggestion(self, name: str) -> str:
@@ -173,11 +173,11 @@ class _Resolver:
         return f" Did you mean `{deeper[0]}`?" if deeper else did_you_mean(name, known)
 
 
-def _circle(links: Sequence[Definition]) -> SpecError:
+def _cycle(links: Sequence[Definition]) -> SpecError:
     """Told from its earliest key, so that it is one problem from wherever it is entered."""
     first = min(range(len(links)), key=lambda at: (links[at].place, key_path(links[at].keys)))
     names = " -> ".join(key_path(link.keys) for link in (*links[first:], *links[: first + 1]))
-    return links[first].place.error(f"these keys refer to each other in a circle: {names}.")
+    return links[first].place.error(f"these keys refer to each other in a cycle: {names}.")
 
 
 def _written_keys(block: Fields) -> Iterator[str]:

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from governance_assets.config import ConfigModel, Refusal
+from governance_assets.config import ConfigModel, FieldError
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.pipeline.hocon.document import Document
+from governance_assets.pipeline.hocon.field_types import ANYTHING, FieldType, as_hocon, best_fit, fields_of
 from governance_assets.pipeline.hocon.messages import describe, is_mismatch, mismatch
 from governance_assets.pipeline.hocon.problems import Problem, SpecError, key_path
-from governance_assets.pipeline.hocon.shapes import ANYTHING, Shape, best_fit, fields_of, spelled
 
 B = TypeVar("B", bound=ConfigModel)
 Keys = tuple[str | int, ...]
@@ -22,21 +22,21 @@ Keys = tuple[str | int, ...]
 _ABSENT = object()
 
 
-def validate(document: Document, block_type: type[B]) -> B:
+def validate(document: Document, config_type: type[B]) -> B:
     """The document as a block. Raises `SpecError` with all its problems, in the order of their lines."""
-    fields = fields_of(block_type)
+    fields = fields_of(config_type)
     values = {
         key: value
         for key, value in document.values.items()
         if key in fields or not _is_variable(document, key, list(fields))
     }
-    shapes = [Shape(block_type)]
+    types = [FieldType(config_type)]
     try:
-        return block_type.model_validate(
-            _converted(document, shapes, values, ()), context={"folder": document.path.parent}
+        return config_type.model_validate(
+            _converted(document, types, values, ()), context={"folder": document.path.parent}
         )
     except ValidationError as error:
-        problems = list(_explain(document, shapes, (), error.errors(include_url=False)))
+        problems = list(_explain(document, types, (), error.errors(include_url=False)))
     except GovernanceError as error:
         problems = [document.problem((), str(error))]
     # Raised out here because pydantic's error, which quotes its input, must not be chained to it.
@@ -51,30 +51,36 @@ def _is_variable(document: Document, key: str, fields: Sequence[str]) -> bool:
     return document.locate([key])[0] != document.path and not did_you_mean(key, fields)
 
 
-def _converted(document: Document, shapes: list[Shape], value: Any, keys: Keys) -> Any:
+def _converted(document: Document, types: list[FieldType], value: Any, keys: Keys) -> Any:
     """HOCON's conversions where pydantic's differ: `1.10` can be text, but `true` is not a number."""
     if isinstance(value, dict):
-        shape = best_fit(shapes, value)
+        field_type = best_fit(types, value)
         return {
-            key: _converted(document, shape.child(value, key), child, (*keys, key))
+            key: _converted(document, field_type.child(value, key), child, (*keys, key))
             for key, child in value.items()
         }
     if isinstance(value, list):
-        shape = best_fit(shapes, value)
+        field_type = best_fit(types, value)
         return [
-            _converted(document, shape.child(value, index), child, (*keys, index))
+            _converted(document, field_type.child(value, index), child, (*keys, index))
             for index, child in enumerate(value)
         ]
-    if value is None or any(shape.noun == "any value" and not shape.choices for shape in shapes):
+    if value is None or any(
+        field_type.noun == "any value" and not field_type.choices for field_type in types
+    ):
         return value
     text = document.written(keys)
-    for choice in (choice for shape in shapes for choice in shape.choices):
-        if spelled(choice) == text:
+    for choice in (choice for field_type in types for choice in field_type.choices):
+        if as_hocon(choice) == text:
             return choice
-    plain = [shape for shape in shapes if not shape.choices]
-    if any(shape.noun in _nouns(value) for shape in plain):
+    plain = [field_type for field_type in types if not field_type.choices]
+    if any(field_type.noun in _nouns(value) for field_type in plain):
         return value
-    return text if any(shape.is_a(str, PurePath, int, float) or shape.takes_one for shape in plain) else value
+    return (
+        text
+        if any(field_type.is_a(str, PurePath, int, float) or field_type.takes_one for field_type in plain)
+        else value
+    )
 
 
 def _nouns(value: Any) -> tuple[str, ...]:
@@ -82,7 +88,7 @@ def _nouns(value: Any) -> tuple[str, ...]:
 
 
 def _explain(
-    document: Document, shapes: list[Shape], keys: Keys, errors: list[ErrorDetails]
+    document: Document, types: list[FieldType], keys: Keys, errors: list[ErrorDetails]
 ) -> Iterator[Problem]:
     """Follow the errors down the types and the values together; each `loc` is relative to `keys`."""
     value = _at(document.values, keys)
@@ -91,14 +97,14 @@ def _explain(
         if error["loc"]:
             groups[error["loc"][0]].append({**error, "loc": error["loc"][1:]})
         else:
-            yield _problem(document, shapes, keys, error)
+            yield _problem(document, types, keys, error)
     if not groups:
         return
-    shape = shapes[0] if len(shapes) == 1 else best_fit(shapes, value)
-    if len(shapes) > 1 and _are_branches(shape, value, list(groups)):
-        yield from _explain_union(document, shapes, keys, groups)
+    field_type = types[0] if len(types) == 1 else best_fit(types, value)
+    if len(types) > 1 and _are_branches(field_type, value, list(groups)):
+        yield from _explain_union(document, types, keys, groups)
         return
-    if model := shape.model(value):
+    if model := field_type.model(value):
         yield from _explain_keys(document, model, keys, groups)
     for key, group in groups.items():
         # pydantic adds a step for a faulty key of a mapping, and for a list written as its one item.
@@ -106,38 +112,38 @@ def _explain(
         below = (
             [ANYTHING]
             if key == "[key]"
-            else [shape]
-            if added and shape.takes_one
-            else shape.child(value, key)
+            else [field_type]
+            if added and field_type.takes_one
+            else field_type.child(value, key)
         )
         yield from _explain(document, below, keys if added else (*keys, key), group)
 
 
-def _are_branches(shape: Shape, value: Any, steps: list[str | int]) -> bool:
+def _are_branches(field_type: FieldType, value: Any, steps: list[str | int]) -> bool:
     """Whether the steps name a union's alternatives. A validator that runs before the union names keys."""
-    if shape.is_tagged:
+    if field_type.is_tagged:
         return True
-    model = shape.model(value)
+    model = field_type.model(value)
     keys = {"type", *(value if isinstance(value, dict) else ()), *(fields_of(model) if model else ())}
     return not all(isinstance(step, int) or step in keys for step in steps)
 
 
 def _explain_union(
-    document: Document, shapes: list[Shape], keys: Keys, branches: dict[str | int, list[ErrorDetails]]
+    document: Document, types: list[FieldType], keys: Keys, branches: dict[str | int, list[ErrorDetails]]
 ) -> list[Problem]:
     """Only the alternative that came closest, or else one problem that lists them all."""
     value = _at(document.values, keys)
-    paired = len(branches) == len(shapes)
+    paired = len(branches) == len(types)
     # An alternative that got inside the value came closer than one that refused it whole.
     entered = any(error["loc"] for errors in branches.values() for error in errors)
     attempts = [
-        list(_explain(document, [shapes[index] if paired else best_fit(shapes, value)], keys, errors))
+        list(_explain(document, [types[index] if paired else best_fit(types, value)], keys, errors))
         for index, errors in enumerate(branches.values())
         if any(error["loc"] if entered else not is_mismatch(error) for error in errors)
     ]
     if attempts:
         return min(attempts, key=len)
-    return [_problem(document, shapes, keys, next(iter(branches.values()))[0])]
+    return [_problem(document, types, keys, next(iter(branches.values()))[0])]
 
 
 def _explain_keys(
@@ -161,15 +167,15 @@ def _explain_keys(
         yield _own(document, (*keys, key), "is required.")
 
 
-def _problem(document: Document, shapes: list[Shape], keys: Keys, error: ErrorDetails) -> Problem:
+def _problem(document: Document, types: list[FieldType], keys: Keys, error: ErrorDetails) -> Problem:
     cause = error.get("ctx", {}).get("error")
     public = _at(document.public_values, keys)
-    if isinstance(cause, Refusal):
+    if isinstance(cause, FieldError):
         return document.problem((*keys, *cause.keys), cause.message)
     if error["type"] == "missing":
         return _own(document, keys, "is required.")
-    if is_mismatch(error) and public is not _ABSENT and shapes and ANYTHING not in shapes:
-        return _own(document, keys, mismatch(shapes, public))
+    if is_mismatch(error) and public is not _ABSENT and types and ANYTHING not in types:
+        return _own(document, keys, mismatch(types, public))
     return document.problem(keys, describe(error))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from governance_assets.config import refuse
+from governance_assets.config import fail_at
 from governance_assets.pipeline.models.itemsets import Limits
 from governance_assets.pipeline.models.model import Model
 
@@ -63,7 +63,7 @@ class FpGrowth(Model):
     @model_validator(mode="after")
     def _lengths_leave_room(self) -> Self:
         if self.max_length and self.min_length > self.max_length:
-            refuse("min_length", "is above `max_length`, so no pattern could be found.")
+            fail_at("min_length", "is above `max_length`, so no pattern could be found.")
         return self
 
     def limits(self) -> Limits:

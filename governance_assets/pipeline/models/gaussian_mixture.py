@@ -54,7 +54,7 @@ class GaussianMixture(Clustering):
         if self.covariance in ("diag", "spherical"):
             factors = factors.reshape(self.k, -1, 1) * np.eye(width)
         factors = np.broadcast_to(factors, (self.k or 0, width, width))
-        return state | bells(estimator.weights_, estimator.means_, factors)
+        return state | mixture_state(estimator.weights_, estimator.means_, factors)
 
     def projection(self, matrix: Sparse, seed: int) -> list[State] | None:
         if matrix.shape[1] <= self.dimensions:
@@ -84,7 +84,7 @@ def variance_floor(values: Floats) -> float:
     return max(1e-4 * float(values.var(axis=0).mean()), 1e-12)
 
 
-def bells(weights: Any, means: Any, precision_factors: Floats) -> State:
+def mixture_state(weights: Any, means: Any, precision_factors: Floats) -> State:
     parts = {"weights": weights, "means": means, "precision_factors": precision_factors}
     return {name: rounded(values).tolist() for name, values in parts.items()}
 

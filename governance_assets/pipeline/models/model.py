@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import Field, TypeAdapter, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails, InitErrorDetails
 
-from governance_assets.config import Refusal, Variant, refuse
+from governance_assets.config import FieldError, Variant, fail_at
 from governance_assets.errors import did_you_mean
 
 FORMAT_VERSION = 1
@@ -40,9 +40,9 @@ class Model(Variant):
         for key, values in grid.items():
             if key not in cls.searchable:
                 advice = f"{did_you_mean(key, cls.searchable)} Choose from: {', '.join(cls.searchable)}."
-                refusal = Refusal((), f"`{key}` is not a parameter to search.{advice}")
+                failure = FieldError((), f"`{key}` is not a parameter to search.{advice}")
                 problems.append(
-                    {"type": "value_error", "loc": (key,), "input": values, "ctx": {"error": refusal}}
+                    {"type": "value_error", "loc": (key,), "input": values, "ctx": {"error": failure}}
                 )
                 continue
             one: Any = cls.model_fields[key].rebuild_annotation()
@@ -58,7 +58,7 @@ class Model(Variant):
     def _given_once(self) -> Self:
         for key in self.grid:
             if getattr(self, key) != type(self).model_fields[key].default:
-                refuse(("grid", key), f"`{key}` is also given plainly. Keep one of the two.")
+                fail_at(("grid", key), f"`{key}` is also given plainly. Keep one of the two.")
         return self
 
     def candidates(self) -> list[Self]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from governance_assets.catalog.recommend.recommendation import ABOUT, LABEL, RECOMMENDS
-from governance_assets.config import ONE_OR_MANY, ConfigModel, refuse
+from governance_assets.config import ONE_OR_MANY, ConfigModel, fail_at
 from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS, identifier
 from governance_assets.graph.writer import BOOKMARK_LABEL
 
@@ -43,9 +43,9 @@ class End(ConfigModel):
     @model_validator(mode="after")
     def _is_identified(self) -> Self:
         if (self.uid is None) == (self.key is None):
-            refuse((), "give either `uid` or `key`: the column that says which node is meant.")
+            fail_at((), "give either `uid` or `key`: the column that says which node is meant.")
         if self.key and not self.label:
-            refuse("key", "needs a `label`.")
+            fail_at("key", "needs a `label`.")
         return self
 
     @property
@@ -70,10 +70,10 @@ class Node(ConfigModel):
     @model_validator(mode="after")
     def _label_is_free(self) -> Self:
         if self.label in {*CORE_EDGE_TYPES, BOOKMARK_LABEL}:
-            refuse("label", f"`{self.label}` cannot be a label. Choose another.")
+            fail_at("label", f"`{self.label}` cannot be a label. Choose another.")
         for core in CORE_LABELS:
             if core != self.label and core.lower() == self.label.lower():
-                refuse("label", f"differs from the label `{core}` only in letter case. Write `{core}`.")
+                fail_at("label", f"differs from the label `{core}` only in letter case. Write `{core}`.")
         return self
 
 
@@ -96,7 +96,7 @@ class Edge(ConfigModel):
     @model_validator(mode="after")
     def _type_is_free(self) -> Self:
         if self.type in {*CORE_LABELS, BOOKMARK_LABEL}:
-            refuse("type", f"`{self.type}` is a label, so it cannot be an edge type. Choose another.")
+            fail_at("type", f"`{self.type}` is a label, so it cannot be an edge type. Choose another.")
         return self
 
 
@@ -125,7 +125,7 @@ class Graph(ConfigModel):
     def _names_differ(self) -> Self:
         for place, edge in enumerate(self.edges):
             if edge.type in (node.label for node in self.nodes):
-                refuse(("edges", place, "type"), f"`{edge.type}` is also a label. Rename one of them.")
+                fail_at(("edges", place, "type"), f"`{edge.type}` is also a label. Rename one of them.")
         return self
 
     @property
@@ -149,7 +149,7 @@ class Link(ConfigModel):
     @model_validator(mode="after")
     def _type_is_free(self) -> Self:
         if self.type in {*CORE_LABELS, BOOKMARK_LABEL, LABEL, ABOUT, RECOMMENDS}:
-            refuse("type", f"`{self.type}` is taken, so it cannot be this edge's type. Choose another.")
+            fail_at("type", f"`{self.type}` is taken, so it cannot be this edge's type. Choose another.")
         return self
 
 

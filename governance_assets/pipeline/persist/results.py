@@ -15,7 +15,7 @@ from governance_assets.ingest.store.connector_output import asset_uid
 from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.persist.cluster_ids import cluster_uids
 from governance_assets.pipeline.persist.config import Annotation, Edge, End, Graph, Node
-from governance_assets.pipeline.stages.registry import blamed_on
+from governance_assets.pipeline.stages.registry import errors_at
 from governance_assets.sql.catalogue import Catalogue
 
 # Half of a transaction, since replacing results retracts the old ones as well.
@@ -43,15 +43,15 @@ class Results:
     def build(self, graph: Graph, besides: pl.DataFrame) -> pl.DataFrame:
         """`besides` holds the run's other facts, which share the transaction."""
         for place, node in enumerate(graph.nodes):
-            with blamed_on(f"persist.graph.nodes[{place}]"):
+            with errors_at(f"persist.graph.nodes[{place}]"):
                 if self.clustered and node.key == "cluster" and node.label not in CORE_LABELS:
                     self._clusters[node.label] = self._lasting_uids(node, graph.edges)
                 self._nodes(node)
         for place, edge in enumerate(graph.edges):
-            with blamed_on(key := f"persist.graph.edges[{place}]"):
+            with errors_at(key := f"persist.graph.edges[{place}]"):
                 self._edges(edge, key)
         for place, annotation in enumerate(graph.properties):
-            with blamed_on(key := f"persist.graph.properties[{place}]"):
+            with errors_at(key := f"persist.graph.properties[{place}]"):
                 self._annotations(annotation, key)
         self._within_the_cap(len(self._facts) + len(besides))
         return pl.concat([self._facts.frame(), besides])

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from governance_assets.config import ConfigModel, Names, refuse
+from governance_assets.config import ConfigModel, Names, fail_at
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.cypher_text import parameters_used
 from governance_assets.graph.facts import IDENTIFIER
@@ -61,10 +61,10 @@ class Query(ConfigModel):
     def _has_one_origin(self) -> Self:
         given = [key for key in _ORIGINS if getattr(self, key) is not None]
         if len(given) != 1:
-            refuse(given[1:2], f"give exactly one of: {', '.join(_ORIGINS)}.")
+            fail_at(given[1:2], f"give exactly one of: {', '.join(_ORIGINS)}.")
         for key, origin in (("format", "file"), ("date_order", "file"), ("table", "spec")):
             if key in self.model_fields_set and origin not in given:
-                refuse(key, f"has no effect without `{origin}`.")
+                fail_at(key, f"has no effect without `{origin}`.")
         return self
 
 
@@ -97,31 +97,31 @@ class Retrieve(ConfigModel):
     def _names_are_usable(self) -> Self:
         for name in self.queries:
             if not IDENTIFIER.fullmatch(name):
-                refuse(("queries", name), "name a query with letters, digits and underscores.")
+                fail_at(("queries", name), "name a query with letters, digits and underscores.")
             taken = (*PHASE_TABLES, "input", *(other.lower() for other in self.queries if other < name))
             if name.lower() in (*taken, RECOMMENDED):
-                refuse(("queries", name), f"the name `{name}` is taken by another table. Choose another.")
+                fail_at(("queries", name), f"the name `{name}` is taken by another table. Choose another.")
         for name in self.parameters:
             if name in (*RUN_PARAMETERS, "keys"):
-                refuse(("parameters", name), f"`${name}` is set by the run. Choose another name.")
+                fail_at(("parameters", name), f"`${name}` is set by the run. Choose another name.")
         known = [*RUN_PARAMETERS, *self.parameters]
         for name, query in self.queries.items():
             for unknown in sorted(parameters_used(query.cypher or "") - set(known)):
                 advice = did_you_mean(unknown, known) or " Add it to `retrieve.parameters`."
-                refuse(("queries", name, "cypher"), f"there is no parameter `${unknown}`.{advice}")
+                fail_at(("queries", name, "cypher"), f"there is no parameter `${unknown}`.{advice}")
         return self
 
     @model_validator(mode="after")
     def _makes_one_table(self) -> Self:
         if not self.combined:
-            refuse("queries", "at least one query must not be `auxiliary`.")
+            fail_at("queries", "at least one query must not be `auxiliary`.")
         if len(self.combined) > 1 and not self.combine:
-            refuse("queries", "several queries need `combine = union` or `combine = join`, or `auxiliary`.")
+            fail_at("queries", "several queries need `combine = union` or `combine = join`, or `auxiliary`.")
         if self.combine == "join" and not self.on:
-            refuse("combine", "a join needs `on`, the columns to join on.")
+            fail_at("combine", "a join needs `on`, the columns to join on.")
         for key in {"on", "how"} & self.model_fields_set:
             if self.combine != "join":
-                refuse(key, "has no effect without `combine = join`.")
+                fail_at(key, "has no effect without `combine = join`.")
         return self
 
     @property

@@ -17,7 +17,7 @@ from governance_assets.pipeline.retrieve.config import Query, Retrieve, files_of
 from governance_assets.pipeline.retrieve.declared_types import conform
 from governance_assets.pipeline.retrieve.http_json import fetch
 from governance_assets.pipeline.stages.python import call_function
-from governance_assets.pipeline.stages.registry import apply_stages, blamed_on
+from governance_assets.pipeline.stages.registry import apply_stages, errors_at
 
 OtherTable = Callable[[str, str], pl.DataFrame]
 """Gives a table of another spec, for the same day."""
@@ -46,7 +46,7 @@ def gather(
 
     def read(name: str) -> pl.DataFrame:
         query = spec.queries[name]
-        with blamed_on(f"retrieve.queries.{name}"):
+        with errors_at(f"retrieve.queries.{name}"):
             table = _read(query, graph, other_table, context)
             return conform(table, query.declared, guessed=bool(query.file or query.http))
 
@@ -57,14 +57,14 @@ def gather(
         where = f"retrieve.queries.{name}"
         context.trace(where, tables[name])
         if query.script:
-            with blamed_on(f"{where}.script"):
+            with errors_at(f"{where}.script"):
                 tables[name] = call_function(query.script, tables[name], context)
             context.trace(f"{where}.script", tables[name])
         tables[name] = apply_stages(query.stages, tables[name], context, f"{where}.stages")
     parts = {name: tables[name] for name in spec.combined}
     table = parts[spec.combined[0]]
     if len(parts) > 1:
-        with blamed_on("retrieve.combine"):
+        with errors_at("retrieve.combine"):
             table = _union(parts) if spec.combine == "union" else _join(parts, spec)
         context.trace(f"retrieve.combine {spec.combine}", table)
     return tables | {"retrieved": apply_stages(spec.stages, table, context, "retrieve.stages")}

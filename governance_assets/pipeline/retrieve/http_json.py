@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.config import ConfigModel, refuse
+from governance_assets.config import ConfigModel, fail_at
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.values import Rows
 
@@ -31,7 +31,7 @@ class Http(ConfigModel):
     @model_validator(mode="after")
     def _cursor_has_a_source(self) -> Self:
         if self.cursor_parameter and not self.next_page:
-            refuse("cursor_parameter", "needs `next_page`, the path to the cursor.")
+            fail_at("cursor_parameter", "needs `next_page`, the path to the cursor.")
         return self
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.config import Names, refuse
+from governance_assets.config import Names, fail_at
 from governance_assets.errors import did_you_mean
 from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.vectors import entries, vector_column
@@ -34,7 +34,7 @@ class Assemble(Stage):
     def _weights_name_inputs(self) -> Self:
         for name in self.weights:
             if name not in self.input:
-                refuse(("weights", name), f"`{name}` is not in `input`.{did_you_mean(name, self.input)}")
+                fail_at(("weights", name), f"`{name}` is not in `input`.{did_you_mean(name, self.input)}")
         return self
 
     def apply(self, table: pl.DataFrame, context: StageContext) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.config import Names, refuse
+from governance_assets.config import Names, fail_at
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column
@@ -32,7 +32,7 @@ class FillNulls(Stage):
     @model_validator(mode="after")
     def _one_way_to_fill(self) -> Self:
         if self.value is not None and self.strategy:
-            refuse("strategy", "give either `value` or `strategy`.")
+            fail_at("strategy", "give either `value` or `strategy`.")
         return self
 
     def apply(self, table: pl.DataFrame, context: StageContext) -> pl.DataFrame:

@@ -52,14 +52,14 @@ def apply_stages(
 ) -> pl.DataFrame:
     """Apply the stages in turn. `where` is their key in the spec, such as `train.before`."""
     for place, stage in enumerate(stages):
-        with blamed_on(f"{where}[{place}] ({stage.type})"):
+        with errors_at(f"{where}[{place}] ({stage.type})"):
             table = stage.apply(table, context)
         context.trace(f"{where}[{place}] {stage.type}", table)
     return table
 
 
 @contextmanager
-def blamed_on(key: str) -> Iterator[None]:
+def errors_at(key: str) -> Iterator[None]:
     """Report any failure as an error that starts with the key."""
     try:
         yield

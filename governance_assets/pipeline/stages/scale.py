@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
-from governance_assets.config import Names, refuse
+from governance_assets.config import Names, fail_at
 from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column, numbers
 from governance_assets.pipeline.models.vectors import Floats, entries, rounded, vector_column
@@ -34,7 +34,7 @@ class Scale(Stage):
     @model_validator(mode="after")
     def _an_output_for_each_input(self) -> Self:
         if self.output and len(self.output) != len(self.input):
-            refuse("output", "needs one name for each column of `input`.")
+            fail_at("output", "needs one name for each column of `input`.")
         return self
 
     def apply(self, table: pl.DataFrame, context: StageContext) -> pl.DataFrame:

@@ -8,8 +8,8 @@ from governance_assets.ingest.datasets import DataTable
 from governance_assets.ingest.datasets.personal import TAGS, holds_personal, looks_like
 from governance_assets.quality.profiling.counts import Counts, kind_of
 from governance_assets.quality.profiling.defaults import suspected_default
-from governance_assets.quality.profiling.placeholders import is_possible
 from governance_assets.quality.profiling.report import ColumnProfile, Frequency, Value
+from governance_assets.quality.profiling.sentinels import is_possible
 
 _TOP, _LONGEST = 10, 200
 
@@ -54,11 +54,11 @@ def profile_column(
 def typed(text: str, type: str) -> Value:
     """Numbers and truth values as JSON has them. All else stays text."""
     match kind_of(type):
-        case "whole":
+        case "integer":
             return int(text)
-        case "real" if math.isfinite(float(text)):
+        case "float" if math.isfinite(float(text)):
             return float(text)
-        case "truth":
+        case "boolean":
             return text.lower() == "true"
     return text
 

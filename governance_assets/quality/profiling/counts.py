@@ -7,15 +7,15 @@ from typing import Any
 import duckdb
 
 from governance_assets.ingest.datasets import DataTable, quoted
-from governance_assets.quality.profiling.placeholders import WORDS
+from governance_assets.quality.profiling.sentinels import WORDS
 
 _TOP, _SAMPLE = 30, 200
 _KINDS = {
-    "whole": r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?",
-    "real": r"FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)",
-    "moment": r"DATE|TIMESTAMP[\w ]*",
-    "clock": "TIME",
-    "truth": "BOOLEAN",
+    "integer": r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?",
+    "float": r"FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)",
+    "timestamp": r"DATE|TIMESTAMP[\w ]*",
+    "time": "TIME",
+    "boolean": "BOOLEAN",
 }
 
 
@@ -24,7 +24,7 @@ def kind_of(type: str) -> str:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class OtherValues:
     """A column without one of its values, on a line of numbers."""
 
     place: float
@@ -41,12 +41,12 @@ class Counts:
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, table: DataTable, column: str) -> None:
         self._connection, self.kind = connection, kind_of(table.columns[column])
-        self.is_number = self.kind in ("whole", "real")
+        self.is_number = self.kind in ("integer", "float")
         value = quoted(column) + "::VARCHAR" * (self.kind == "text")
         self._counts = f"""WITH counts AS MATERIALIZED (
             SELECT {value} AS v, count(*) AS n FROM {table.relation}
             WHERE {quoted(column)} IS NOT NULL GROUP BY 1)"""
-        measure = {"text": "length(v)", "whole": "v::DOUBLE", "real": "v::DOUBLE"}.get(self.kind, "0")
+        measure = {"text": "length(v)", "integer": "v::DOUBLE", "float": "v::DOUBLE"}.get(self.kind, "0")
         sample = f"SELECT list(v::VARCHAR) FROM (FROM counts ORDER BY hash(v) LIMIT {_SAMPLE})"
         odd = "v IN (SELECT unnest([min(v), max(v)]) FROM counts)"
         if self.kind == "text":
@@ -73,9 +73,9 @@ class Counts:
         self.suspects: list[tuple[str, int]] = list(dict.fromkeys([*self.top, *(found[8] or [])]))
         """The frequent values, and then the least, the greatest and the usual placeholders."""
 
-    def around(self, value: str) -> Surroundings | None:
+    def around(self, value: str) -> OtherValues | None:
         """None if the value or all the others have no place on the line, as infinity has not."""
-        place = "epoch(v)" if self.kind == "moment" else "v::DOUBLE"
+        place = "epoch(v)" if self.kind == "timestamp" else "v::DOUBLE"
         found = self._row(
             f""",
             placed AS (SELECT {place} AS x, n, v::VARCHAR = $value AS own FROM counts WHERE isfinite(v)),
@@ -84,7 +84,7 @@ class Counts:
             FROM placed, own WHERE NOT placed.own""",
             value=value,
         )
-        return None if None in found else Surroundings(*found)
+        return None if None in found else OtherValues(*found)
 
     def _row(self, query: str, **values: str) -> Any:
         return self._connection.execute(self._counts + query, values).fetchall()[0]

@@ -6,13 +6,15 @@ from governance_assets.graph.facts import node_uid
 from governance_assets.ingest.datasets import Dataset
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
 from governance_assets.ingest.store.profile_file import KIND
-from governance_assets.quality.profiling.join_paths import Crossing
+from governance_assets.quality.profiling.join_paths import CrossSourceJoin
 from governance_assets.quality.profiling.names import column_name, table_name
 from governance_assets.quality.profiling.report import Profile, TableProfile
 from governance_assets.sql.names import ColumnName
 
 
-def reading_of(profile: Profile, dataset: Dataset, crossings: Sequence[Crossing]) -> ConnectorOutput:
+def connector_output_of(
+    profile: Profile, dataset: Dataset, cross_source_joins: Sequence[CrossSourceJoin]
+) -> ConnectorOutput:
     dialect = dataset.engine or ""
     tables = {table.name: table for table in profile.tables}
     records = {name: _record(table, profile, dialect) for name, table in tables.items()}
@@ -26,7 +28,7 @@ def reading_of(profile: Profile, dataset: Dataset, crossings: Sequence[Crossing]
         for column, target in zip(key.columns, key.ref_columns, strict=True):
             other = column_name(tables[key.ref_table], target, dialect)
             join(key.table, column, other, confidence=key.confidence, containment=key.containment)
-    for one in crossings:
+    for one in cross_source_joins:
         if one.is_join:
             other = ColumnName.from_uid(one.other_uid)
             join(one.path.table, one.path.column, other, resemblance=one.path.resemblance)

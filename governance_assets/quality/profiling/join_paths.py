@@ -17,16 +17,16 @@ _CONTAINED = 0.9
 
 
 @dataclass(frozen=True)
-class Crossing:
+class CrossSourceJoin:
     path: JoinPath
     other_uid: str
     is_join: bool
     """One column is unique and holds nearly all of the other."""
 
 
-def crossings(
+def cross_source_joins(
     connection: duckdb.DuckDBPyConnection, profile: Profile, sketches: Sequence[Sketch]
-) -> Iterator[Crossing]:
+) -> Iterator[CrossSourceJoin]:
     stored = connection.execute(_STORED, [profile.source]).fetchall()
     others = [Sketch(str(place), row[2], *row[5:]) for place, row in enumerate(stored)]
     own = {(table.name, column.name): (table, column) for table in profile.tables for column in table.columns}
@@ -39,7 +39,7 @@ def crossings(
             column.distinct + column.nulls == table.rows and overlap.right_in_left >= _CONTAINED
         )
         is_copy = other_table.lower() == table.name.lower()
-        yield Crossing(as_path(overlap, source, other_table), uid, fits and not is_copy)
+        yield CrossSourceJoin(as_path(overlap, source, other_table), uid, fits and not is_copy)
 
 
 def as_path(overlap: Overlap, other_source: str, other_table: str) -> JoinPath:
@@ -53,6 +53,6 @@ def _overlaps_by_chance(column: ColumnProfile, other: str) -> bool:
     kind = kind_of(column.type)
     if kind == "text" or header_key(column.name) == header_key(other) != "id":
         return False
-    if kind != "whole":
+    if kind != "integer":
         return True
     return isinstance(column.min, int) and column.min < 10_000

@@ -20,9 +20,9 @@ from governance_assets.ingest.store.source_store import Manifest, Store
 from governance_assets.ingest.store.writer import StoreWriter
 from governance_assets.quality.profiling import store
 from governance_assets.quality.profiling.changes import changes
-from governance_assets.quality.profiling.examine import examine
-from governance_assets.quality.profiling.facts import reading_of
-from governance_assets.quality.profiling.join_paths import Crossing, crossings
+from governance_assets.quality.profiling.dataset import profile_dataset
+from governance_assets.quality.profiling.facts import connector_output_of
+from governance_assets.quality.profiling.join_paths import CrossSourceJoin, cross_source_joins
 from governance_assets.quality.profiling.names import column_name
 from governance_assets.quality.profiling.options import ProfileOptions
 from governance_assets.quality.profiling.report import Profile
@@ -82,9 +82,9 @@ def _profile(graph: ContextGraph, request: Request, places: list[str], is_alone:
         if request.source:
             source = request.source if is_alone else f"{request.source}:{source.removeprefix(f'{KIND}:')}"
         searching = None if options.columns_only else options
-        found, sketches = examine(dataset, source, searching, request.place, graph.progress)
+        found, sketches = profile_dataset(dataset, source, searching, request.place, graph.progress)
     with file.reading() as connection:
-        across = list(crossings(connection, found, sketches))
+        across = list(cross_source_joins(connection, found, sketches))
         earlier = [store.load(connection, source, at) for at in store.times_of(connection, source)[:1]]
     found = replace(
         found,
@@ -98,8 +98,8 @@ def _profile(graph: ContextGraph, request: Request, places: list[str], is_alone:
         )
     elif not request.dry_run:
         with graph.writing():
-            written = _tell(graph, request, found, dataset, across)
-            found = _screened(graph, found)
+            written = _load_into_graph(graph, request, found, dataset, across)
+            found = _redacted(graph, found)
             with file.changing() as connection:
                 store.save(connection, found, {(one.table, one.column): one for one in sketches})
             # A column that only now looks personal has its values in the earlier profiles.
@@ -107,7 +107,7 @@ def _profile(graph: ContextGraph, request: Request, places: list[str], is_alone:
             file.withhold(personal.intersection(file.columns_with_values()))
             purge_sensitive(graph)
         return found, written
-    return _screened(graph, found), 0
+    return _redacted(graph, found), 0
 
 
 def _key_of(places: list[str]) -> str:
@@ -124,15 +124,15 @@ def _name_for(manifest: Manifest, key: str) -> str:
     return next((name for name in names if name not in manifest.sources), f"{KIND}:{key}")
 
 
-def _tell(
-    graph: ContextGraph, request: Request, found: Profile, dataset: Dataset, across: Sequence[Crossing]
+def _load_into_graph(
+    graph: ContextGraph, request: Request, found: Profile, dataset: Dataset, across: Sequence[CrossSourceJoin]
 ) -> int:
     sources = Store(graph.home)
     writer = StoreWriter(sources, graph.progress)
     if (taken := writer.manifest.sources.get(found.source)) and KIND not in taken.snapshots:
         raise GovernanceError(f"The source `{found.source}` is not a profile. Choose another --source name.")
     try:
-        prepared = writer.prepare(found.location, reading_of(found, dataset, across))
+        prepared = writer.prepare(found.location, connector_output_of(found, dataset, across))
         writer.add(found.source, [prepared], named=True, force=request.force)
         writer.manifest.sources[found.source].sample = request.sample
         writer.commit()
@@ -141,7 +141,7 @@ def _tell(
     return resolve_sources(graph, Provenance(f"profiled {found.source}", request.actor))
 
 
-def _screened(graph: ContextGraph, found: Profile) -> Profile:
+def _redacted(graph: ContextGraph, found: Profile) -> Profile:
     """Without the values of the columns that the graph knows as sensitive."""
     if not graph.home.exists:
         return found

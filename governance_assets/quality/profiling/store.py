@@ -71,19 +71,19 @@ def load(
         values = {key: None if row[key] is None else typed(row[key], row["type"]) for key in _VALUES}
         top = [Frequency(typed(one["value"], row["type"]), one["count"]) for one in row["top_values"]]
         own = row | values | {"name": row["column_name"], "top_values": top}
-        columns[row["table_name"]].append(_made(ColumnProfile, own))
+        columns[row["table_name"]].append(_from_row(ColumnProfile, own))
     tables = rows("tables")
     return Profile(
         source,
         tables[0]["location"] if tables else "",
         at.replace(tzinfo=UTC),
         [
-            _made(TableProfile, t | {"name": t["table_name"], "columns": columns[t["table_name"]]})
+            _from_row(TableProfile, t | {"name": t["table_name"], "columns": columns[t["table_name"]]})
             for t in tables
         ],
-        [_made(ForeignKey, row) for row in rows("foreign_keys")],
-        [_made(JoinPath, row) for row in rows("join_paths")],
-        [_made(SimilarText, row) for row in rows("similar_text")],
+        [_from_row(ForeignKey, row) for row in rows("foreign_keys")],
+        [_from_row(JoinPath, row) for row in rows("join_paths")],
+        [_from_row(SimilarText, row) for row in rows("similar_text")],
     )
 
 
@@ -101,5 +101,5 @@ def _column_row(table: TableProfile, position: int, column: ColumnProfile, sketc
     return row | {"uid": column_name(table, column.name).uid}
 
 
-def _made(kind: type[_Part], row: Row) -> _Part:
+def _from_row(kind: type[_Part], row: Row) -> _Part:
     return kind(**{f.name: row[_IN_SQL.get(f.name, f.name)] for f in fields(kind)})  # type: ignore[arg-type]

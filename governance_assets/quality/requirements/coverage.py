@@ -8,7 +8,7 @@ from typing import Annotated, Self
 import pyarrow as pa
 from pydantic import Field, model_validator
 
-from governance_assets.config import refuse
+from governance_assets.config import fail_at
 from governance_assets.quality.requirements.requirement import OnColumns, Value
 from governance_assets.quality.rows import HASH, ROW, Rows, as_text, spelled
 
@@ -28,9 +28,9 @@ class Coverage(OnColumns):
     def _groups_fit(self) -> Self:
         for place, group in enumerate(self.expected):
             if group.count(_JOINT) + 1 != len(self.written):
-                refuse(("groups", place), f"needs one value for each of: {', '.join(self.written)}.")
+                fail_at(("groups", place), f"needs one value for each of: {', '.join(self.written)}.")
         if len(set(self.expected)) < len(self.expected):
-            refuse("groups", "lists a group twice. Remove one.")
+            fail_at("groups", "lists a group twice. Remove one.")
         return self
 
     @property
@@ -52,7 +52,7 @@ class Coverage(OnColumns):
 
     def satisfying(self, rows: Rows) -> str:
         quotas = self.quotas(self.sizes(rows))
-        return drawn(rows, [self.group(rows)], {(group,): quota for group, quota in quotas.items()})
+        return sampled(rows, [self.group(rows)], {(group,): quota for group, quota in quotas.items()})
 
     def remark(self, rows: Rows) -> str | None:
         sizes = self.sizes(rows)
@@ -119,9 +119,9 @@ class Shares(Proportions):
     @model_validator(mode="after")
     def _one_for_each_group(self) -> Self:
         if isinstance(self.shares, dict) and self.groups:
-            refuse("groups", "`shares` names the groups already. Remove this key.")
+            fail_at("groups", "`shares` names the groups already. Remove this key.")
         if not self.shares or len(self.shares) != len(self.expected):
-            refuse("shares", "give one share for each of `groups`.")
+            fail_at("shares", "give one share for each of `groups`.")
         return self
 
     @property
@@ -133,7 +133,7 @@ class Shares(Proportions):
         return {group: Fraction(str(share)) for group, share in zip(self.expected, shares, strict=True)}
 
 
-def drawn(rows: Rows, groups: Sequence[str], quotas: Mapping[tuple[Group, ...], int]) -> str:
+def sampled(rows: Rows, groups: Sequence[str], quotas: Mapping[tuple[Group, ...], int]) -> str:
     """A query for a seeded draw from each cell. It goes by the rows' values, whatever their order."""
     cells = pa.array(["\x1e".join(cell) for cell in quotas], pa.string())
     rows.connection.register("quotas", pa.table([cells, pa.array(quotas.values(), pa.int64())], ["c", "n"]))

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from governance_assets.config import refuse
+from governance_assets.config import fail_at
 from governance_assets.quality.requirements.requirement import Columns, OnColumns, Requirement
 from governance_assets.quality.rows import ROW, Rows, as_text
 from governance_assets.quality.source import Source, reading
@@ -71,11 +71,11 @@ class Reference(OnColumns):
     @model_validator(mode="after")
     def _refers_to_something(self) -> Self:
         if self.dataset and not self.dataset.path:
-            refuse(("dataset", "path"), "is required.")
+            fail_at(("dataset", "path"), "is required.")
         if not self.dataset and not self.to:
-            refuse("to", "name the columns that are referred to, or another `dataset`.")
+            fail_at("to", "name the columns that are referred to, or another `dataset`.")
         if self.to and len(self.to) != len(self.written):
-            refuse("to", f"must name {len(self.written)} column(s), one for each that refers.")
+            fail_at("to", f"must name {len(self.written)} column(s), one for each that refers.")
         return self
 
     def satisfying(self, rows: Rows) -> str:

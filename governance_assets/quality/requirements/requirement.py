@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from governance_assets.config import Names, Variant, refuse
+from governance_assets.config import Names, Variant, fail_at
 from governance_assets.quality.rows import Rows
 
 Columns = Annotated[
@@ -61,9 +61,9 @@ class OnColumns(Requirement):
     @model_validator(mode="after")
     def _names_columns_once(self) -> Self:
         if self.column is not None and self.columns:
-            refuse("columns", "give `column` or `columns`, not both.")
+            fail_at("columns", "give `column` or `columns`, not both.")
         if self.needs_columns and not self.written:
-            refuse("column", "is required, or `columns`.")
+            fail_at("column", "is required, or `columns`.")
         return self
 
     @property

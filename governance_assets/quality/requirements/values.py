@@ -6,12 +6,12 @@ from typing import Literal, Self
 import duckdb
 from pydantic import Field, field_validator, model_validator
 
-from governance_assets.config import refuse
+from governance_assets.config import fail_at
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.datasets.dataset import literal
+from governance_assets.quality.coercion import as_number, as_time
 from governance_assets.quality.requirements.requirement import Days, OnColumns, Requirement, Value
 from governance_assets.quality.rows import Rows, as_text, is_number, spelled
-from governance_assets.quality.spellings import as_number, as_time
 
 
 class Completeness(OnColumns):
@@ -49,7 +49,7 @@ class Validity(OnColumns):
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
         if (self.min, self.max, self.values, self.pattern) == (None,) * 4:
-            refuse((), "give `min`, `max`, `values` or `pattern`.")
+            fail_at((), "give `min`, `max`, `values` or `pattern`.")
         with duckdb.connect() as connection:
             for key, test in (
                 ("pattern", f"regexp_full_match('', {literal(self.pattern or '')})"),
@@ -59,9 +59,9 @@ class Validity(OnColumns):
                     connection.execute(f"SELECT {test}")
                 except duckdb.Error as error:
                     wrong = str(error).partition(": ")[2] + "."
-                    refuse(key, wrong if key == "pattern" else 'give a number, or a date as "2025-01-31".')
+                    fail_at(key, wrong if key == "pattern" else 'give a number, or a date as "2025-01-31".')
         if isinstance(self.min, int | float) and isinstance(self.max, int | float) and self.min > self.max:
-            refuse("min", "is above `max`. Swap them.")
+            fail_at("min", "is above `max`. Swap them.")
         return self
 
     def satisfying(self, rows: Rows) -> str:

@@ -6,8 +6,8 @@ from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.entities import entity
 from governance_assets.catalog.stewardship.undo import edit_id, undo
 from governance_assets.graph.journal import Provenance
+from governance_assets.pipeline.edit_propagation import SPEC, propagate_now
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.pipeline.propagating import SPEC, propagate_now
 
 SHIPPED = (shipped_specs() / f"{SPEC}.conf").read_text(encoding="utf-8")
 

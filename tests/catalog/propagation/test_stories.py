@@ -10,8 +10,8 @@ from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.search.finder import Finder
 from governance_assets.catalog.stewardship import edits, tags
 from governance_assets.ingest.store.source_store import VALUES, Store
+from governance_assets.pipeline.edit_propagation import SPEC
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.pipeline.propagating import SPEC
 from tests.catalog.propagation.stewarding import SHIPPED, Steward
 from tests.ingest.connectors.events.examples import dataset, event
 

@@ -19,13 +19,13 @@ def read(tmp_path):
 
 
 @pytest.fixture
-def refusal(read):
+def failure(read):
     """The one problem for which a text is refused."""
 
-    def refusal(text, others=None):
+    def failure(text, others=None):
         with pytest.raises(SpecError) as caught:
             read(text, others)
         (problem,) = caught.value.problems
         return problem
 
-    return refusal
+    return failure

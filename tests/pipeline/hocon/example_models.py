@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from governance_assets.config import ConfigModel, Names, Registry, Variant, refuse
+from governance_assets.config import ConfigModel, Names, Registry, Variant, fail_at
 from governance_assets.errors import GovernanceError
 
 
@@ -61,7 +61,7 @@ class Edge(ConfigModel):
     @model_validator(mode="after")
     def _differs(self) -> Self:
         if self.source == self.to:
-            refuse(["to", "label"], "must differ from `from`.")
+            fail_at(["to", "label"], "must differ from `from`.")
         return self
 
 

@@ -70,11 +70,11 @@ def test_the_environment_is_text_and_is_not_parsed(read, monkeypatch):
 
 
 @pytest.mark.parametrize("variable", ["${window}", "${?window}"])
-def test_a_lower_case_name_is_never_read_from_the_environment(refusal, monkeypatch, variable):
+def test_a_lower_case_name_is_never_read_from_the_environment(failure, monkeypatch, variable):
     monkeypatch.setenv("window", "s3cr3t")
-    problem = refusal(f"windows = 1\na = {variable}")
+    problem = failure(f"windows = 1\na = {variable}")
     assert (problem.line, problem.message) == (2, "`${window}` is not defined. Did you mean `windows`?")
 
 
-def test_an_unset_environment_variable(refusal):
-    assert "Set the environment variable UNSET_NAME" in refusal("a = ${UNSET_NAME}").message
+def test_an_unset_environment_variable(failure):
+    assert "Set the environment variable UNSET_NAME" in failure("a = ${UNSET_NAME}").message

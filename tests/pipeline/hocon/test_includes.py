@@ -30,8 +30,8 @@ def test_one_file_may_be_included_twice(read):
     assert len(document.files) == 2
 
 
-def test_a_missing_include_is_an_error(refusal):
-    problem = refusal('a = 1\ninclude "comon.conf"', {"common.conf": ""})
+def test_a_missing_include_is_an_error(failure):
+    problem = failure('a = 1\ninclude "comon.conf"', {"common.conf": ""})
     assert problem.line == 2
     assert problem.message.endswith("no such file. Did you mean `common.conf`?")
 
@@ -40,10 +40,10 @@ def test_a_missing_include_is_an_error(refusal):
     "form",
     ['"{url}"', 'url("{url}")', 'required(url("{url}"))', 'classpath("a.conf")', 'package("a:b.conf")'],
 )
-def test_only_files_are_included(refusal, form):
+def test_only_files_are_included(failure, form):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
-        problem = refusal("include " + form.format(url=f"http://127.0.0.1:{server.getsockname()[1]}/a.conf"))
+        problem = failure("include " + form.format(url=f"http://127.0.0.1:{server.getsockname()[1]}/a.conf"))
         with pytest.raises(BlockingIOError):
             server.accept()
     assert problem.line == 1
@@ -51,18 +51,18 @@ def test_only_files_are_included(refusal, form):
 
 
 @pytest.mark.parametrize("line", ["include base.conf", "include ${name}", 'include ""', 'include "a" = 1'])
-def test_a_malformed_include(refusal, line):
-    assert "write an include as" in refusal(line).message
+def test_a_malformed_include(failure, line):
+    assert "write an include as" in failure(line).message
 
 
-def test_a_circle_of_includes(refusal):
-    problem = refusal('include "s/a.conf"', {"s/a.conf": 'x = 1\ninclude "../spec.conf"'})
+def test_a_cycle_of_includes(failure):
+    problem = failure('include "s/a.conf"', {"s/a.conf": 'x = 1\ninclude "../spec.conf"'})
     assert (problem.file.name, problem.line) == ("a.conf", 2)
     assert "spec.conf -> a.conf -> spec.conf" in problem.message
 
 
-def test_a_mistake_in_an_included_file_is_shown_there(refusal):
-    problem = refusal('include "a.conf"', {"a.conf": "\n\nx = ["})
+def test_a_mistake_in_an_included_file_is_shown_there(failure):
+    problem = failure('include "a.conf"', {"a.conf": "\n\nx = ["})
     assert (problem.file.name, problem.line) == ("a.conf", 3)
 
 
@@ -72,7 +72,7 @@ def test_every_value_of_a_properties_file_is_text(read, name):
     assert document.values == {"window": {"days": "30"}, "url": "db://host"}
 
 
-def test_quotes_in_a_properties_file_are_not_taken_as_text(refusal):
-    problem = refusal('include "a.properties"', {"a.properties": 'x=1\nteam="finance"'})
+def test_quotes_in_a_properties_file_are_not_taken_as_text(failure):
+    problem = failure('include "a.properties"', {"a.properties": 'x=1\nteam="finance"'})
     assert (problem.file.name, problem.line) == ("a.properties", 2)
     assert "Remove them" in problem.message

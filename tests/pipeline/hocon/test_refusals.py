@@ -44,7 +44,7 @@ CASES = [
     ("a { b = ${a} }", 1, "itself part of"),
     ("a = [${a}]", 1, "itself part of"),
     ("a { b = ${a} ${a} }", 1, "itself part of"),
-    ("x = 1\na = ${b}\nb = ${a}", 2, "in a circle: a -> b -> a"),
+    ("x = 1\na = ${b}\nb = ${a}", 2, "in a cycle: a -> b -> a"),
     ("days = 1\nb = ${dyas}", 2, "Did you mean `days`?"),
     ("vars.days = 1\nb = ${days}", 2, "Did you mean `vars.days`?"),
     ("a = " + "[" * 500, 1, "nested more than"),
@@ -56,8 +56,8 @@ CASES = [
 
 
 @pytest.mark.parametrize(("text", "line", "words"), CASES, ids=lambda value: str(value)[:30])
-def test_refused(refusal, text, line, words):
-    problem = refusal(text)
+def test_refused(failure, text, line, words):
+    problem = failure(text)
     assert (problem.file.name, problem.line) == ("spec.conf", line)
     assert words in problem.message
 

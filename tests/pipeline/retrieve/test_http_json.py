@@ -60,6 +60,6 @@ def test_pages_by_address(fetch):
     ],
 )
 def test_a_failure_is_explained_without_the_token(fetch, path, keys, message):
-    with pytest.raises(GovernanceError, match=message) as refusal:
+    with pytest.raises(GovernanceError, match=message) as failure:
         fetch(path, keys)
-    assert "s3cr3t" not in str(refusal.value)
+    assert "s3cr3t" not in str(failure.value)

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from governance_assets.ingest.datasets import opened
-from governance_assets.quality.profiling.examine import profile_table
+from governance_assets.quality.profiling.dataset import profile_table
 from governance_assets.quality.profiling.report import Frequency
 
 
@@ -24,23 +24,23 @@ def profiled(tmp_path):
     return profiled
 
 
-def drawn(draw, count=1000):
+def sampled(draw, count=1000):
     random = Random(1)
     return [draw(random) for _ in range(count)]
 
 
 def among(*values, weights=None):
-    return drawn(lambda r: r.choices(values, weights)[0])
+    return sampled(lambda r: r.choices(values, weights)[0])
 
 
 def day(number):
     return date(2020, 1, 1) + timedelta(number)
 
 
-DAYS = drawn(lambda r: day(r.randrange(700)))
-AGES = drawn(lambda r: r.randint(18, 80))
-NAMES = drawn(lambda r: f"name {r.randrange(5000)}")
-ZIPS = drawn(lambda r: r.randint(10_000, 99_950))
+DAYS = sampled(lambda r: day(r.randrange(700)))
+AGES = sampled(lambda r: r.randint(18, 80))
+NAMES = sampled(lambda r: f"name {r.randrange(5000)}")
+ZIPS = sampled(lambda r: r.randint(10_000, 99_950))
 PLANTED = {
     "early date": (DAYS, date(1900, 1, 1), 20),
     "late date": (DAYS, date(9999, 12, 31), 300),
@@ -52,7 +52,7 @@ PLANTED = {
     "an age of zero": (AGES, 0, 60),
     "nines at the edge": (ZIPS, 99999, 40),
     "nines among scores": (among(1, 2, 3, 4, 5), 99, 40),
-    "negative nines": (drawn(lambda r: round(r.gauss(10, 9), 1)), -999.0, 25),
+    "negative nines": (sampled(lambda r: round(r.gauss(10, 9), 1)), -999.0, 25),
     "an arbitrary number": (ZIPS, 54321, 80),
     "n/a among names": (NAMES, "N/A", 15),
     "n/a among categories": (among("red", "green"), "n/a", 50),
@@ -66,18 +66,18 @@ ORDINARY = {
     "none as a level": among("none", "low", "high", weights=[8, 1, 1]),
     "a home country": ["US"] * 3000
     + ["NA"] * 90
-    + drawn(lambda r: r.choice("BCDEF") + r.choice("GHIJKLMNOPQ")),
+    + sampled(lambda r: r.choice("BCDEF") + r.choice("GHIJKLMNOPQ")),
     "a flag": among(0, 1, weights=[99, 1]),
     "signs": among(-1, 0, 1),
-    "mostly no discount": [0.0] * 4000 + drawn(lambda r: round(r.uniform(0.5, 90), 2)),
-    "mostly one item": [1] * 9000 + drawn(lambda r: r.randint(2, 70)),
-    "percentages": drawn(lambda r: r.randint(0, 99)),
+    "mostly no discount": [0.0] * 4000 + sampled(lambda r: round(r.uniform(0.5, 90), 2)),
+    "mostly one item": [1] * 9000 + sampled(lambda r: r.randint(2, 70)),
+    "percentages": sampled(lambda r: r.randint(0, 99)),
     "list prices": among(9.99, 19.99, 49.99, 99.99, weights=[1, 2, 3, 4]),
-    "best sellers": drawn(lambda r: int(r.paretovariate(0.7)) * 7919 % 5000),
+    "best sellers": sampled(lambda r: int(r.paretovariate(0.7)) * 7919 % 5000),
     "pay days": DAYS + [date(2020, month, 1) for month in range(1, 13)] * 40,
-    "birthdays around 1970": drawn(lambda r: date(1969, 6, 1) + timedelta(r.randrange(400)), 3000),
+    "birthdays around 1970": sampled(lambda r: date(1969, 6, 1) + timedelta(r.randrange(400)), 3000),
     "one load date": [day(0)] * 500,
-    "offsets": drawn(lambda r: round(r.gauss(0, 3))),
+    "offsets": sampled(lambda r: round(r.gauss(0, 3))),
 }
 
 
@@ -130,7 +130,7 @@ CARDS = ["4111 1111 1111 1111", "5555-5555-5555-4444", "378282246310005", "60111
         ("HomeTel", [2025550143, 2025550199], "phone"),
         ("c", CARDS, "card"),
         ("c", [4111111111111111, 5555555555554444], "card"),
-        ("c", drawn(lambda r: 4 * 10**15 + r.randrange(10**15)), None),
+        ("c", sampled(lambda r: 4 * 10**15 + r.randrange(10**15)), None),
         ("hotel", [2025550143, 2025550199], None),
         ("phone_id", [2025550143, 2025550199], None),
         ("phone_changed", ["2024-03-05", "2024-03-06"], None),

@@ -8,7 +8,7 @@ import numpy as np
 from governance_assets.pipeline.models.clustering import CannotFit, Clustering, State, pack
 from governance_assets.pipeline.models.gaussian_mixture import (
     GaussianMixture,
-    bells,
+    mixture_state,
     projected,
     variance_floor,
 )
@@ -67,7 +67,7 @@ def _gaussian_mixture(model: GaussianMixture, matrix: Sparse, seed: int, mllib: 
         lower = np.linalg.cholesky(np.array(fit["covariances"]) + floor * np.eye(values.shape[1]))
     except np.linalg.LinAlgError as error:
         raise CannotFit("the rows vary too little for so many bell shapes") from error
-    return state | bells(np.maximum(fit["weights"], 1e-300), fit["means"], np.linalg.inv(lower).mT)
+    return state | mixture_state(np.maximum(fit["weights"], 1e-300), fit["means"], np.linalg.inv(lower).mT)
 
 
 def _lda(model: Lda, matrix: Sparse, seed: int, mllib: Mllib) -> State:

@@ -10,7 +10,7 @@ from governance_assets.quality.profiling.structure.exact import SetIndex, check_
 from governance_assets.quality.profiling.structure.partitions import Encoded
 
 
-def near_keys(table: Encoded, allowed: int, most: int, deadline: float) -> Iterator[tuple[int, int]]:
+def approximate_keys(table: Encoded, allowed: int, most: int, deadline: float) -> Iterator[tuple[int, int]]:
     """Sets of columns that are unique but for 1 to `allowed` rows, each with that number."""
     found = SetIndex(table.width)
     varied = [column for column, size in enumerate(table.sizes) if size > 1]
@@ -26,7 +26,7 @@ def near_keys(table: Encoded, allowed: int, most: int, deadline: float) -> Itera
                     yield columns, surplus
 
 
-def near_dependencies(
+def approximate_dependencies(
     table: Encoded, allowed: int, most: int, deadline: float
 ) -> Iterator[tuple[int, int, int]]:
     """Left side, right side and the 1 to `allowed` rows against it.

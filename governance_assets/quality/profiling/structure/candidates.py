@@ -70,7 +70,7 @@ class Inclusion:
     shared: int
     span: tuple[int, int] | None
     """The lowest and highest shared value, if both hold integers."""
-    placeholders: int
+    sentinels: int
     """Rows with 0 or -1 that the key lacks. They are taken to mean "none"."""
 
 
@@ -86,12 +86,12 @@ def verify(column: Column, key: Column, least: float) -> Inclusion | None:
     found = among(column.hashes, key.hashes)
     if not (shared := int(np.count_nonzero(found))):
         return None
-    placeholders, span = 0, None
+    sentinels, span = 0, None
     if column.kind == "integer" and shared < column.distinct:
-        placeholders = int(column.counts[~found & (column.integers >= -1) & (column.integers <= 0)].sum())
-    containment = int(column.counts[found].sum()) / (column.filled - placeholders)
+        sentinels = int(column.counts[~found & (column.integers >= -1) & (column.integers <= 0)].sum())
+    containment = int(column.counts[found].sum()) / (column.filled - sentinels)
     if containment < least or shared < column.distinct * least / 2:
         return None
     if column.kind == key.kind == "integer":
         span = int(column.integers[found].min()), int(column.integers[found].max())
-    return Inclusion(column, key, containment, shared, span, placeholders)
+    return Inclusion(column, key, containment, shared, span, sentinels)

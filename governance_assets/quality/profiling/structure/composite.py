@@ -10,17 +10,19 @@ import numpy as np
 
 from governance_assets.quality.profiling.structure.candidates import Inclusion, among
 from governance_assets.quality.profiling.structure.evidence import STRONGEST
-from governance_assets.quality.profiling.structure.foreign_keys import Judge
-from governance_assets.quality.profiling.structure.names import Likeness, likeness
+from governance_assets.quality.profiling.structure.foreign_keys import ForeignKeyScorer
+from governance_assets.quality.profiling.structure.names import NameMatch, name_match
 from governance_assets.quality.profiling.structure.primary_keys import Columns
 from governance_assets.quality.profiling.structure.results import ForeignKey
 from governance_assets.quality.profiling.structure.sketches import Hashes
-from governance_assets.quality.profiling.structure.text import scrambled
+from governance_assets.quality.profiling.structure.text import mix_bits
 
 PER_PART, PER_TABLE = 3, 24
 
 
-def composite_keys(inclusions: Sequence[Inclusion], judge: Judge, least: float) -> Iterator[ForeignKey]:
+def composite_keys(
+    inclusions: Sequence[Inclusion], judge: ForeignKeyScorer, least: float
+) -> Iterator[ForeignKey]:
     """From the inclusions of one table's columns, of which only the likeliest combinations are checked."""
 
     def promise(found: Inclusion) -> float:
@@ -42,19 +44,19 @@ def composite_keys(inclusions: Sequence[Inclusion], judge: Judge, least: float) 
             yield weighed
 
 
-def _named(found: Inclusion, judge: Judge) -> bool:
+def _named(found: Inclusion, judge: ForeignKeyScorer) -> bool:
     name, key = (judge.names.columns[c.table.name][c.name] for c in (found.column, found.key))
     table = judge.names.tables[found.key.table.name]
-    return likeness(name, key) >= Likeness.ABBREVIATED or (
-        not key.words and likeness(name, table) >= Likeness.ABBREVIATED
+    return name_match(name, key) >= NameMatch.ABBREVIATED or (
+        not key.words and name_match(name, table) >= NameMatch.ABBREVIATED
     )
 
 
 def _combined(parts: Sequence[Hashes]) -> Hashes:
-    return reduce(lambda so_far, part: scrambled(so_far) + part, parts)
+    return reduce(lambda so_far, part: mix_bits(so_far) + part, parts)
 
 
-def _weigh(parts: Sequence[Inclusion], judge: Judge, least: float) -> ForeignKey | None:
+def _weigh(parts: Sequence[Inclusion], judge: ForeignKeyScorer, least: float) -> ForeignKey | None:
     columns: Columns = tuple(found.column for found in parts)
     key: Columns = tuple(found.key for found in parts)
     values = [judge.rows(column) for column in columns]

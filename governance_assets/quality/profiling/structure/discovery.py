@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from governance_assets.ingest.datasets import Dataset, quoted
 from governance_assets.quality.profiling.structure.columns import Column, encode, read_columns, read_rows
-from governance_assets.quality.profiling.structure.foreign_keys import Judge
+from governance_assets.quality.profiling.structure.foreign_keys import ForeignKeyScorer
 from governance_assets.quality.profiling.structure.joins import foreign_keys
 from governance_assets.quality.profiling.structure.names import Names
 from governance_assets.quality.profiling.structure.options import StructureOptions
@@ -29,7 +29,7 @@ def discover(dataset: Dataset, options: StructureOptions | None = None) -> Struc
         for table in dataset.tables
     }
     tables, primary = _within_tables(connection, columns, names, options)
-    judge = Judge(names, primary, lru_cache(maxsize=32)(partial(read_rows, connection)))
+    judge = ForeignKeyScorer(names, primary, lru_cache(maxsize=32)(partial(read_rows, connection)))
     foreign = foreign_keys(columns, judge, options)
     for name, table in tables.items():
         key = widened(primary[name], columns[name], foreign[name], names)

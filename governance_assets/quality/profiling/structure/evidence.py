@@ -13,13 +13,18 @@ from governance_assets.quality.profiling.structure.names import (
     ORDINALS,
     PEOPLE,
     ROLES,
-    Likeness,
+    NameMatch,
     Names,
-    likeness,
+    name_match,
 )
 from governance_assets.quality.profiling.structure.sketches import Hashes
 
-NAME_WEIGHT = {Likeness.SAME: 4.5, Likeness.WITH_ROLE: 3.7, Likeness.ABBREVIATED: 2.8, Likeness.PARTIAL: 0.5}
+NAME_WEIGHT = {
+    NameMatch.SAME: 4.5,
+    NameMatch.WITH_ROLE: 3.7,
+    NameMatch.ABBREVIATED: 2.8,
+    NameMatch.PARTIAL: 0.5,
+}
 STRONGEST = 12.0
 
 
@@ -34,7 +39,7 @@ def by_name(column: Column, key: Column, primary: bool, names: Names) -> Reason 
     name, table = names.columns[column.table.name][column.name], names.tables[key.table.name]
     key_name, inside = names.columns[key.table.name][key.name], column.table is key.table
     reasons = []
-    if to_table := likeness(name, table):
+    if to_table := name_match(name, table):
         # Within a table, many columns repeat its name: `order_status`, `order_no`.
         doubt = 1.5 * (not name.refers) + 2 * inside + 3 * name.measures
         # `open_orders` counts orders.
@@ -42,7 +47,7 @@ def by_name(column: Column, key: Column, primary: bool, names: Names) -> Reason 
         reasons.append(
             Reason(NAME_WEIGHT[to_table] - doubt, f"Its name points to the table {key.table.name}.")
         )
-    if (primary or (name.marked and key_name.marked)) and (to_key := likeness(name, key_name)):
+    if (primary or (name.marked and key_name.marked)) and (to_key := name_match(name, key_name)):
         # Many tables may have this column, so it counts for less than even a table's abbreviated name.
         weight = NAME_WEIGHT[to_key] - 1.75 - inside - 3 * name.measures
         reasons.append(Reason(weight, f"Its name resembles that of {key}."))
@@ -90,13 +95,13 @@ def by_range(found: Inclusion, ascending: NDArray[np.int64]) -> Reason:
     first, last, width = _ranks(found, ascending)
     size, covered, lowest = len(ascending), last - first + 1, int(ascending[first])
 
-    def drawn(draws: int) -> float:
+    def sampled(draws: int) -> float:
         inside = [(max(covered - less, 0) / size) ** draws for less in range(3)]
         return max(inside[0] - 2 * inside[1] + inside[2], 0.0)
 
     # References are spread evenly, or favour some rows, or have reached only the oldest rows so far.
-    as_reference = 0.6 * drawn(found.column.filled) + 0.1 * (
-        drawn(found.shared) + drawn(min(found.shared, 20))
+    as_reference = 0.6 * sampled(found.column.filled) + 0.1 * (
+        sampled(found.shared) + sampled(min(found.shared, 20))
     )
     as_reference += 0.05 * (first == 0) / size
     by_chance = {0: 0.25, 1: 0.6}.get(lowest, 0.3 * _rarity(abs(lowest))) * _rarity(width)
@@ -106,12 +111,12 @@ def by_range(found: Inclusion, ascending: NDArray[np.int64]) -> Reason:
 
 def by_orphans(found: Inclusion, named: bool) -> Reason:
     share = "All" if found.containment == 1 else f"{min(found.containment, 0.999):.1%}"
-    rows = found.column.filled - found.placeholders
+    rows = found.column.filled - found.sentinels
     sentence = f"{share} of its {rows:,} rows with a value are found in {found.key}."
-    if found.placeholders:
-        sentence += f" Another {found.placeholders:,} hold a placeholder for none."
+    if found.sentinels:
+        sentence += f" Another {found.sentinels:,} hold a placeholder for none."
     if found.containment == 1:
-        return Reason(-1.0 * (found.placeholders > 0 and not named), sentence)
+        return Reason(-1.0 * (found.sentinels > 0 and not named), sentence)
     # Integers that simply run on past the end of the key are counting something else.
     runs_on = found.span is not None and found.span[1] + 1 in found.column.integers
     return Reason(-0.5 - 10 * (1 - found.containment) - (0 if named else 1.5 + 4 * runs_on), sentence)

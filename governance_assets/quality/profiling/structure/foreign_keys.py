@@ -11,7 +11,7 @@ from governance_assets.quality.profiling.structure import evidence
 from governance_assets.quality.profiling.structure.candidates import Inclusion
 from governance_assets.quality.profiling.structure.columns import Column
 from governance_assets.quality.profiling.structure.evidence import Reason
-from governance_assets.quality.profiling.structure.names import ANCESTORS, Likeness, Names, likeness
+from governance_assets.quality.profiling.structure.names import ANCESTORS, NameMatch, Names, name_match
 from governance_assets.quality.profiling.structure.primary_keys import Columns
 from governance_assets.quality.profiling.structure.results import ForeignKey
 from governance_assets.quality.profiling.structure.sketches import Hashes
@@ -21,7 +21,7 @@ NAMES_ALONE = 0.55
 HOPELESS = -7.0
 
 
-class Judge:
+class ForeignKeyScorer:
     def __init__(
         self, names: Names, primary: Mapping[str, Columns], rows: Callable[[Column], Hashes]
     ) -> None:
@@ -59,11 +59,11 @@ class Judge:
         if not name.marked or self.is_primary(column):
             return []
         fits = {
-            key: likeness(name, self.names.tables[key.table.name])
+            key: name_match(name, self.names.tables[key.table.name])
             for key in keys
             if self.is_primary(key) and (key.table is not column.table or name.has(ANCESTORS))
         }
-        best = [key for key, fit in fits.items() if fit == max(*fits.values(), Likeness.WITH_ROLE)]
+        best = [key for key, fit in fits.items() if fit == max(*fits.values(), NameMatch.WITH_ROLE)]
         if len(best) != 1:
             return []
         reason = Reason(
@@ -91,8 +91,8 @@ class Judge:
         if key.table is column.table or not self.is_primary(key):
             return False
         name = self.names.columns[column.table.name][column.name]
-        ours, theirs = (likeness(name, self.names.tables[c.table.name]) for c in (column, key))
-        return theirs > ours or ours < Likeness.ABBREVIATED
+        ours, theirs = (name_match(name, self.names.tables[c.table.name]) for c in (column, key))
+        return theirs > ours or ours < NameMatch.ABBREVIATED
 
     def _reasons(self, found: Inclusion) -> tuple[float, list[Reason]]:
         """The weight of the name, if it points to this key, and all reasons."""

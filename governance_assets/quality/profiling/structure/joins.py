@@ -7,13 +7,13 @@ from dataclasses import replace
 from governance_assets.quality.profiling.structure.candidates import Inclusion, KeyIndex, verify
 from governance_assets.quality.profiling.structure.columns import Column
 from governance_assets.quality.profiling.structure.composite import composite_keys
-from governance_assets.quality.profiling.structure.foreign_keys import Judge
+from governance_assets.quality.profiling.structure.foreign_keys import ForeignKeyScorer
 from governance_assets.quality.profiling.structure.options import StructureOptions
 from governance_assets.quality.profiling.structure.results import ForeignKey
 
 
 def foreign_keys(
-    tables: Mapping[str, Sequence[Column]], judge: Judge, options: StructureOptions
+    tables: Mapping[str, Sequence[Column]], judge: ForeignKeyScorer, options: StructureOptions
 ) -> dict[str, list[ForeignKey]]:
     """By the table that refers."""
     keys = [c for name, every in tables.items() for c in every if judge.is_key(c) or c in judge.primary[name]]

@@ -34,7 +34,7 @@ _GLUED = re.compile(r"(.{3,}?)(?:uuid|id|key|code|number|nummer|num|nr|no|ref|fk
 _WHOLE = _set("valid invalid unpaid prepaid liquid hybrid fluid casino piano turkey monkey hockey")
 
 
-class Likeness(IntEnum):
+class NameMatch(IntEnum):
     NONE = 0
     PARTIAL = 1
     ABBREVIATED = 2
@@ -83,7 +83,7 @@ class Names:
         markers = MARKERS | (usual - {word for name in self.tables.values() for word in name.words})
         self.columns = {t.name: _columns(list(t.columns), markers) for t in tables}
         telling = [
-            any(name.marked or likeness(name, self.tables[table]) for name in columns.values())
+            any(name.marked or name_match(name, self.tables[table]) for name in columns.values())
             for table, columns in self.columns.items()
         ]
         self.telling = sum(telling) / max(len(telling), 1)
@@ -99,31 +99,31 @@ class Names:
         """Of the columns that are named for another table, the share with a marker: `club_id`, not `club`."""
 
 
-def likeness(name: Name, target: Name) -> Likeness:
+def name_match(name: Name, target: Name) -> NameMatch:
     """How well a column's name points to the name of a table or key."""
     ours, theirs = "".join(name.words), "".join(target.words)
     if not ours or not theirs or name.counts:
-        return Likeness.NONE
+        return NameMatch.NONE
     if _same(ours, theirs):
-        return Likeness.SAME
+        return NameMatch.SAME
     ends = ["".join(name.words[start:]) for start in range(1, len(name.words))]
     starts = ["".join(name.words[:end]) for end in range(1, len(name.words)) if name.refers]
     glued = name.marked and len(theirs) > 3 and ours.endswith(theirs)
     if glued or any(_same(end, theirs) for end in ends):
-        return Likeness.WITH_ROLE
+        return NameMatch.WITH_ROLE
     # `film` is not short for `film_category`.
     if len(target.words) > 1 and _abbreviates(ours, "".join(target.words[:-1])):
-        return Likeness.PARTIAL if name.refers else Likeness.NONE
+        return NameMatch.PARTIAL if name.refers else NameMatch.NONE
     if not name.refers:
-        return Likeness.ABBREVIATED if len(ours) > 2 and _abbreviates(ours, theirs) else Likeness.NONE
+        return NameMatch.ABBREVIATED if len(ours) > 2 and _abbreviates(ours, theirs) else NameMatch.NONE
     initials = "".join(word[0] for word in target.words)
     if any(_abbreviates(part, theirs) or part == initials for part in (ours, *ends) if len(part) > 1):
-        return Likeness.ABBREVIATED
+        return NameMatch.ABBREVIATED
     if any(_same(start, theirs) for start in starts):
-        return Likeness.ABBREVIATED
+        return NameMatch.ABBREVIATED
     meant = [word for word in name.words if len(word) > 2 and word not in LINKS]
     shared = any(_abbreviates(a, b) or _abbreviates(b, a) for a in meant for b in target.words if len(b) > 2)
-    return Likeness.PARTIAL if shared else Likeness.NONE
+    return NameMatch.PARTIAL if shared else NameMatch.NONE
 
 
 def _same(one: str, other: str) -> bool:

@@ -5,7 +5,7 @@ from itertools import takewhile
 from math import log1p
 
 from governance_assets.quality.profiling.structure.columns import Column
-from governance_assets.quality.profiling.structure.names import PERIODS, Likeness, Names, likeness
+from governance_assets.quality.profiling.structure.names import PERIODS, NameMatch, Names, name_match
 from governance_assets.quality.profiling.structure.results import ForeignKey, Key
 
 Columns = tuple[Column, ...]
@@ -26,7 +26,9 @@ def primary_key(
 
     def own(column: Column) -> bool:
         name = named[column.name]
-        return name.marked and (not name.words or likeness(name, names.tables[table]) >= Likeness.ABBREVIATED)
+        return name.marked and (
+            not name.words or name_match(name, names.tables[table]) >= NameMatch.ABBREVIATED
+        )
 
     if not rows:
         leading = tuple(takewhile(lambda column: named[column.name].marked, columns[:2]))

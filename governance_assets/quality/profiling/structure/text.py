@@ -12,7 +12,7 @@ from governance_assets.quality.profiling.structure.sketches import Hashes, Sketc
 SAMPLED_VALUES = 2000
 
 
-def scrambled(numbers: Hashes) -> Hashes:
+def mix_bits(numbers: Hashes) -> Hashes:
     """A one-to-one mix of the bits, with the constants of SplitMix64."""
     numbers = (numbers ^ numbers >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     numbers = (numbers ^ numbers >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -26,7 +26,7 @@ def trigram_sketch(table: str, column: str, values: pa.ChunkedArray) -> Sketch:
     first, second, third = letters[:-2], letters[1:-1], letters[2:]
     pieces = first << np.uint64(42) | second << np.uint64(21) | third
     within_word = (first != ord(" ")) & (second != ord(" ")) & (third != ord(" "))
-    return Sketch.of(table, column, np.unique(scrambled(pieces[within_word])))
+    return Sketch.of(table, column, np.unique(mix_bits(pieces[within_word])))
 
 
 def similar_text(trigrams: Sequence[Sketch], least: float) -> tuple[SimilarText, ...]:

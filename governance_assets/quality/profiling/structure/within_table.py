@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from time import monotonic
 from typing import TypeVar
 
-from governance_assets.quality.profiling.structure.approximate import near_dependencies, near_keys
+from governance_assets.quality.profiling.structure.approximate import (
+    approximate_dependencies,
+    approximate_keys,
+)
 from governance_assets.quality.profiling.structure.exact import ExactSearch, OutOfTime
 from governance_assets.quality.profiling.structure.options import StructureOptions
 from governance_assets.quality.profiling.structure.partitions import Encoded, members
@@ -42,11 +45,13 @@ def keys_and_dependencies(
     holding = sorted(in_time(search.minimal(row - 1, most_lhs, ends[1])), key=lambda d: (_in_order(d[0]), d))
     dependencies = [Dependency(named(lhs), names[rhs]) for lhs, rhs in holding]
     if not options.exact:
-        nearly = near_dependencies(table, int(options.dependency_error * table.length), most_lhs, ends[2])
+        nearly = approximate_dependencies(
+            table, int(options.dependency_error * table.length), most_lhs, ends[2]
+        )
         dependencies += [
             Dependency(named(lhs), names[rhs], n / table.length) for lhs, rhs, n in in_time(nearly)
         ]
-        almost = near_keys(table, int(options.key_error * table.length), most_key, ends[3])
+        almost = approximate_keys(table, int(options.key_error * table.length), most_key, ends[3])
         keys += [Key(named(columns), surplus / table.length) for columns, surplus in in_time(almost)]
     return tuple(keys), tuple(dependencies), cut_short
 

@@ -23,7 +23,7 @@ from governance_assets.pipeline.models.spark.features import write_vectors
 from governance_assets.pipeline.models.spark.session import session
 from governance_assets.pipeline.persist.config import Files
 from governance_assets.pipeline.persist.exports import export, planned
-from governance_assets.pipeline.tables import Phase
+from governance_assets.pipeline.tables import PhaseOutput
 from tests.servers.served import eventually
 from tests.workshop import days_ago
 
@@ -136,7 +136,7 @@ def test_an_export_holds_only_the_latest_models_files(tmp_path):
 def test_erasing_a_person_drops_the_spark_files_that_name_them(shop):
     for name in ("analyst_01", "analyst_02"):
         model = {"spark_items": [name], **saved(part=name.encode())}
-        shop.tables.save(name, days_ago(0), "train", Phase({}, {}, model))
+        shop.tables.save(name, days_ago(0), "train", PhaseOutput({}, {}, model))
     erase_person(shop.graph, "analyst_02", "steward_01")
     kept, erased = (
         shop.tables.load(name, days_ago(0), "train").model for name in ("analyst_01", "analyst_02")

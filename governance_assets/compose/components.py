@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from governance_assets.compose.descriptions import Description
+from governance_assets.compose.config import ComponentConfig
 from governance_assets.compose.planning.model import Component, Pattern
 from governance_assets.compose.planning.ontology import Ontology
 from governance_assets.compose.planning.syntax import parse_pattern
@@ -25,13 +25,13 @@ def subjects(triples: Iterable[Triple]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Part:
+class SpecComponent:
     name: str
     description: str
     cost: float
     inputs: tuple[Pattern, ...]
     output: Pattern
-    piece: Mapping[str, Any] | None
+    fragment: Mapping[str, Any] | None
     place: Place
     parameters: Mapping[str, list[str]] = field(default_factory=dict)
     """The kinds of value that each parameter takes."""
@@ -47,21 +47,22 @@ class Part:
         plain = (term for term in self.output.terms if is_exemplar(term) and term not in said)
         return (
             {term: f"{term[2:]}~{self.name}" for term in plain}
-            if self.inputs and self.piece is not None
+            if self.inputs and self.fragment is not None
             else {}
         )
 
     @property
-    def component(self) -> Component:
+    def signature(self) -> Component:
+        """The inputs and output as the planner sees them."""
         constants, inputs = self.constants, self.inputs
         elements = tuple(element for element in self.output.elements if element not in constants)
         triples = tuple(substitute(triple, constants) for triple in self.output.triples)
-        if self.piece is not None and not inputs:
+        if self.fragment is not None and not inputs:
             triples += tuple((row, TYPE, LISTED) for row in elements if row in subjects(triples))
-        elif self.piece is not None and [len(pattern.elements) for pattern in inputs] == [1]:
+        elif self.fragment is not None and [len(pattern.elements) for pattern in inputs] == [1]:
             # Filters come first, and then a branch starts. Otherwise steps could pile up in any order.
             (row,) = inputs[0].elements
-            if elements != (row,) or "retrieve" in self.piece:
+            if elements != (row,) or "retrieve" in self.fragment:
                 inputs = (Pattern((row,), (*inputs[0].triples, (row, TYPE, LISTED))),)
                 triples += ((row, TYPE, LISTED),) if elements == (row,) else ()
         given = ", ".join(map(str, self.arguments.values()))
@@ -76,7 +77,7 @@ class Part:
         """The property whose object gives each parameter its value."""
         return {o[1:]: p for _, p, o in self.output.triples if is_variable(o) and o[1:] in self.parameters}
 
-    def instances(self, values: Mapping[str, Mapping[str, str | int | float]]) -> Iterator["Part"]:
+    def instances(self, values: Mapping[str, Mapping[str, str | int | float]]) -> Iterator["SpecComponent"]:
         """One for each choice of parameters. `values` holds a request's objects, by property."""
         slots = self.slots()
         for choice in product(*(values.get(predicate, {}).items() for predicate in slots.values())):
@@ -101,17 +102,19 @@ def carried(inputs: tuple[Pattern, ...], adds: tuple[Triple, ...]) -> Pattern:
     return Pattern(tuple(dict.fromkeys(elements)), tuple(dict.fromkeys(triples)))
 
 
-def described_part(name: str, given: Description, document: Document, ontology: Ontology) -> Part:
+def read_component(
+    name: str, given: ComponentConfig, document: Document, ontology: Ontology
+) -> SpecComponent:
     """Raises `SpecError`."""
 
-    def refusal(message: str, *keys: str | int) -> SpecError:
+    def invalid(message: str, *keys: str | int) -> SpecError:
         return SpecError([document.problem(("components", name, *keys), message)])
 
     def pattern(text: str, elements: list[str] | None, *keys: str | int) -> Pattern:
         try:
             found = parse_pattern(elements or (), text, "in the pattern", ontology)
         except GovernanceError as error:
-            raise refusal(str(error), *keys) from None
+            raise invalid(str(error), *keys) from None
         return found if elements is not None else Pattern(subjects(found.triples), found.triples)
 
     inputs = tuple(pattern(one.where, one.elements, "inputs", at) for at, one in enumerate(given.inputs))
@@ -119,16 +122,16 @@ def described_part(name: str, given: Description, document: Document, ontology: 
     removed = pattern(given.output.removes, [], "output", "removes").triples
     for triple in removed:
         if not any(triple in one.triples for one in inputs):
-            raise refusal(f"no input has {show(triple)}, so it cannot be removed.", "output", "removes")
+            raise invalid(f"no input has {show(triple)}, so it cannot be removed.", "output", "removes")
     for term in given.output.without:
         if term not in whole.elements:
-            raise refusal(f"there is no `{term}`.{did_you_mean(term, whole.elements)}", "output", "without")
+            raise invalid(f"there is no `{term}`.{did_you_mean(term, whole.elements)}", "output", "without")
     gone = {*given.output.without}
     output = Pattern(
         tuple(element for element in whole.elements if element not in gone),
         tuple(triple for triple in whole.triples if triple not in removed and gone.isdisjoint(triple)),
     )
-    part = Part(
+    component = SpecComponent(
         name,
         given.description or name,
         given.cost,
@@ -139,11 +142,11 @@ def described_part(name: str, given: Description, document: Document, ontology: 
         given.parameters,
         new_rows=given.output.new_rows,
     )
-    for unused in sorted(given.parameters.keys() - part.slots().keys()):
+    for unused in sorted(given.parameters.keys() - component.slots().keys()):
         message = f"`output.adds` has no statement that ends in `${unused}`, so no request can set it."
-        raise refusal(message, "parameters", unused)
+        raise invalid(message, "parameters", unused)
     try:
-        _ = next(part.instances({slot: {"Any": ""} for slot in part.slots().values()})).component
+        _ = next(component.instances({slot: {"Any": ""} for slot in component.slots().values()})).signature
     except GovernanceError as error:
-        raise refusal(str(error).partition("`: ")[2], "output") from None
-    return part
+        raise invalid(str(error).partition("`: ")[2], "output") from None
+    return component

@@ -61,9 +61,9 @@ def _run(graph: ContextGraph, edit: ChangeSet, project: Project) -> int:
         graph.progress("Following the lineage", 0, 0)
         retrieved = run.retrieve()
         trained = run.train(retrieved)
-        for gate in (enough_rows(run.spec, retrieved), good_fit(run.spec, trained)):
-            if gate.blocks:
-                raise GovernanceError(f"A check of `{SPEC}` failed. {gate.message}")
+        for check in (enough_rows(run.spec, retrieved), good_fit(run.spec, trained)):
+            if check.blocks:
+                raise GovernanceError(f"A check of `{SPEC}` failed. {check.message}")
         graph.progress(f"Comparing what is inherited ({len(trained.tables['result']):,} rows)", 0, 0)
         plan = run.plan(retrieved, trained)
         if plan.withheld:

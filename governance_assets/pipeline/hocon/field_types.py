@@ -27,7 +27,7 @@ _SIMPLE: tuple[tuple[type, str], ...] = (
 
 
 @dataclass(frozen=True)
-class Shape:
+class FieldType:
     """One alternative of an annotation, with the metadata that `Annotated` put around it."""
 
     annotation: Any
@@ -77,22 +77,22 @@ class Shape:
         name = value.get("type") if isinstance(value, dict) else None
         return self.registry.members.get(name) if isinstance(name, str) else None
 
-    def child(self, value: Any, key: str | int) -> list["Shape"]:
+    def child(self, value: Any, key: str | int) -> list["FieldType"]:
         """The shapes allowed under one key or index of a value."""
         if model := self.model(value):
             field = fields_of(model).get(str(key))
-            return field_shapes(field) if field else [ANYTHING]
+            return field_types(field) if field else [ANYTHING]
         arguments = [argument for argument in get_args(self.annotation) if argument is not ...]
         if not arguments or not (self.is_list or self.is_block):
             return [ANYTHING]
         positional = self.is_list and isinstance(key, int) and key < len(arguments)
-        return shapes_of(arguments[int(key) if positional else -1])
+        return types_of(arguments[int(key) if positional else -1])
 
 
-ANYTHING = Shape(Any)
+ANYTHING = FieldType(Any)
 
 
-def shapes_of(annotation: Any, metadata: tuple[Any, ...] = ()) -> list[Shape]:
+def types_of(annotation: Any, metadata: tuple[Any, ...] = ()) -> list[FieldType]:
     """The alternatives of an annotation, other than None."""
     origin = get_origin(annotation)
     if origin is Annotated:
@@ -100,16 +100,16 @@ def shapes_of(annotation: Any, metadata: tuple[Any, ...] = ()) -> list[Shape]:
         flat = [
             part for item in added for part in (_metadata(item) if isinstance(item, FieldInfo) else [item])
         ]
-        return shapes_of(inner, (*flat, *metadata))
+        return types_of(inner, (*flat, *metadata))
     if origin in (Union, UnionType):
-        return [shape for option in get_args(annotation) for shape in shapes_of(option, metadata)]
+        return [field_type for option in get_args(annotation) for field_type in types_of(option, metadata)]
     if hasattr(annotation, "__value__"):
-        return shapes_of(annotation.__value__, metadata)
-    return [] if annotation is NoneType else [Shape(annotation, metadata)]
+        return types_of(annotation.__value__, metadata)
+    return [] if annotation is NoneType else [FieldType(annotation, metadata)]
 
 
-def field_shapes(field: FieldInfo) -> list[Shape]:
-    return shapes_of(field.annotation, _metadata(field))
+def field_types(field: FieldInfo) -> list[FieldType]:
+    return types_of(field.annotation, _metadata(field))
 
 
 def _metadata(field: FieldInfo) -> tuple[Any, ...]:
@@ -125,21 +125,23 @@ def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
     }
 
 
-def best_fit(shapes: list[Shape], value: Any) -> Shape:
+def best_fit(types: list[FieldType], value: Any) -> FieldType:
     """The alternative that a block or list was most likely meant as."""
 
-    def shared_keys(shape: Shape) -> int:
-        model = shape.model(value)
+    def shared_keys(field_type: FieldType) -> int:
+        model = field_type.model(value)
         fields = fields_of(model) if model else {}
         return sum(
-            1 + 9 * (value[key] in field_shapes(fields[key])[0].choices) for key in value if key in fields
+            1 + 9 * (value[key] in field_types(fields[key])[0].choices) for key in value if key in fields
         )
 
     if isinstance(value, dict):
-        return max((shape for shape in shapes if shape.is_block), key=shared_keys, default=ANYTHING)
-    return next((shape for shape in shapes if shape.is_list), ANYTHING)
+        return max(
+            (field_type for field_type in types if field_type.is_block), key=shared_keys, default=ANYTHING
+        )
+    return next((field_type for field_type in types if field_type.is_list), ANYTHING)
 
 
-def spelled(value: Any) -> str:
+def as_hocon(value: Any) -> str:
     """A single value as HOCON spells it."""
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -16,7 +16,7 @@ Progress = Callable[[str, int, int], None]
 _REJECTS_SHOWN = 5
 
 
-def examine(
+def profile_dataset(
     dataset: Dataset, source: str, options: StructureOptions | None, place: Context, progress: Progress
 ) -> tuple[Profile, tuple[Sketch, ...]]:
     """With no options, only the columns are profiled."""

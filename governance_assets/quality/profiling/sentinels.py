@@ -30,14 +30,14 @@ def is_certain(text: str) -> bool:
 
 
 def is_possible(text: str) -> bool:
-    return is_certain(text) or bool(_POSSIBLE.fullmatch(_bare(text))) or is_stock_day(text)
+    return is_certain(text) or bool(_POSSIBLE.fullmatch(_bare(text))) or is_sentinel_day(text)
 
 
-def is_stock_number(text: str) -> bool:
+def is_sentinel_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(re.sub(r"\.0*$", "", text)))
 
 
-def is_stock_day(text: str) -> bool:
+def is_sentinel_day(text: str) -> bool:
     return bool(_DAY.fullmatch(re.sub(r"[ T](00:00|23:59)\S*$", "", text)))
 
 

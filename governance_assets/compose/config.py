@@ -24,7 +24,7 @@ def map_text(value: Any, change: Callable[[str], Any]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-class Kind(ConfigModel):
+class OntologyEntry(ConfigModel):
     """A class, or a value of one."""
 
     is_a: Names = Field(default_factory=list)
@@ -33,7 +33,7 @@ class Kind(ConfigModel):
     """A value that a plan may take for an `exact` property which the request leaves open."""
 
 
-class Property(Kind):
+class Property(OntologyEntry):
     domain: str | None = None
     range: str | None = None
     inverse: str | None = None
@@ -65,7 +65,7 @@ class Output(ConfigModel):
     """The rows are new things, so no column of the inputs is left."""
 
 
-class RetrievePiece(ConfigModel):
+class RetrieveFragment(ConfigModel):
     queries: dict[Word, Query] = Field(default_factory=dict)
     parameters: dict[str, Any] = Field(default_factory=dict)
     combine: str | None = None
@@ -75,7 +75,7 @@ class RetrievePiece(ConfigModel):
     min_rows: int | None = None
 
 
-class TrainPiece(ConfigModel):
+class TrainFragment(ConfigModel):
     before: Stages = Field(default_factory=list)
     model: Any = None
     after: Stages = Field(default_factory=list)
@@ -84,13 +84,13 @@ class TrainPiece(ConfigModel):
     min_score: float | None = None
 
 
-class Piece(ConfigModel):
+class SpecFragment(ConfigModel):
     """Part of a spec. What may be partial, such as a model, is checked when the pieces are put together."""
 
     window: int | str | None = None
     depends_on: Names | None = None
-    retrieve: RetrievePiece | None = None
-    train: TrainPiece | None = None
+    retrieve: RetrieveFragment | None = None
+    train: TrainFragment | None = None
     persist: dict[str, Any] | None = None
 
 
@@ -98,7 +98,7 @@ def _whole(value: Any) -> Any:
     return {"where": value} if isinstance(value, str) else value
 
 
-class Description(ConfigModel):
+class ComponentConfig(ConfigModel):
     description: str = ""
     cost: float = Field(default=1, ge=0)
     parameters: dict[Word, Names] = Field(default_factory=dict)
@@ -107,21 +107,21 @@ class Description(ConfigModel):
         default_factory=list
     )
     output: Output
-    spec: Piece | None = None
+    spec: SpecFragment | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _with_stand_in_numbers(cls, value: Any) -> Any:
+    def _with_placeholder_numbers(cls, value: Any) -> Any:
         if not isinstance(value, dict) or not isinstance(value.get("parameters"), dict):
             return value
         numbers = [f"${name}" for name, kind in value["parameters"].items() if kind in (NUMBER, [NUMBER])]
-        piece = map_text(value.get("spec"), lambda text: 2 if text in numbers else text)
-        return value | {"spec": piece}
+        fragment = map_text(value.get("spec"), lambda text: 2 if text in numbers else text)
+        return value | {"spec": fragment}
 
 
 class ComponentFile(ConfigModel):
-    classes: dict[Word, Kind] = Field(default_factory=dict)
-    values: dict[Word, Kind] = Field(default_factory=dict)
+    classes: dict[Word, OntologyEntry] = Field(default_factory=dict)
+    values: dict[Word, OntologyEntry] = Field(default_factory=dict)
     properties: dict[Word, Property] = Field(default_factory=dict)
-    components: dict[Word, Description | None] = Field(default_factory=dict)
+    components: dict[Word, ComponentConfig | None] = Field(default_factory=dict)
     """`null` takes out a shipped component."""

@@ -8,11 +8,11 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.quality.config import Quality
-from governance_assets.quality.lake import Lake, Stored, versions
+from governance_assets.quality.lake import Lake, LakeDataset, versions
 from governance_assets.quality.placement import record_lake
 from governance_assets.quality.report import Report
 from governance_assets.quality.source import Source, reading
-from governance_assets.quality.zone_promotion import Passage
+from governance_assets.quality.zone_promotion import ZonePromotion
 
 
 def assess_dataset(
@@ -36,16 +36,16 @@ def assess_dataset(
                 raise GovernanceError(f"{stored} is archived. `governance unarchive {stored}` returns it.")
             source = Source(path=str(stored.last_version))
         with reading(source, folder, day, quality.seed) as opened:
-            passage = Passage(graph, quality, context, opened, stored)
-            passage.run(name or context)
-        if stored and quality.archive and not passage.report.blocked:
+            promotion = ZonePromotion(graph, quality, context, opened, stored)
+            promotion.run(name or context)
+        if stored and quality.archive and not promotion.report.blocked:
             lake.move(stored, to_archive=True)
-            passage.report.notes.append(f"{stored} is archived.")
-        passage.record(provenance, whole=name is None)
-    return passage.report
+            promotion.report.notes.append(f"{stored} is archived.")
+        promotion.record(provenance, whole=name is None)
+    return promotion.report
 
 
-def move_dataset(graph: ContextGraph, text: str, actor: str, *, to_archive: bool) -> Stored:
+def move_dataset(graph: ContextGraph, text: str, actor: str, *, to_archive: bool) -> LakeDataset:
     """To the archival zone, or back to the zone that it came from."""
     lake = Lake(graph.home)
     with graph.home.lock("lake"), graph.writing():

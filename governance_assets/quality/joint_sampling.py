@@ -14,7 +14,7 @@ from governance_assets.quality.requirements.coverage import (
     Group,
     MinCount,
     Proportions,
-    drawn,
+    sampled,
 )
 from governance_assets.quality.rows import Rows
 
@@ -26,7 +26,7 @@ Limit = tuple[dict[int, float], float, float]
 _MOST_CELLS, _MOST_NODES = 5000, 2000
 
 
-def joint_draw(rows: Rows, requirements: Sequence[Coverage]) -> str | None:
+def joint_sample(rows: Rows, requirements: Sequence[Coverage]) -> str | None:
     """A query for the rows that stay. None if no way to keep any was found."""
     groups = [one.group(rows) for one in requirements]
     counted = rows.fetch(
@@ -36,7 +36,7 @@ def joint_draw(rows: Rows, requirements: Sequence[Coverage]) -> str | None:
     if not 0 < len(cells) <= _MOST_CELLS:
         return None
     quotas = _solved(cells, requirements)
-    return drawn(rows, groups, quotas) if any(quotas.values()) else None
+    return sampled(rows, groups, quotas) if any(quotas.values()) else None
 
 
 def _solved(cells: Mapping[Cell, int], requirements: Sequence[Coverage]) -> dict[Cell, int]:

@@ -11,8 +11,18 @@ def _or_login_name(actor: str) -> str:
     return actor or login_name()
 
 
+def _known_encoding(name: str | None) -> str | None:
+    if name is None:
+        return None
+    from governance_assets.ingest.files.text import known_encoding
+
+    return known_encoding(name)
+
+
 _WHO = "Who is recorded as making the change. By default, your login name."
 Actor = Annotated[str, Option(help=_WHO, callback=_or_login_name, show_default=False)]
+_ENCODING = "The encoding of text files, such as windows-1251. By default it is detected."
+Encoding = Annotated[str | None, Option(metavar="NAME", help=_ENCODING, callback=_known_encoding)]
 Name = Annotated[str, Argument(help="A table, a table.column, or any node's uid.")]
 Reason = Annotated[str | None, Option(help="Why. It is kept in the history.")]
 Create = Annotated[bool, Option("--create", help="Add NAME if it is new, as in partition:orders/2024-03-01.")]

@@ -15,7 +15,7 @@ from governance_assets.exchange.elements import Element, elements_of, row_of, so
 from governance_assets.graph.facts import FACTS, IDENTITY, canonical
 from governance_assets.graph.journal import ChangeSet, Journal
 from governance_assets.home import Home
-from governance_assets.ingest.files.text import read_lines, read_text
+from governance_assets.ingest.files.text import TextFile
 
 FORMAT, VERSION = "governance-changes", 1
 
@@ -77,17 +77,18 @@ def as_one_value(journal: Journal, header: Header) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def read_export(path: Path) -> Export:
+def read_export(path: Path, encoding: str | None = None) -> Export:
     """Checks the whole file, so that a damaged one imports nothing."""
-    place = "line 1"
+    file, place = TextFile(path, encoding), "line 1"
     try:
-        values = _values(path)
+        values = _values(file)
         place, first = next(values, (place, None))
         header, change_sets = _header(first, path), list[tuple[ChangeSet, pl.DataFrame]]()
         for place, value in values:  # noqa: B007 (the message below names it)
             change_sets.append(_change_set(value, header.since + len(change_sets) + 1))
         if (last := header.since + len(change_sets)) != header.next:
             raise ValueError(f"the file ends at position {last}, and should end at {header.next}")
+        file.log_notes()
         return Export(header, change_sets)
     except json.JSONDecodeError as error:
         place, problem = f"line {error.lineno}", "this is not whole JSON"
@@ -98,17 +99,17 @@ def read_export(path: Path) -> Export:
     raise GovernanceError(f"{path}, {place}: {problem}. Nothing was imported. Export or copy the file again.")
 
 
-def _values(path: Path) -> Iterator[tuple[str, Any]]:
+def _values(file: TextFile) -> Iterator[tuple[str, Any]]:
     """The header and then each change set, from either form."""
     # One line holds a whole change set, which for a large log is far above the usual limit.
     lines: Iterator[tuple[int, str]] = (
-        (number, line) for number, line in enumerate(read_lines(path, 2**40), 1) if line.strip()
+        (number, line) for number, line in enumerate(file.lines(2**40), 1) if line.strip()
     )
     number, line = next(lines, (1, "null"))
     try:
         first = json.loads(line)
     except json.JSONDecodeError:
-        first = json.loads(read_text(path))
+        first = json.loads(file.read())
         lines = iter(())
     yield f"line {number}", first
     if isinstance(listed := first.get("change_sets"), list):

@@ -39,7 +39,9 @@ class Location:
             return ""
         # SQLite and DuckDB keep their latest changes in a log beside the file.
         logs = filter(None, (stamp(Path(f"{self.place}{ending}")) for ending in ("-wal", ".wal")))
-        return digest(stamp(self.place), *logs, options.model_dump_json())
+        # Stamps that were stored before there was an `encoding` must still match.
+        settings = options.model_dump_json(exclude=None if options.encoding else {"encoding"})
+        return digest(stamp(self.place), *logs, settings)
 
 
 def locations(patterns: Sequence[str]) -> list[Location]:

@@ -59,7 +59,9 @@ def source_asset(file: SpecFile[SourceSpec], home: Home) -> dg.AssetsDefinition:
 def _profiled(file: SpecFile[SourceSpec], options: ProfileOptions, graph: ContextGraph) -> dict[str, Any]:
     """Dagster's storage cannot be purged, so the metadata holds counts and no values."""
     spec = file.spec
-    request = Request(spec.places(file.folder), options, spec.context(), file.name, spec.allow_drops)
+    request = Request(
+        spec.places(file.folder), options, spec.context(), file.name, spec.allow_drops, encoding=spec.encoding
+    )
     profiles, written, errors = profile(graph, request)
     if errors:
         raise GovernanceError(_with_keys("\n".join(errors)))

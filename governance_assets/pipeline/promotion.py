@@ -1,6 +1,7 @@
 """One move of a dataset by hand, under the requirements that a quality spec sets for the zone."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from governance_assets.errors import GovernanceError
@@ -20,15 +21,20 @@ from governance_assets.quality.zones import Zone, check_promotion, zone_named
 Contract = SpecFile[QualitySpec] | None
 
 
-def quality_named(word: str) -> SpecFile[QualitySpec]:
-    """By its name, or by the path of its file."""
+def quality_named(word: str, encoding: str | None = None) -> SpecFile[QualitySpec]:
+    """By its name, or by the path of its file. `encoding` takes the place of its dataset's own."""
     project = read_specs(words=[word])
     [name] = project.named([word])
     if name in project.broken:
         raise SpecError(project.broken[name])
     if name not in project.quality:
         raise GovernanceError(f"`{name}` has no `quality` block. `governance run {name}` runs it.")
-    return project.quality[name]
+    file = project.quality[name]
+    if encoding is None:
+        return file
+    dataset = file.spec.quality.dataset.model_copy(update={"encoding": encoding})
+    quality = file.spec.quality.model_copy(update={"dataset": dataset})
+    return replace(file, spec=file.spec.model_copy(update={"quality": quality}))
 
 
 def land(

@@ -37,6 +37,7 @@ def assess_dataset(
             source = Source(path=str(stored.last_version))
         with reading(source, folder, day, quality.seed) as opened:
             promotion = ZonePromotion(graph, quality, context, opened, stored)
+            promotion.report.notes += opened.notes
             promotion.run(name or context)
         if stored and quality.archive and not promotion.report.blocked:
             lake.move(stored, to_archive=True)

@@ -16,6 +16,7 @@ from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.ingest.databases.address import anchored
 from governance_assets.ingest.datasets import Dataset, DataTable, opened, quoted
 from governance_assets.ingest.datasets.dataset import columns_of
+from governance_assets.ingest.files.text import Encoding
 from governance_assets.quality.rows import FILE, HASH, ROW, Rows, hash_of
 
 
@@ -31,6 +32,8 @@ class Source(ConfigModel):
     unless `columns` is given."""
     columns: Names | None = None
     """Names for all the columns, in order."""
+    encoding: Encoding | None = None
+    """The encoding of text files, such as `windows-1251`. By default it is detected."""
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
@@ -51,12 +54,13 @@ class OpenedSource:
     table: DataTable
     engine: str | None
     """None for files."""
+    notes: list[str]
 
 
 @contextmanager
 def reading(source: Source, folder: Path, day: date, seed: int = 0) -> Iterator[OpenedSource]:
     header = not source.columns if source.header is None else source.header
-    with opened(source.location(folder), header, as_one_table=True) as dataset:
+    with opened(source.location(folder), header, as_one_table=True, encoding=source.encoding) as dataset:
         table = _chosen(dataset, source.table)
         names = source.columns or list(table.columns)
         if 0 < len(names) - len(table.columns) <= table.trailing:  # The spec names them, so they are columns.
@@ -83,9 +87,8 @@ def reading(source: Source, folder: Path, day: date, seed: int = 0) -> Iterator[
             [list(files), list(files.values())],
         )
         columns = dict(zip(names, table.columns.values(), strict=True))
-        yield OpenedSource(
-            Rows(dataset.connection, "numbered", columns, day, folder, seed), table, dataset.engine
-        )
+        rows = Rows(dataset.connection, "numbered", columns, day, folder, seed)
+        yield OpenedSource(rows, table, dataset.engine, dataset.notes)
 
 
 def _chosen(dataset: Dataset, wanted: str | None) -> DataTable:

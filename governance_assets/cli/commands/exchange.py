@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home, opened_graph
-from governance_assets.cli.options import Actor
+from governance_assets.cli.options import Actor, Encoding
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
@@ -96,12 +96,12 @@ def _write(path: Path, texts: Iterable[str]) -> None:
         file.writelines(texts)
 
 
-def import_(file: File, actor: Actor = "") -> None:
+def import_(file: File, encoding: Encoding = None, actor: Actor = "") -> None:
     """Add the changes that `export` wrote in another home. Those that are here already are passed over."""
     from governance_assets.exchange.changes import read_export
     from governance_assets.exchange.importing import import_changes
 
-    exported = read_export(file)
+    exported = read_export(file, encoding)
     with opened_graph() as graph:
         done = import_changes(graph, exported, actor)
     output.result(asdict(done))

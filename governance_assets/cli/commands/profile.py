@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home, opened_graph
+from governance_assets.cli.options import Encoding
 from governance_assets.errors import GovernanceError
 
 _LISTS = ("tables", "foreign_keys", "join_paths", "similar_text", "changes", "notes")
@@ -19,6 +20,7 @@ def profile(
     ],
     exact: Annotated[bool, Option("--exact", help="Find all minimal exact keys and dependencies.")] = False,
     no_header: Annotated[bool, Option("--no-header", help="The first row of a CSV file is data.")] = False,
+    encoding: Encoding = None,
     columns_only: Annotated[bool, Option("--columns-only", help="Look for no keys or joins.")] = False,
     seconds: Annotated[float | None, Option(min=0.001, help="The time for keys and dependencies.")] = None,
     error: Annotated[
@@ -47,7 +49,14 @@ def profile(
         columns_only=columns_only,
     )
     request = run.Request(
-        locations, options, Context(schema=default_schema), source, yes, dry_run, keep_sample=keep_sample
+        locations,
+        options,
+        Context(schema=default_schema),
+        source,
+        yes,
+        dry_run,
+        keep_sample=keep_sample,
+        encoding=encoding,
     )
     with opened_graph() as graph:
         profiles, _, errors = run.profile(graph, request)

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home, opened_graph
-from governance_assets.cli.options import Actor
+from governance_assets.cli.options import Actor, Encoding
 from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
@@ -29,13 +29,14 @@ def quality(
     strict: Annotated[
         bool, Option("--strict", help="Fail if a requirement does not pass in the end.")
     ] = False,
+    encoding: Encoding = None,
     actor: Actor = "",
 ) -> None:
     """Assess a dataset, improve it, assess it again, and promote it, as a quality spec says."""
     from governance_assets.pipeline.promotion import quality_named
     from governance_assets.pipeline.quality_spec import run_quality
 
-    file = quality_named(spec)
+    file = quality_named(spec, encoding)
     with opened_graph() as graph:
         report = run_quality(file, graph, actor=actor)
     _finish(report, report.rows(), files)
@@ -53,6 +54,7 @@ def land(
         list[str] | None, Option(metavar="COLUMN[=HOW]", help="hash (the default), redact or drop.")
     ] = None,
     no_header: Annotated[bool, Option("--no-header", help="Line 1 is a row.")] = False,
+    encoding: Encoding = None,
     spec: Contract = None,
     actor: Actor = "",
 ) -> None:
@@ -67,7 +69,7 @@ def land(
             raise GovernanceError(f"--mask {column}={how}: choose from {', '.join(get_args(Mask))}.")
     if not path.strip():
         raise GovernanceError("The path is empty. Name a file, a folder or a database.")
-    dataset = DatasetConfig(path=path, table=table, header=False if no_header else None)
+    dataset = DatasetConfig(path=path, table=table, header=False if no_header else None, encoding=encoding)
     with opened_graph() as graph:
         report = promotion.land(graph, dataset, name, masks, spec, actor)
     _finish(report, _moved(report))

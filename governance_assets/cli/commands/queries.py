@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import opened_graph
+from governance_assets.cli.options import Encoding
 from governance_assets.errors import GovernanceError
 
 
@@ -49,6 +50,7 @@ def parse(
     schema: Annotated[
         str | None, Option(metavar="JSON", help='{"table": ["column"]}, or a file of it.')
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Show what is understood of SQL: tables, joins and column lineage. It needs no graph."""
     from governance_assets.cli.batches import answer_lines
@@ -61,7 +63,7 @@ def parse(
         )
     defaults: dict[str, Any] = {
         "dialect": dialect and dialect_named(dialect),
-        "schema": _schema(schema) if schema else None,
+        "schema": _schema(schema, encoding) if schema else None,
     }
 
     def answer(line: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +73,9 @@ def parse(
         return explain(asked["sql"], asked["dialect"], _checked(asked["schema"]))
 
     if batch is not None:
-        answer_lines(batch, answer, lambda error: {"reads": [], "writes": [], "lineage": [], "error": error})
+        answer_lines(
+            batch, encoding, answer, lambda error: {"reads": [], "writes": [], "lineage": [], "error": error}
+        )
         return
     found = answer({"sql": sys.stdin.read() if sql == "-" else sql})
     output.result(found)
@@ -89,9 +93,15 @@ def parse(
         )
 
 
-def _schema(given: str) -> dict[str, list[str]] | None:
+def _schema(given: str, encoding: str | None) -> dict[str, list[str]] | None:
+    from governance_assets.ingest.files.text import TextFile
+
+    if not given.lstrip().startswith("{"):
+        file = TextFile(Path(given), encoding)
+        given = file.read()
+        file.log_notes()
     try:
-        return _checked(json.loads(given if given.lstrip().startswith("{") else Path(given).read_bytes()))
+        return _checked(json.loads(given))
     except ValueError as error:
         raise GovernanceError(f'--schema: {error}. Write it like {{"orders": ["id", "total"]}}.') from None
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home, opened_graph
-from governance_assets.cli.options import Actor
+from governance_assets.cli.options import Actor, Encoding
 from governance_assets.errors import GovernanceError, did_you_mean
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def ingest(
     column: Annotated[
         list[str] | None, Option(metavar="FIELD=HEADER", help="Where a field is found.")
     ] = None,
+    encoding: Encoding = None,
     date_order: Annotated[str | None, Option(metavar="dmy|mdy", help="How to read 03/04/2024.")] = None,
     timezone: Annotated[str | None, Option(help="The zone of times that name none. UTC by default.")] = None,
     log_prefix: Annotated[str | None, Option(help="PostgreSQL's log_line_prefix, if not detected.")] = None,
@@ -62,6 +63,7 @@ def ingest(
         default_database=default_database,
         kind=kind,
         columns=dict(pair.split("=", 1) for pair in column or ()),
+        encoding=encoding,
         date_order=date_order,
         timezone=timezone,
         log_prefix=log_prefix,

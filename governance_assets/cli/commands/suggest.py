@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from governance_assets.cli import output
+from governance_assets.cli.options import Encoding
 from governance_assets.errors import GovernanceError
 
 
@@ -17,6 +18,7 @@ def suggest(
     top: Annotated[int, Option(min=1, help="The most suggestions to give.")] = 10,
     dialect: Annotated[str | None, Option(help="The SQL dialect. By default, that of the logs.")] = None,
     user: Annotated[str | None, Option(help="Favour what this person's role, team and follows use.")] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Rank what comes next at the cursor: tables, joins, columns, predicates and functions."""
     from governance_assets.catalog.assist.assistant import Assistant
@@ -47,7 +49,7 @@ def suggest(
 
     if batch is not None:
         failed: list[str] = []
-        answer_lines(batch, answer, on_error)
+        answer_lines(batch, encoding, answer, on_error)
         if failed:
             raise Exit(1)
         return

@@ -13,7 +13,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files.compression import first_bytes, suffix
 from governance_assets.ingest.files.formats import format_of, tables_in
 from governance_assets.ingest.files.table import Table
-from governance_assets.ingest.files.text import NotText, first_text, read_text
+from governance_assets.ingest.files.text import Encoding, NotText, TextFile
 from governance_assets.ingest.files.times import timezone_named
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 from governance_assets.sql.catalogue import Context
@@ -39,6 +39,8 @@ class Options(ConfigModel):
     columns: dict[str, str] = Field(default_factory=dict)
     """The header that holds a field, where it is not a usual one: `{ sql = "Statement body" }`.
     An empty header leaves the field out."""
+    encoding: Encoding | None = None
+    """The encoding of text files, such as `windows-1251`."""
     date_order: Literal["dmy", "mdy"] | None = None
     """Whether the day or the month comes first in dates such as 03/04/2024."""
     timezone: str | None = None
@@ -71,8 +73,8 @@ class Unrecognised(GovernanceError):
 class Input:
     """A file, or a URL given as text. Each look at it is taken once, however many connectors ask."""
 
-    def __init__(self, location: Path | str) -> None:
-        self.location = location
+    def __init__(self, location: Path | str, encoding: str | None = None) -> None:
+        self.location, self._encoding = location, encoding
         self.url = location if isinstance(location, str) else None
         self.label = str(location) if self.url is None else without_secrets(self.url)
         """What to call the input in messages and in the store."""
@@ -87,6 +89,11 @@ class Input:
         if isinstance(self.location, str):
             raise Unrecognised(f"{self.label}: this kind of input is a file, not a URL. Name a saved file.")
         return self.location
+
+    @cached_property
+    def file(self) -> TextFile:
+        """Its `lines()` reads text of any size."""
+        return TextFile(self.path, self._encoding)
 
     @property
     def scheme(self) -> str:
@@ -107,25 +114,25 @@ class Input:
     def format(self) -> str:
         """`json`, `parquet`, `xlsx`, `csv` for all other text, `binary` or `url`."""
         try:
-            return "url" if self.url else format_of(self.path)
+            return "url" if self.url else format_of(self.file)
         except NotText:
             return "binary"
 
     @cached_property
     def head(self) -> str:
         """The first 65,536 characters, or nothing if the input is not text."""
-        return first_text(self.path, _HEAD) if self.format in ("csv", "json") else ""
+        return self.file.head(_HEAD) if self.format in ("csv", "json") else ""
 
     @cached_property
     def text(self) -> str:
         """The whole file."""
-        return read_text(self.path)
+        return self.file.read()
 
     @cached_property
     def tables(self) -> list[Table]:
         """The ways to read the input as a table, the likeliest first."""
         try:
-            return tables_in(self.path)
+            return tables_in(self.file)
         except GovernanceError as error:
             self.problem = error
             return []

@@ -55,11 +55,15 @@ CONNECTORS: Registry[Connector] = Registry(
 
 def read(location: Path | str, options: Options) -> ConnectorOutput:
     """Reads a file, or a URL given as text, as the kind that the options name or its content shows."""
-    source = Input(location)
+    source = Input(location, options.encoding)
     if source.format == "csv" and not source.head:
         raise Unrecognised(f"{source.label}: the file is empty. Export it again.")
     connector = connector_named(options.kind) if options.kind else _detected(source, options)
     reading = connector.read(source, options)
+    if source.format in ("csv", "json"):
+        # Logs are read lazily, so the decoder may add a note after this returns.
+        reading.notes += source.file.notes
+        source.file.notes = reading.notes
     if reading.undated is None and source.url is None:
         reading.undated = modified_day(source.path)
     return reading

@@ -43,6 +43,8 @@ class Dataset:
     """None for files."""
     left_out: list[str] = field(default_factory=list)
     """Each file or table that could not be read, and why."""
+    notes: list[str] = field(default_factory=list)
+    """What was guessed about the files' encodings."""
 
 
 def quoted(name: str) -> str:

@@ -1,8 +1,10 @@
 """Files into tables. The product's reader works out the layout, and DuckDB reads what is regular."""
 
+import codecs
 import glob
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import polars as pl
@@ -17,32 +19,43 @@ from governance_assets.ingest.files.formats import tables_in
 from governance_assets.ingest.files.headers import extent
 from governance_assets.ingest.files.parquet import Parquet
 from governance_assets.ingest.files.table import Table, as_text
-from governance_assets.ingest.files.text import first_text
+from governance_assets.ingest.files.text import TextFile
 
 _PIECE = "piece"
 
 
 def load_files(
-    connection: duckdb.DuckDBPyConnection, places: list[str], header: bool, as_one_table: bool
+    connection: duckdb.DuckDBPyConnection,
+    places: list[str],
+    header: bool,
+    as_one_table: bool,
+    encoding: str | None,
 ) -> Dataset:
-    tables, failures = [], []
+    tables, failures, notes = [], [], []
     for number, (name, pieces) in enumerate(tables_at(places, as_one_table).items()):
+        files = {piece.path: TextFile(piece.path, encoding) for piece in pieces}
         try:
-            tables.append(_load(connection, name, quoted(f"table_{number}"), pieces, header))
+            tables.append(_load(connection, name, quoted(f"table_{number}"), pieces, files, header))
+            notes += [f"{path}: {note}" for path, file in files.items() for note in file.notes]
         except GovernanceError as failure:
             failures.append(failure)
     if not tables:
         raise failures[0]
-    return Dataset(connection, tables, ", ".join(places), left_out=list(map(str, failures)))
+    return Dataset(connection, tables, ", ".join(places), left_out=list(map(str, failures)), notes=notes)
 
 
 def _load(
-    connection: duckdb.DuckDBPyConnection, name: str, relation: str, pieces: list[Piece], header: bool
+    connection: duckdb.DuckDBPyConnection,
+    name: str,
+    relation: str,
+    pieces: list[Piece],
+    files: dict[Path, TextFile],
+    header: bool,
 ) -> DataTable:
     selects, counts, rejects = [], [], list[Reject]()
     typed, separators, unnamed = set[str](), set[str](), set[str]()
     for number, piece in enumerate(pieces):
-        table, staged = _reading(piece, header), f"{_PIECE}_{number}"
+        table, staged = _table_in(files[piece.path], header), f"{_PIECE}_{number}"
         unnamed |= _unnamed_at_end(table)
         rows = _in_bulk(table)
         if (
@@ -100,8 +113,8 @@ def _trimmed(connection: duckdb.DuckDBPyConnection, table: DataTable, unnamed: s
     return replace(table, columns=kept, trailing=len(empty))
 
 
-def _reading(piece: Piece, header: bool) -> Table:
-    table = tables_in(piece.path)[0]
+def _table_in(file: TextFile, header: bool) -> Table:
+    table = tables_in(file)[0]
     if not isinstance(table, Delimited) or (header and not _starts_with_a_row(table)):
         return table
     names = tuple(f"column_{n}" for n in range(1, len(table.columns) + 1))
@@ -151,9 +164,11 @@ def _staged(connection: duckdb.DuckDBPyConnection, rows: str, staged: str) -> bo
 def _is_plain(table: Delimited) -> bool:
     if table.header_line > 1 or table.style.backslashes or table.style.padded or len(table.columns) == 1:
         return False
+    if not codecs.lookup(table.file.encoding).name.startswith("utf-8"):
+        return False
     with table.path.open("rb") as file:
         start = file.read(1 << 16).decode("utf-8-sig", "replace").replace("\r\n", "\n")[:-4]
-    return first_text(table.path, len(start)) == start and "\n---" not in start and "\n#" not in start
+    return table.file.head(len(start)) == start and "\n---" not in start and "\n#" not in start
 
 
 def _read_forgivingly(connection: duckdb.DuckDBPyConnection, table: Table, staged: str) -> list[Reject]:

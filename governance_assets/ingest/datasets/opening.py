@@ -17,7 +17,11 @@ from governance_assets.ingest.files.paths import unreadable
 
 @contextmanager
 def opened(
-    location: Path | str | Sequence[str], header: bool = True, *, as_one_table: bool = False
+    location: Path | str | Sequence[str],
+    header: bool = True,
+    *,
+    as_one_table: bool = False,
+    encoding: str | None = None,
 ) -> Iterator[Dataset]:
     """A file, folder, glob or database URL. Without a header, columns are `column_1` and so on.
 
@@ -34,7 +38,7 @@ def opened(
             if len(places) == 1 and (address := database_at(places[0])):
                 yield load_database(connection, address, Path(scratch))
             else:
-                yield load_files(connection, places, header, as_one_table)
+                yield load_files(connection, places, header, as_one_table, encoding)
 
 
 def database_at(location: str) -> Address | None:

@@ -1,18 +1,14 @@
 """A file's bytes, unpacked if its first bytes say that it is compressed."""
 
-import bz2
-import gzip
 import io
-import lzma
-import re
+import os
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import pyarrow as pa
+from xopen import xopen
 
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files import limits
@@ -20,8 +16,6 @@ from governance_assets.ingest.files.paths import is_hidden, unreadable
 
 ZIP = b"PK\x03\x04"
 _PACKED_SUFFIXES = frozenset({".gz", ".gzip", ".bz2", ".xz", ".zip", ".zst", ".zstd"})
-# zipfile raises RuntimeError for a password or an unknown method.
-_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
 def suffix(path: Path) -> str:
@@ -36,14 +30,18 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
         try:
             if path.exists() and not path.is_file():
                 raise GovernanceError(f"{path}: this is a folder or a pipe. Name a file saved on disk.")
-            file = stack.enter_context(path.open("rb"))
+            # Opened by descriptor: xopen would trust a name's ending, and downloads are often misnamed.
+            file = stack.enter_context(open(os.open(path, os.O_RDONLY), "rb"))  # noqa: PTH123
         except OSError as error:
             raise unreadable(path, error) from None
         try:
-            unpacked = _unpacked(path, file, stack)
-        except _DAMAGE:
+            if file.peek(4).startswith(ZIP):
+                stream = _only_member(path, stack.enter_context(zipfile.ZipFile(path)), stack) or file
+            else:
+                stream = stack.enter_context(xopen(file, "rb", threads=0))
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile):  # RuntimeError is for a password.
             raise _damaged(path) from None
-        yield file if unpacked is None else io.BufferedReader(_Guarded(path, unpacked), 1 << 16)
+        yield file if stream is file else io.BufferedReader(_Guarded(path, stream), 1 << 16)
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -76,21 +74,6 @@ def check_expansion(path: Path, size: int) -> None:
         )
 
 
-def _unpacked(path: Path, file: io.BufferedReader, stack: ExitStack) -> Any:
-    magic = file.peek(10)[:10]
-    if magic.startswith(b"\x1f\x8b"):
-        return stack.enter_context(gzip.GzipFile(fileobj=file))
-    if re.match(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", magic):
-        return stack.enter_context(bz2.BZ2File(file))
-    if magic.startswith(b"\xfd7zXZ\x00"):
-        return stack.enter_context(lzma.LZMAFile(file))
-    if magic.startswith(b"\x28\xb5\x2f\xfd"):
-        return stack.enter_context(pa.CompressedInputStream(file, "zstd"))
-    if magic.startswith(ZIP):
-        return _only_member(path, stack.enter_context(zipfile.ZipFile(path)), stack)
-    return None
-
-
 def _only_member(path: Path, archive: zipfile.ZipFile, stack: ExitStack) -> Any:
     check_expansion(path, sum(member.file_size for member in archive.infolist()))
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
@@ -115,7 +98,7 @@ def _damaged(path: Path) -> GovernanceError:
 
 
 class _Guarded(io.RawIOBase):
-    """Turns a decompressor's many errors into one, and stops it at the limit."""
+    """Reports damage, and stops unpacking at the limit."""
 
     def __init__(self, path: Path, stream: Any) -> None:
         self._path, self._stream, self._size = path, stream, 0
@@ -126,7 +109,7 @@ class _Guarded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             chunk = self._stream.read(len(buffer))
-        except _DAMAGE:
+        except Exception:  # Each of the decompressors that xopen chooses among has errors of its own.
             raise _damaged(self._path) from None
         self._size += len(chunk)
         check_expansion(self._path, self._size)

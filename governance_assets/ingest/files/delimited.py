@@ -27,7 +27,7 @@ from governance_assets.ingest.files.table import (
     Table,
     every_column,
 )
-from governance_assets.ingest.files.text import read_lines
+from governance_assets.ingest.files.text import TextFile
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\0"  # The text reader has removed every one.
@@ -53,6 +53,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Delimited(Table):
+    file: TextFile
     style: Style
     header: tuple[str, ...]
 
@@ -65,7 +66,7 @@ class Delimited(Table):
         bad: list[BadRow] = []
         skipped = characters = 0
         broken: BadRow | None = None
-        with closing(read_lines(self.path)) as text:
+        with closing(self.file.lines()) as text:
             first = max(self.header_line, 1)  # A file with no header has it on line 0.
             records = _records(self.path, islice(text, first - 1, None), self.style, width, first)
             if self.header_line:
@@ -97,9 +98,9 @@ class Delimited(Table):
         yield Batch(_frame(rows, kept), pl.Series(lines, dtype=pl.Int64), bad, skipped)
 
 
-def delimited_tables(path: Path) -> list[Table]:
+def delimited_tables(file: TextFile) -> list[Table]:
     """The file under each separator and with each possible header row, the most regular first."""
-    head = _head(path)
+    head = _head(file)
     declared = _DECLARED.fullmatch(head[0]) if head else None
     if declared:
         head[0] = "\n"
@@ -109,16 +110,16 @@ def delimited_tables(path: Path) -> list[Table]:
     if '\\"' in text:
         styles += [replace(style, backslashes=True) for style in styles]
     styles += [replace(style, padded=True) for style in styles if f"{style.separator} " in text]
-    ranked = sorted((_readings(path, head, style) for style in styles), key=lambda r: r[0], reverse=True)
+    ranked = sorted((_ranked(file, head, style) for style in styles), key=lambda r: r[0], reverse=True)
     found = [table for _, tables in ranked for table in tables]
     if not found and any(line.count(s) >= limits.MAX_COLUMNS for line in head for s in separators):
-        raise GovernanceError(f"{path}: it has more than {limits.MAX_COLUMNS:,} columns. Export fewer.")
+        raise GovernanceError(f"{file.path}: it has more than {limits.MAX_COLUMNS:,} columns. Export fewer.")
     return found
 
 
-def _head(path: Path) -> list[str]:
+def _head(file: TextFile) -> list[str]:
     head, size = [], 0
-    with closing(read_lines(path)) as lines:
+    with closing(file.lines()) as lines:
         for line in islice(lines, _HEAD_LINES):
             head.append(line)
             if (size := size + len(line)) > _HEAD_CHARACTERS:
@@ -126,8 +127,9 @@ def _head(path: Path) -> list[str]:
     return head
 
 
-def _readings(path: Path, head: list[str], style: Style) -> tuple[tuple[float, ...], list[Table]]:
-    records = list(islice(_records(path, iter(head), style, 0, 1), _HEAD_ROWS))
+def _ranked(file: TextFile, head: list[str], style: Style) -> tuple[tuple[float, ...], list[Table]]:
+    """How regular the first rows are in this style, and a table for each row that may be the header."""
+    records = list(islice(_records(file.path, iter(head), style, 0, 1), _HEAD_ROWS))
     rows = [cells or [] for _, cells, _ in records]
     tables: list[Table] = []
     score: tuple[float, ...] = ()
@@ -147,7 +149,9 @@ def _readings(path: Path, head: list[str], style: Style) -> tuple[tuple[float, .
             score = (extent(header) > 1 and share > 0.3, round(share, 1), extent(header), fits, style.padded)
         own = style if len(header) > 1 else replace(style, separator=_NO_SEPARATOR)
         tables.append(
-            Delimited(path, column_names(header), own, tuple(header), header_line=line, likely=likely)
+            Delimited(
+                file.path, column_names(header), file, own, tuple(header), header_line=line, likely=likely
+            )
         )
     return score, tables
 
@@ -179,9 +183,9 @@ def _records(
                 length = 0
             return
         except csv.Error:
-            mended = _mended(held, style, width)
-        yield number, mended, length
-        if mended is None:
+            repaired = _repaired(held, style, width)
+        yield number, repaired, length
+        if repaired is None:
             again.extendleft(reversed(held[1:]))
             del held[1:]
             # Without a bound, a file made of stray quotes would be read once for each of its lines.
@@ -195,7 +199,7 @@ def _records(
         length = 0
 
 
-def _mended(held: list[str], style: Style, width: int) -> list[str] | None:
+def _repaired(held: list[str], style: Style, width: int) -> list[str] | None:
     """Cells of a row that breaks the rules of quoting in a way that leaves no doubt."""
     unpadded = re.sub(rf'" +(?={re.escape(style.separator)}|$)', '"', held[-1])
     if unpadded != held[-1]:

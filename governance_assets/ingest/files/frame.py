@@ -11,7 +11,7 @@ from governance_assets.ingest.files.formats import READERS, format_of, tables_in
 from governance_assets.ingest.files.headers import UNNAMED
 from governance_assets.ingest.files.numbers import typed_numbers
 from governance_assets.ingest.files.table import as_text
-from governance_assets.ingest.files.text import read_lines
+from governance_assets.ingest.files.text import TextFile
 from governance_assets.ingest.files.times import AmbiguousTime, TimeReader
 
 FORMATS = (*READERS, "text")
@@ -19,19 +19,27 @@ _TEXT_SUFFIXES = frozenset({".txt", ".log", ".md", ".sql"})
 _NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "#div/0!", "#value!", "#ref!"]
 
 
-def read_frame(path: Path | str, format: str | None = None, date_order: str | None = None) -> pl.DataFrame:
+def read_frame(
+    path: Path | str, format: str | None = None, date_order: str | None = None, encoding: str | None = None
+) -> pl.DataFrame:
     """Every row of a file. The format is detected unless it is given; `text` gives `line` and `text`."""
-    path = Path(path)
+    file = TextFile(Path(path), encoding)
+    frame = _read(file, format, date_order)
+    file.log_notes()
+    return frame
+
+
+def _read(file: TextFile, format: str | None, date_order: str | None) -> pl.DataFrame:
     if format is not None and format not in FORMATS:
         raise GovernanceError(
-            f"{path}: there is no format `{format}`.{did_you_mean(format, FORMATS)} "
+            f"{file.path}: there is no format `{format}`.{did_you_mean(format, FORMATS)} "
             f"Choose from: {', '.join(FORMATS)}."
         )
-    format = format or ("text" if suffix(path) in _TEXT_SUFFIXES else format_of(path))
+    format = format or ("text" if suffix(file.path) in _TEXT_SUFFIXES else format_of(file))
     if format == "text":
-        text = pl.Series("text", [line.removesuffix("\n") for line in read_lines(path)], pl.String)
+        text = pl.Series("text", [line.removesuffix("\n") for line in file.lines()], pl.String)
         return text.to_frame().select(pl.int_range(1, pl.len() + 1).alias("line"), "text")
-    table = tables_in(path, format)[0]
+    table = tables_in(file, format)[0]
     batches = []
     for batch in table.batches():
         if batch.bad:

@@ -1,4 +1,8 @@
-"""Rows from JSON Lines or a JSON array. Nested objects become columns such as `job.id`."""
+"""Rows from JSON Lines or a JSON array. Nested objects become columns such as `job.id`.
+
+The json module decodes each row. Finding the rows is done here, because Polars, DuckDB and ijson neither
+tell the line on which an item of an array starts nor go on after a broken one.
+"""
 
 import json
 import re
@@ -22,7 +26,7 @@ from governance_assets.ingest.files.table import (
     Table,
     every_column,
 )
-from governance_assets.ingest.files.text import first_text, read_lines, read_text
+from governance_assets.ingest.files.text import TextFile
 
 _DECODER = json.JSONDecoder(strict=False)  # A raw tab inside a string leaves no doubt.
 _BETWEEN = re.compile(r"(?:[\s,]+|(?://|#|```)[^\n]*)*+")
@@ -39,12 +43,14 @@ Value = tuple[int, Any, int]
 
 @dataclass(frozen=True)
 class JsonRows(Table):
+    file: TextFile
+
     def batches(self, keep: Keep = every_column, size: int = BATCH_ROWS) -> Generator[Batch]:
         rows: list[dict[str, Any]] = []
         lines: list[int] = []
         bad: list[BadRow] = []
         characters = 0
-        with closing(_rows(self.path)) as values:
+        with closing(_rows(self.file)) as values:
             for line, row, length in values:
                 if isinstance(row, BadRow):
                     bad.append(row)
@@ -62,28 +68,28 @@ class JsonRows(Table):
         return pl.DataFrame({_whole(name): _series([row.get(name) for row in rows]) for name in names})
 
 
-def json_tables(path: Path) -> list[Table]:
-    with closing(_rows(path)) as values:
+def json_tables(file: TextFile) -> list[Table]:
+    with closing(_rows(file)) as values:
         first = [row for _, row, _ in islice(values, 1_000)]
     rows = [row for row in first if not isinstance(row, BadRow)]
     if first and not rows:
         raise GovernanceError(
-            f"{path}, line {first[0].line}: {first[0].reason}. "
+            f"{file.path}, line {first[0].line}: {first[0].reason}. "
             "Write one object on each line, or an array of them."
         )
-    return [JsonRows(path, tuple(map(_whole, _keys(path, rows))))]
+    return [JsonRows(file.path, tuple(map(_whole, _keys(file.path, rows))), file)]
 
 
 def is_json(head: str) -> bool:
     return re.match(r'\{\s*["}]|\[\s*[{\]]', head[_skip(head, 0) :]) is not None
 
 
-def json_values(path: Path) -> Generator[Value]:
-    return _by_line(path) if _is_one_on_each_line(path) else _of_document(read_text(path))
+def json_values(file: TextFile) -> Generator[Value]:
+    return _by_line(file) if _is_one_on_each_line(file) else _of_document(file.read())
 
 
-def _rows(path: Path) -> Generator[Value]:
-    with closing(json_values(path)) as values:
+def _rows(file: TextFile) -> Generator[Value]:
+    with closing(json_values(file)) as values:
         for line, value, length in values:
             if isinstance(value, dict):
                 value = _flat(value, length, line)
@@ -92,19 +98,19 @@ def _rows(path: Path) -> Generator[Value]:
             yield line, value, length
 
 
-def _is_one_on_each_line(path: Path) -> bool:
-    head = first_text(path, 1 << 16)
+def _is_one_on_each_line(file: TextFile) -> bool:
+    head = file.head(1 << 16)
     lines = [line.rstrip(", \t") for line in head[_skip(head, 0) :].split("\n") if line.strip()]
     if not lines or re.match(r"\[\s*([{\]]|$)", lines[0]) or lines[0] == "{":
         return False
     if len(lines) == 1:  # One line may be a whole document, and a long first row hides the second.
-        with closing(read_lines(path)) as every:
+        with closing(file.lines()) as every:
             return len(list(islice(filter(str.strip, every), 2))) == 2
     return any(line.startswith("{") and line.endswith("}") for line in lines)
 
 
-def _by_line(path: Path) -> Generator[Value]:
-    with closing(read_lines(path)) as lines:
+def _by_line(file: TextFile) -> Generator[Value]:
+    with closing(file.lines()) as lines:
         for number, line in enumerate(lines, 1):
             position = 0 if line.startswith("{") else _skip(line, 0)
             while position < len(line):

@@ -1,92 +1,151 @@
-"""A file's text, whatever its encoding and line ends. Every line end becomes a line feed."""
+"""The one place where a user's bytes become text. Every line end becomes a line feed."""
 
 import codecs
 import io
+import logging
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Annotated
+
+import chardet
+from pydantic import AfterValidator
 
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files import limits
 from governance_assets.ingest.files.compression import check_whole_size, open_bytes
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
 STRAY = r"\x00|\x1b\[[0-9;]*m"
 """The padding of fixed-width exports, and a terminal's colour codes."""
-_OR_WINDOWS = "governance_assets.windows-1252"
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# With more to choose from, chardet often takes a short Windows-1252 file for Windows-1250 or Big5.
+_CODE_PAGES = ("cp1252", "cp1251", "cp932")
+_SAMPLE_BYTES, _BLOCK = 4096, 32
+_REMEDY = "Name the file's encoding with --encoding, or with `encoding` in a spec."
+# No valid text decodes to half a surrogate pair, whereas U+FFFD may be in the file itself.
+_BAD_BYTES = "\udcff"
+codecs.register_error(__name__, lambda error: (_BAD_BYTES, error.end))
+
+
+def known_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError):
+        raise GovernanceError(
+            f"There is no encoding `{name}`. Use a name such as utf-8, utf-16, windows-1251 or shift-jis."
+        ) from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(known_encoding)]
 
 
 class NotText(GovernanceError):
     """The file holds something other than text."""
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+class WrongEncoding(GovernanceError):
+    def __init__(self, path: Path, line: int, encoding: str) -> None:
+        super().__init__(f"{path}, line {line}: this line is not {encoding} text. {_REMEDY}")
+        self.line = line
 
 
-# Deciding byte by byte needs no second pass, and reads a log to which both kinds of program wrote.
-codecs.register_error(_OR_WINDOWS, _as_windows_1252)
+class TextFile:
+    """A file, compressed or not, in the encoding that the user named or else that chardet finds.
 
+    Bytes that do not fit a named encoding are an error. Under a guessed one they are replaced and noted,
+    so that one damaged line does not stop a log. `verbatim` is for specs, which must be Unicode and whole.
+    """
 
-def read_text(path: Path) -> str:
-    pieces, size = [], 0
-    with _open_text(path) as stream:
-        while piece := stream.read(1 << 22):
-            size += len(piece)
-            check_whole_size(path, max(size, path.stat().st_size))
-            pieces.append(_cleaned(piece).replace("\n\ufeff", "\n"))
-    return "".join(pieces)
+    def __init__(self, path: Path, encoding: str | None = None, *, verbatim: bool = False) -> None:
+        self.path, self._verbatim = path, verbatim
+        self._named = None if encoding is None else known_encoding(encoding)
+        self.notes: list[str] = []
+        """What the user should know of the decoding. It grows while the file is read."""
 
+    @cached_property
+    def encoding(self) -> str:
+        if self._named:
+            return self._named
+        candidates = _UNICODE if self._verbatim else _UNICODE + _CODE_PAGES
+        guess = chardet.detect(self._sample(), include_encodings=candidates, no_match_encoding=None)
+        name = guess["encoding"] or "ascii"
+        if name.lower() not in ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"):
+            self.notes.append(f"It was read as {name}, which is a guess. Do letters look wrong? {_REMEDY}")
+        return "utf-8" if name == "ascii" else name
 
-def first_text(path: Path, characters: int) -> str:
-    with _open_text(path) as stream:
-        return _cleaned(stream.read(characters))
+    def read(self) -> str:
+        pieces, size, line = [], 0, 1
+        with self._open() as stream:
+            while piece := stream.read(1 << 22):
+                size += len(piece)
+                check_whole_size(self.path, max(size, self.path.stat().st_size))
+                pieces.append(self._cleaned(piece, line))
+                line += piece.count("\n")
+        return "".join(pieces)
 
+    def head(self, characters: int) -> str:
+        with self._open() as stream:
+            text = stream.read(characters)
+        if len(_CONTROL.findall(text, 0, 4096)) > max(2, min(len(text), 4096) / 25):
+            raise NotText(
+                f"{self.path}: this is not text, Parquet or a workbook. Unpack it, or export it as CSV."
+            )
+        return self._cleaned(text, 1)
 
-def read_lines(path: Path, longest: int | None = None) -> Generator[str]:
-    """Each line with its line feed, in bounded memory."""
-    number, longest = 0, longest or limits.MAX_LINE
-    with _open_text(path) as stream:
-        while line := stream.readline(longest + 1):
-            number += 1
-            if len(line) > longest:
-                raise GovernanceError(
-                    f"{path}, line {number}: the line is longer than {longest:,} characters. "
-                    "Remove it, or export the file with one record on each line."
+    def lines(self, longest: int | None = None) -> Generator[str]:
+        """Each line with its line feed, in bounded memory."""
+        number, longest = 0, longest or limits.MAX_LINE
+        with self._open() as stream:
+            while line := stream.readline(longest + 1):
+                number += 1
+                if len(line) > longest:
+                    raise GovernanceError(
+                        f"{self.path}, line {number}: the line is longer than {longest:,} characters. "
+                        "Remove it, or export the file with one record on each line."
+                    )
+                is_clean = line.isascii() and "\0" not in line and "\x1b" not in line
+                yield line if is_clean else self._cleaned(line, number)
+
+    def log_notes(self) -> None:
+        """For callers that have no report to put them in."""
+        for note in self.notes:
+            logging.getLogger(__name__).warning("%s: %s", self.path, note)
+
+    def _sample(self) -> bytes:
+        """The first block, and those that are not ASCII: in a large log, the first may come at the end."""
+        with open_bytes(self.path) as stream:
+            sample = stream.read(_BLOCK)
+            while len(sample) < _SAMPLE_BYTES and (chunk := stream.read(1 << 16)):
+                if not chunk.isascii() or not sample[-1:].isascii():
+                    for start in range(0, len(chunk), _BLOCK):
+                        block = chunk[start : start + _BLOCK]
+                        # In Shift-JIS, a character's second byte may look like ASCII.
+                        sample += b"" if (sample[-1:] + block).isascii() else block
+        return sample[:_SAMPLE_BYTES]
+
+    @contextmanager
+    def _open(self) -> Iterator[io.TextIOWrapper]:
+        with open_bytes(self.path) as stream, io.TextIOWrapper(stream, self.encoding, __name__) as text:
+            try:
+                yield text
+            except UnicodeError:  # `utf-16` was named, and there is no byte-order mark.
+                raise WrongEncoding(self.path, 1, self.encoding) from None
+
+    def _cleaned(self, text: str, line: int) -> str:
+        if _BAD_BYTES in text:
+            line += text.count("\n", 0, text.index(_BAD_BYTES))
+            if self._named or self._verbatim:
+                raise WrongEncoding(self.path, line, self.encoding)
+            if not any("replaced" in note for note in self.notes):
+                self.notes.append(
+                    f"From line {line}, bytes that are not {self.encoding} were replaced. {_REMEDY}"
                 )
-            # Files that were joined end to end have a byte-order mark at each seam.
-            yield _cleaned(line).removeprefix("\ufeff")
-
-
-def _cleaned(text: str) -> str:
-    return re.sub(STRAY, "", text) if "\0" in text or "\x1b" in text else text
-
-
-@contextmanager
-def _open_text(path: Path) -> Iterator[io.TextIOWrapper]:
-    with open_bytes(path) as stream:
-        encoding = _encoding(path, stream.peek(4096)[:4096])
-        errors = _OR_WINDOWS if encoding == "utf-8-sig" else "replace"
-        with io.TextIOWrapper(stream, encoding, errors) as text:
-            yield text
-
-
-def _encoding(path: Path, head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # In UTF-16, every other byte of Latin text is zero.
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) <= max(even, odd) / 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(_CONTROL.findall(head)) > max(2, len(head) / 25):
-        raise NotText(f"{path}: this is not text, Parquet or a workbook. Unpack it, or export it as CSV.")
-    return "utf-8-sig"
+            text = text.replace(_BAD_BYTES, "\ufffd")
+        if not self._verbatim and ("\0" in text or "\x1b" in text):
+            text = re.sub(STRAY, "", text)
+        # Files that were joined end to end have a byte-order mark at each seam.
+        return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")

@@ -10,6 +10,7 @@ from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.cypher_text import parameters_used
 from governance_assets.graph.facts import IDENTIFIER
 from governance_assets.ingest.files.paths import expand
+from governance_assets.ingest.files.text import Encoding
 from governance_assets.pipeline.retrieve.declared_types import TypeName
 from governance_assets.pipeline.retrieve.http_json import Http
 from governance_assets.pipeline.stages.python import Function
@@ -35,6 +36,8 @@ class Query(ConfigModel):
     """The file's format, if it should not be detected."""
     date_order: Literal["dmy", "mdy"] | None = None
     """How to read the file's dates, where they look like 03/04/2024."""
+    encoding: Encoding | None = None
+    """The file's encoding, such as `windows-1251`, if it should not be detected."""
     spec: str | None = None
     """Another spec, whose table for the same day is read."""
     table: str = "result"
@@ -62,7 +65,12 @@ class Query(ConfigModel):
         given = [key for key in _ORIGINS if getattr(self, key) is not None]
         if len(given) != 1:
             fail_at(given[1:2], f"give exactly one of: {', '.join(_ORIGINS)}.")
-        for key, origin in (("format", "file"), ("date_order", "file"), ("table", "spec")):
+        for key, origin in (
+            ("format", "file"),
+            ("date_order", "file"),
+            ("encoding", "file"),
+            ("table", "spec"),
+        ):
             if key in self.model_fields_set and origin not in given:
                 fail_at(key, f"has no effect without `{origin}`.")
         return self

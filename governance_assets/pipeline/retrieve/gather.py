@@ -77,7 +77,9 @@ def _read(query: Query, graph: ContextGraph, other_table: OtherTable, context: S
         return fetch(query.http, query.timeout or _HTTP_SECONDS)
     if query.file:
         files = files_of(query.file, context.folder)
-        return _union({str(file): read_frame(file, query.format, query.date_order) for file in files})
+        return _union(
+            {str(file): read_frame(file, query.format, query.date_order, query.encoding) for file in files}
+        )
     return other_table(query.spec or "", query.table)
 
 

@@ -24,7 +24,7 @@ def profile_dataset(
     for done, table in enumerate(dataset.tables):
         progress("Profiling columns", done, len(dataset.tables))
         tables.append(profile_table(dataset, table, place))
-    notes = [f"Left out {reason}" for reason in dataset.left_out]
+    notes = dataset.notes + [f"Left out {reason}" for reason in dataset.left_out]
     for table in dataset.tables:
         notes += [f"Left out {r.file}, line {r.line}: {r.reason}." for r in table.rejects[:_REJECTS_SHOWN]]
         if (more := len(table.rejects) - _REJECTS_SHOWN) > 0:

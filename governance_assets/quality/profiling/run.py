@@ -42,6 +42,7 @@ class Request:
     sample: bool = False
     keep_sample: bool = False
     actor: str = field(default_factory=login_name)
+    encoding: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -75,7 +76,7 @@ def _profile(graph: ContextGraph, request: Request, places: list[str], is_alone:
     """Writers wait only while the result is stored."""
     options, file = request.options, ProfileFile(graph.home)
     graph.progress("Reading the data", 0, 0)
-    with opened(places, options.header) as dataset:
+    with opened(places, options.header, encoding=request.encoding) as dataset:
         key = dataset.label if "://" in places[0] else _key_of(places)
         manifest = manifest_of(graph.home)
         source = _name_for(manifest, key)

@@ -12,13 +12,13 @@ from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files import limits
 from governance_assets.ingest.files.formats import tables_in
 from governance_assets.ingest.files.headers import column_names, match
-from governance_assets.ingest.files.text import read_text
+from governance_assets.ingest.files.text import TextFile
 from tests.ingest.files.workbooks import workbook
 
 
 def rows_of(path, content, size=2):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    batches = list(tables_in(path)[0].batches(size=size))
+    batches = list(tables_in(TextFile(path))[0].batches(size=size))
     rows = {line: row for b in batches for line, row in zip(b.lines, b.rows.rows(), strict=True)}
     return rows, {bad.line: bad.reason for b in batches for bad in b.bad}
 
@@ -56,11 +56,6 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, cells, separa
 def test_each_row_has_its_line_and_a_bad_one_stops_no_other(tmp_path, content, rows, bad):
     found, reasons = rows_of(tmp_path / "file", content)
     assert (found, list(reasons)) == (rows, bad)
-
-
-def test_utf_8_and_windows_1252_in_one_file(tmp_path):
-    (path := tmp_path / "log").write_bytes("é€\n".encode() + "é€\n".encode("cp1252"))
-    assert read_text(path) == "é€\né€\n"
 
 
 def test_headers_match_in_any_spelling_and_serve_one_field():

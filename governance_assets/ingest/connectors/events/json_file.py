@@ -19,7 +19,7 @@ def begins_with(source: Input, sign: str, fits: Callable[[Any], bool]) -> bool:
     """`sign` is a pattern that spares other JSON files from being decoded."""
     if source.format != "json" or not re.search(sign, source.head):
         return False
-    with closing(json_values(source.path)) as values:
+    with closing(json_values(source.file)) as values:
         items = (item for line, value, _ in values for item, _ in unwrapped(value, Place(line)))
         return any(map(fits, islice(items, _LOOKED_AT)))
 
@@ -31,7 +31,7 @@ def values_in(source: Input, reading: ConnectorOutput) -> Iterator[tuple[Any, Pl
             f"{source.label}: it cannot be read as {reading.kind}, since it is not JSON. "
             "Write one object on each line, or an array of them."
         )
-    for line, value, _ in json_values(source.path):
+    for line, value, _ in json_values(source.file):
         if isinstance(value, BadRow):
             Place(line).reject(reading, value.reason)
         else:

@@ -27,7 +27,6 @@ from governance_assets.ingest.connectors.server_logs.recent import remember
 from governance_assets.ingest.connectors.server_logs.tables import rows_of, table_with
 from governance_assets.ingest.connectors.tabular import headers
 from governance_assets.ingest.files.table import Table
-from governance_assets.ingest.files.text import read_lines
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 
 _COMMANDS = (
@@ -98,7 +97,7 @@ def _rows(table: Table, reading: ConnectorOutput) -> Iterator[_Entry]:
 
 def _entries(source: Input, reading: ConnectorOutput) -> Iterator[_Entry]:
     entry, time, is_whole = None, None, False
-    for number, line in enumerate(read_lines(source.path), 1):
+    for number, line in enumerate(source.file.lines(), 1):
         if found := _ENTRY.match(line):
             if entry:
                 yield entry

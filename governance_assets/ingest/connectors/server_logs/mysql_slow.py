@@ -24,7 +24,6 @@ from governance_assets.ingest.connectors.server_logs.mysql_lines import (
 from governance_assets.ingest.connectors.server_logs.tables import rows_of, table_with
 from governance_assets.ingest.connectors.tabular import headers
 from governance_assets.ingest.files.table import Table
-from governance_assets.ingest.files.text import read_lines
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 _SIGN = ["user_host", "query_time", "sql_text"]
@@ -100,7 +99,7 @@ def _rows(table: Table, reading: ConnectorOutput) -> Iterator[_Entry]:
 def _entries(source: Input, reading: ConnectorOutput) -> Iterator[_Entry]:
     entry: _Entry | None = None
     time = database = None
-    for number, line in enumerate(read_lines(source.path), 1):
+    for number, line in enumerate(source.file.lines(), 1):
         if start := _START.match(line):
             if entry and entry.sql:
                 yield entry

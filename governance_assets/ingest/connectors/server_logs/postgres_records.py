@@ -11,7 +11,6 @@ from governance_assets.ingest.connectors.server_logs.tables import rows_of, tabl
 from governance_assets.ingest.connectors.tabular import headers
 from governance_assets.ingest.files.delimited import Style
 from governance_assets.ingest.files.table import Table
-from governance_assets.ingest.files.text import read_lines
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 
 # Quotes inside a cell are doubled, so no line of a statement can pass for the start of a record.
@@ -81,7 +80,7 @@ def csvlog_entries(source: Input, reading: ConnectorOutput) -> Iterator[Entry]:
 def _records(source: Input, reading: ConnectorOutput) -> Iterator[tuple[int, str, list[str]]]:
     first, separator = 0, ","
     lines: list[str] = []
-    for number, text in enumerate(read_lines(source.path), 1):
+    for number, text in enumerate(source.file.lines(), 1):
         if start := _RECORD.match(text):
             if lines:
                 yield first, separator, lines

@@ -21,7 +21,6 @@ from governance_assets.ingest.connectors.server_logs.recent import remember
 from governance_assets.ingest.connectors.server_logs.syslog import Line, unwrapped
 from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.ingest.files.paths import modified_day
-from governance_assets.ingest.files.text import read_lines
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 _PARTS = ("DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE")
@@ -84,7 +83,7 @@ def _label(line: Line) -> re.Match[str] | None:
 def _parts(source: Input, reading: ConnectorOutput) -> Iterator[tuple[Line, re.Match[str], Part]]:
     """Each labelled line, with the lines that continue it."""
     held: OrderedDict[str, tuple[Line, re.Match[str], list[str]]] = OrderedDict()
-    for line in unwrapped(read_lines(source.path), modified_day(source.path)):
+    for line in unwrapped(source.file.lines(), modified_day(source.path)):
         if label := _label(line):
             if before := held.get(line.writer):
                 yield _joined(*before)
@@ -102,7 +101,7 @@ def _joined(line: Line, label: re.Match[str], pieces: list[str]) -> tuple[Line, 
 
 
 def _prefix(source: Input, options: Options) -> Prefix:
-    with closing(read_lines(source.path)) as lines:
+    with closing(source.file.lines()) as lines:
         first = unwrapped(islice(lines, _FIRST_LINES), modified_day(source.path))
         entries = [(n.text[: at.start()], n.text[at.end() :][:500]) for n in first if (at := _label(n))]
     if not entries:

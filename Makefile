@@ -44,7 +44,7 @@ lint: install .venv/dev .venv/spark
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
+bench: install .venv/test
 	$(BIN)/python -m benchmarks $(ONLY)
 
 docs: install

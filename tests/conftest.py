@@ -1,9 +1,7 @@
-import json
 import os
 import re
-import subprocess
-import sys
-from contextlib import ExitStack
+import shutil
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -12,15 +10,19 @@ from neo4j import GraphDatabase
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
+from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.models.spark import requirements
+from governance_assets.sample.company import DIALECT, write_sample
+from tests.command import Command
 from tests.servers.kafka_server import kafka_server
 from tests.servers.mariadb_server import mariadb_server
 from tests.servers.neo4j_server import neo4j_server
 from tests.servers.postgres_server import postgres_server
-from tests.servers.processes import Unavailable
+from tests.servers.processes import QUICK_JVM, Unavailable
 from tests.servers.served import chromium
 from tests.tiers import NO_PUBLIC_DATA, needing
-from tests.workshop import Workshop
+from tests.workshop import Workshop, days_ago
 
 ROOT = Path(__file__).parents[1]
 # Read now, since the tests run without the product's variables.
@@ -47,6 +49,7 @@ def _own_environment():
         for name in list(os.environ):
             if name.startswith(("NEO4J_", "DAGSTER_", "GOVERNANCE_")) and "_TESTS_" not in name:
                 patch.delenv(name)
+        patch.setenv("JAVA_TOOL_OPTIONS", QUICK_JVM)
         yield
 
 
@@ -107,15 +110,45 @@ def _shared_local_server(tmp_path_factory):
     local_server.stop(home)
 
 
+@pytest.fixture(scope="session")
+def new_home(_shared_local_server):
+    """Makes an empty home. It borrows one local server, which clears itself when it meets a new home."""
+
+    def make(path):
+        home = Home(path)
+        local_server.ensure_running(_shared_local_server)
+        (home.folder() / "graph").symlink_to(_shared_local_server.path / "graph")
+        return home
+
+    return make
+
+
 @pytest.fixture
-def local_home(tmp_path, monkeypatch, _shared_local_server):
-    """An empty home. It borrows one local server, which clears itself when it meets a new home."""
-    home = Home(tmp_path / "home")
-    local_server.ensure_running(_shared_local_server)
-    home.folder()
-    (home.path / "graph").symlink_to(_shared_local_server.path / "graph")
+def local_home(tmp_path, monkeypatch, new_home):
+    home = new_home(tmp_path / "home")
     monkeypatch.setenv("GOVERNANCE_HOME", str(home.path))
     return home
+
+
+@pytest.fixture(scope="session")
+def with_sample(new_home, tmp_path_factory):
+    """Opens the graph of an empty home, as a copy of one that has the sample, which is loaded only once.
+
+    The sample's files are in the home's folder `sample`.
+    """
+    original = new_home(tmp_path_factory.mktemp("sample") / "home")
+    files = [Location(path) for path in write_sample(original.folder("sample"), days_ago(0))]
+    with ContextGraph(original) as graph:
+        assert not ingest(graph, Request(files, Options(dialect=DIALECT))).errors
+
+    @contextmanager
+    def opened(home):
+        shutil.copytree(original.path, home.path, ignore=shutil.ignore_patterns("graph"), dirs_exist_ok=True)
+        with ContextGraph(home) as graph:
+            graph.catch_up()
+            yield graph
+
+    return opened
 
 
 @pytest.fixture
@@ -161,6 +194,12 @@ def shop(workshop):
     return workshop.open_shop()
 
 
+@pytest.fixture
+def sample_workshop(tmp_path, local_home, with_sample):
+    with with_sample(local_home) as graph:
+        yield Workshop(tmp_path, graph)
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Not for the whole session: Playwright keeps an event loop running, which Dagster's runs would meet."""
@@ -178,30 +217,6 @@ def page(browser):
         context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
         context.set_default_timeout(120_000)
         yield context.new_page()
-
-
-class Command:
-    """Runs `governance` as a user would, in a folder of the test's own."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.program = str(Path(sys.executable).with_name("governance"))
-
-    def __call__(self, *words, status=0, **environment):
-        done = subprocess.run(
-            [self.program, *map(str, words)],
-            cwd=self.folder,
-            env=os.environ | environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
-
-    def json(self, *words, **options):
-        return json.loads(self(*words, "--json", **options).stdout)
 
 
 @pytest.fixture

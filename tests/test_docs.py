@@ -3,10 +3,7 @@ from pathlib import Path
 
 import polars as pl
 
-from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.reference import spec_reference
-from governance_assets.sample.company import DIALECT, write_sample
 from tests.workshop import days_ago
 
 ROOT = Path(__file__).parents[1]
@@ -27,13 +24,12 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert pages - linked(ROOT / "README.md") == set()
 
 
-def test_the_examples_of_the_guide_run_on_the_sample(workshop):
+def test_the_examples_of_the_guide_run_on_the_sample(sample_workshop):
+    workshop = sample_workshop
     page = (ROOT / "docs" / "specs.md").read_text(encoding="utf-8")
     for name, text in re.findall(r"```\w+\n# (\w+\.\w+)\n(.*?)```", page, re.DOTALL):
         workshop.write(name, text)
     workshop.write("prices.csv", *re.findall(r"```csv\n(.*?)```", page, re.DOTALL))
-    files = write_sample(workshop.graph.home.folder("sample"), days_ago(0))
-    ingest(workshop.graph, Request([Location(path) for path in files], Options(dialect=DIALECT)))
 
     outcomes = {name: one.status for name, one in workshop.run().items()}
     assert outcomes == dict.fromkeys(["busy_tables", "table_costs", "usage_tiers"], "success")

@@ -11,12 +11,9 @@ from sklearn.metrics import homogeneity_score
 
 from governance_assets.compose.commands import open_composer
 from governance_assets.errors import GovernanceError
-from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.check import check
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.sample.company import DIALECT, write_sample
 from tests.compose.composing import REQUESTS, steps, write
 from tests.workshop import days_ago
 
@@ -44,13 +41,12 @@ def area(table):
     return None if table.startswith("analytics") else table.partition(".")[0]
 
 
-def test_requests_materialise_with_the_right_results(workshop):
-    files = write_sample(workshop.graph.home.folder("sample"), days_ago(0))
-    ingest(workshop.graph, Request([Location(path) for path in files], Options(dialect=DIALECT)))
+@pytest.mark.slow
+def test_requests_materialise_with_the_right_results(sample_workshop):
+    workshop, sample = sample_workshop, sample_workshop.graph.home.path / "sample"
     sheets = {
-        path.stem: list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
-        for path in files
-        if path.stem in ("glossary", "people")
+        name: list(csv.DictReader((sample / f"{name}.csv").read_text(encoding="utf-8").splitlines()))
+        for name in ("glossary", "people")
     }
     shutil.copy(shipped_specs() / "table_clusters.conf", workshop.specs)
     workshop.write("components/widths.conf", EXAMPLES["components/widths.conf"])

@@ -12,10 +12,9 @@ def inputs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def undisturbed(inputs, tmp_path_factory, _shared_local_server):
+def undisturbed(inputs, tmp_path_factory, new_home):
     """The graph after each step, when nothing goes wrong. Both servers must arrive at it."""
-    story, graphs = Story(Home(tmp_path_factory.mktemp("undisturbed"))), {}
-    (story.home.folder() / "graph").symlink_to(_shared_local_server.folder("graph"))
+    story, graphs = Story(new_home(tmp_path_factory.mktemp("undisturbed"))), {}
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(inputs)
         patch.setenv("GOVERNANCE_HOME", str(story.home.path))

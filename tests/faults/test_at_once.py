@@ -1,10 +1,13 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from governance_assets.graph.journal import Journal
 from tests.faults.story import STEPS, finished, log_of
 from tests.workshop import PAYROLL, SALES, days_ago
 
+pytestmark = pytest.mark.slow
 EDITS = [STEPS["edit"], ("set", "staff", "tier=2"), ("set", "orders", "tier=1")]
 
 

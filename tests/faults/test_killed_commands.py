@@ -37,9 +37,16 @@ CASES = {
     "persisting a large result": ("run", WRITING_A_LARGE_LOAD, True),
     "after persisting": ("run", SAVING_THE_NOTE, True),
 }
+QUICK = ("writing a log", "appending an edit")
 
 
-@pytest.mark.parametrize(("step", "fault", "was_safe"), CASES.values(), ids=CASES)
+@pytest.mark.parametrize(
+    ("step", "fault", "was_safe"),
+    [
+        pytest.param(*case, id=name, marks=() if name in QUICK else pytest.mark.slow)
+        for name, case in CASES.items()
+    ],
+)
 def test_a_killed_command_has_happened_whole_or_not_at_all(undisturbed, story, step, fault, was_safe):
     before, after = undisturbed[list(STEPS)[list(STEPS).index(step) - 1]], undisturbed[step]
     story.reach(step)
@@ -54,6 +61,7 @@ def test_a_killed_command_has_happened_whole_or_not_at_all(undisturbed, story, s
     assert step != "run" or story.command("status")["stale"] == []
 
 
+@pytest.mark.slow
 def test_repeating_a_tag_that_was_killed_before_it_spread_spreads_it(local_home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.sql").write_text("CREATE TABLE a (email text); CREATE VIEW b AS SELECT email FROM a;")
@@ -63,6 +71,7 @@ def test_repeating_a_tag_that_was_killed_before_it_spread_spreads_it(local_home,
     assert [one["tag"] for one in story.command("show", "b.email")["tags"]] == ["pii"]
 
 
+@pytest.mark.slow
 def test_a_commit_that_lands_after_its_writer_was_killed_is_not_doubled(undisturbed, story):
     """The lock is free as soon as a writer is dead, though the server may still be committing for it."""
     story.reach("log")

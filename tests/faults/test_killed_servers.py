@@ -11,6 +11,7 @@ from tests.faults.story import STEPS, Story
 from tests.servers.neo4j_server import neo4j_server
 from tests.servers.processes import Unavailable
 
+pytestmark = pytest.mark.slow
 MID_WRITE = Fault("neo4j:Transaction.run", "UNWIND", call=3, after=True, large=True)
 
 

@@ -4,11 +4,14 @@ import shutil
 import signal
 
 import psutil
+import pytest
 
 from governance_assets.graph import local_server
 from governance_assets.home import Home
 from tests.faults.launcher import Fault
 from tests.faults.story import STEPS
+
+pytestmark = pytest.mark.slow
 
 
 def tables_file(story):

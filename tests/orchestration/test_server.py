@@ -1,10 +1,14 @@
 """The running server: each test starts `governance serve`, with its daemon and its run processes."""
 
 import psutil
+import pytest
 
 from tests.servers.served import eventually, served
 from tests.workshop import RUNS, days_ago
 
+pytestmark = pytest.mark.slow
+# More than the four runs that may go at once.
+DAYS = 7
 ASSETS = "{ assetNodes { assetKey { path } description } }"
 RUNS_SO_FAR = "{ runsOrError { ... on Runs { results { status startTime endTime tags { key value } } } } }"
 BACKFILL = """
@@ -13,13 +17,13 @@ BACKFILL = """
     }
 """
 # Makes yesterday's run finish after today's.
-LINGER = """
+LINGER = f"""
     import time
     from datetime import UTC, datetime
 
     def linger(table, context):
         if (datetime.now(UTC).date() - context.parameters["day"]).days == 1:
-            while 30 not in context.cypher("MATCH (t:Tally) RETURN t.runs AS runs")["runs"].to_list():
+            while {DAYS} not in context.cypher("MATCH (t:Tally) RETURN t.runs AS runs")["runs"].to_list():
                 time.sleep(0.5)
         return table
 """
@@ -34,12 +38,12 @@ def runs(server, tag):
     return [run for run in found if tag in run and run["status"] == "SUCCESS"]
 
 
-def test_a_backfill_of_thirty_days_four_at_a_time(workshop, governance):
+def test_a_backfill_of_a_week_four_at_a_time(workshop, governance):
     def seen(spec):
         return [workshop.tables.load(spec, day, "train").tables["result"]["runs"].item() for day in days]
 
-    days = [days_ago(ago) for ago in range(29, -1, -1)]
-    workshop.open_shop(days=30)
+    days = [days_ago(ago) for ago in reversed(range(DAYS))]
+    workshop.open_shop(days=DAYS)
     workshop.write("linger.py", LINGER)
     workshop.write("tally", RUNS + 'train.before = [{ type = python, function = "linger.py:linger" }]')
     workshop.write("minutely", RUNS.replace("Tally", "Minutely") + 'schedule.cron = "* * * * *"')
@@ -47,7 +51,7 @@ def test_a_backfill_of_thirty_days_four_at_a_time(workshop, governance):
         assets = [{"path": ["tally", phase]} for phase in ("retrieve", "train", "persist")]
         launched = server.graphql(BACKFILL, days=list(map(str, days)), assets=assets)
         assert launched == {"__typename": "LaunchBackfillSuccess"}
-        eventually(lambda: len(runs(server, "dagster/backfill")) == 30, seconds=1200)
+        eventually(lambda: len(runs(server, "dagster/backfill")) == DAYS, seconds=600)
         done = runs(server, "dagster/backfill")
         scheduled = eventually(lambda: runs(server, "dagster/schedule_name"))
 
@@ -58,16 +62,16 @@ def test_a_backfill_of_thirty_days_four_at_a_time(workshop, governance):
     ended = {run["dagster/partition"]: run["endTime"] for run in done}
     assert workshop.tables.load("tally", days[-2], "persist").note["withheld"]
     assert ended.keys() == set(map(str, days))
-    assert seen("tally") == list(range(1, 31))
-    assert workshop.rows("MATCH (t:Tally) RETURN t.runs") == {(30,)}
+    assert seen("tally") == list(range(1, DAYS + 1))
+    assert workshop.rows("MATCH (t:Tally) RETURN t.runs") == {(DAYS,)}
     assert scheduled[0]["dagster/partition"] == str(days[-1])
-    assert workshop.rows("MATCH (t:Minutely) RETURN t.runs") == {(30,)}
+    assert workshop.rows("MATCH (t:Minutely) RETURN t.runs") == {(DAYS,)}
 
     workshop.write("again", RUNS.replace("Tally", "Again"))
     outcomes = governance.json("backfill", "again", "--from", days[0], "--to", days[-1])
     assert [(one["date"], one["status"]) for one in outcomes] == [(str(day), "success") for day in days]
     assert seen("again") == seen("tally")
-    assert workshop.rows("MATCH (t:Again) RETURN t.runs") == {(30,)}
+    assert workshop.rows("MATCH (t:Again) RETURN t.runs") == {(DAYS,)}
 
 
 def test_a_spec_saved_beside_a_broken_one_appears_and_is_materialised_from_the_browser(shop, page):

@@ -11,6 +11,8 @@ from pathlib import Path
 from filelock import FileLock
 
 CACHE = Path(__file__).parents[2] / ".cache"
+# Short-lived JVMs start in half the time without the optimising compiler.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 class Unavailable(Exception):

@@ -10,10 +10,7 @@ from pathlib import Path
 import psutil
 
 from governance_assets.graph.local_server import free_port
-from tests.servers.processes import Unavailable, listening, program
-
-# Short-lived JVMs start in half the time without the optimising compiler.
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+from tests.servers.processes import listening, program
 
 
 @dataclass(frozen=True)
@@ -29,15 +26,12 @@ class Cluster:
 
 @contextmanager
 def spark_cluster(folder):
-    if not (pyspark := find_spec("pyspark")):
-        raise Unavailable("pyspark is not installed")
-    spark = Path(pyspark.origin).parent
+    spark = Path(find_spec("pyspark").origin).parent
     environment = os.environ | {
         "SPARK_HOME": str(spark),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_DIRS": str(folder),
         "SPARK_SCALA_VERSION": "2.13",
-        "JAVA_TOOL_OPTIONS": QUICK_JVM,
     }
     # The master's REST port would let anyone on this machine run a program.
     java = [program("java"), "-Xmx256m", "-Dspark.master.rest.enabled=false", "-cp", f"{spark}/jars/*"]

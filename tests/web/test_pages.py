@@ -6,22 +6,16 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from governance_assets.graph import local_server
-from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import login_name
-from governance_assets.home import Home
-from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.project import shipped_specs
 from governance_assets.pipeline.promotion import quality_named
 from governance_assets.pipeline.quality_spec import run_quality
 from governance_assets.quality.profiling import run
-from governance_assets.sample.company import DIALECT, write_sample
 from governance_assets.sample.patients import write_patients
 from governance_assets.sample.rows import write_rows
 from tests.servers.served import web_app
 from tests.web.browsing import press, row, watched
-from tests.workshop import Workshop, days_ago
+from tests.workshop import Workshop
 
 SPECS = """tag_propagation uncatalogued_tables ungoverned_tables missing_policies table_clusters
     related_tables table_experts"""
@@ -30,13 +24,9 @@ MASKED = ("crm.customers.email", "crm.customers_masked.masked_email")
 
 
 @pytest.fixture(scope="module")
-def address(browser, tmp_path_factory, _shared_local_server):
-    home = Home((folder := tmp_path_factory.mktemp("pages")) / "home")
-    local_server.ensure_running(_shared_local_server)
-    (home.folder() / "graph").symlink_to(_shared_local_server.path / "graph")
-    with ContextGraph(home) as graph:
-        files = write_sample(home.folder("sample"), days_ago(0))
-        ingest(graph, Request([Location(path) for path in files], Options(dialect=DIALECT)))
+def address(browser, tmp_path_factory, new_home, with_sample):
+    home = new_home((folder := tmp_path_factory.mktemp("pages")) / "home")
+    with with_sample(home) as graph:
         run.profile(graph, run.Request([str(write_rows(home.folder("sample", "rows")))]))
         run_quality(quality_named(str(write_patients(home.folder("sample")))), graph)
         workshop = Workshop(folder, graph)

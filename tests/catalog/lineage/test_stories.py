@@ -7,12 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from governance_assets.graph import local_server
-from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.home import Home
-from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.load import Location, Request, ingest
-from governance_assets.sample.company import DIALECT, write_sample
 from tests.workshop import Workshop, days_ago
 
 ROOT = Path(__file__).parents[3]
@@ -20,18 +14,15 @@ BAD = [f"s3://landing/cardco/cardco_0{batch}.csv" for batch in (4, 5, 6)]
 
 
 @pytest.fixture(scope="module", autouse=True)
-def events(tmp_path_factory, _shared_local_server):
+def events(tmp_path_factory, new_home, with_sample):
     """Loads the sample. Returns its COMPLETE events, by the file that each read or wrote."""
     folder = tmp_path_factory.mktemp("stories")
-    home, files = Home(folder / "home"), write_sample(folder / "sample", days_ago(0))
-    local_server.ensure_running(_shared_local_server)
-    (home.folder() / "graph").symlink_to(_shared_local_server.path / "graph")
-    with pytest.MonkeyPatch.context() as patch, ContextGraph(home) as graph:
+    home = new_home(folder / "home")
+    with pytest.MonkeyPatch.context() as patch, with_sample(home) as graph:
         patch.setenv("GOVERNANCE_HOME", str(home.path))
-        assert not ingest(graph, Request([Location(path) for path in files], Options(dialect=DIALECT))).errors
         shutil.copytree(ROOT / "hocon_specs", folder / "hocon_specs")
         Workshop(folder, graph).phases("table_clusters")
-        sent = map(json.loads, (folder / "sample" / "events.jsonl").read_text().splitlines())
+        sent = map(json.loads, (home.path / "sample" / "events.jsonl").read_text().splitlines())
         yield {
             f"{dataset['namespace']}/{dataset['name']}": event
             for event in sent

@@ -9,9 +9,8 @@ from governance_assets.graph import writer
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.persist import results
-from governance_assets.sample.company import DIALECT, write_sample
 from tests.catalog.propagation.stewarding import SHIPPED, Steward
-from tests.workshop import Workshop, days_ago
+from tests.workshop import Workshop
 
 PEOPLE = "CREATE TABLE people (id int, email text, phone text);\n"
 CHAIN = PEOPLE + "CREATE VIEW a AS SELECT email FROM people; CREATE VIEW b AS SELECT email FROM a;"
@@ -128,10 +127,8 @@ def test_a_tables_tags_follow_its_columns(workshop):
     }
 
 
-def test_the_samples_planted_copies(workshop):
-    steward = Steward(workshop)
-    files = write_sample(workshop.folder / "sample", days_ago(0))
-    ingest(workshop.graph, Request([Location(path) for path in files], Options(dialect=DIALECT)))
+def test_the_samples_planted_copies(sample_workshop):
+    steward = Steward(sample_workshop)
     steward.run()
     found = steward.tags()
     expected = {

@@ -9,14 +9,12 @@ import pytest
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.graph.journal import Provenance
-from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.project import shipped_specs
-from governance_assets.sample.company import DIALECT, write_sample
 from tests.workshop import Workshop, days_ago
 
 SPECS = ["uncatalogued_tables", "ungoverned_tables", "missing_policies", "missing_terms"]
 SPECS += ["related_tables", "table_experts"]
+ON_THE_SAMPLE = ["tag_propagation", *SPECS]
 USE = "MATCH (p:Person)-[i:ISSUED]->(q:Query) WHERE EXISTS { (q)-[:READS|WRITES]->(:Table {uid: $subject}) }"
 BOTH = USE + " AND EXISTS { (q)-[:READS|WRITES]->(:Table {name: $other}) }"
 JOINED = """
@@ -62,16 +60,26 @@ def pairs(found, kind):
     return {(one.subject, one.object) for one in found if one.kind == kind}
 
 
+def test_the_samples_planted_problems_are_found_with_true_evidence(sample_workshop):
+    assert_planted_problems(recommended(sample_workshop, ON_THE_SAMPLE), sample_workshop.graph)
+
+
 @pytest.fixture(scope="module")
-def results():
-    return []
+def found_on_the_local_server(tmp_path_factory, new_home, with_sample):
+    """Its wider scope has it made before a test's environment names Neo4j."""
+    folder = tmp_path_factory.mktemp("local")
+    with with_sample(new_home(folder / "home")) as graph:
+        return recommended(Workshop(folder, graph), ON_THE_SAMPLE)
 
 
-def test_the_samples_planted_problems_are_found_with_true_evidence(tmp_path, graph, results):
-    files = write_sample(tmp_path / "sample", days_ago(0))
-    ingest(graph, Request([Location(path) for path in files], Options(dialect=DIALECT)))
-    found = recommended(Workshop(tmp_path, graph), ["tag_propagation", *SPECS])
+def test_neo4j_recommends_the_same(tmp_path, found_on_the_local_server, neo4j_home, with_sample):
+    with with_sample(neo4j_home) as graph:
+        found = recommended(Workshop(tmp_path, graph), ON_THE_SAMPLE)
+        assert_planted_problems(found, graph)
+    assert found == found_on_the_local_server
 
+
+def assert_planted_problems(found, graph):
     assert pairs(found, "uncatalogued_table") == {("sales.order_margins", None)}
     # Only lineage shows that the audience is sensitive.
     firsts = [one.subject for one in found if one.kind == "ungoverned_table"][:2]
@@ -97,10 +105,6 @@ def test_the_samples_planted_problems_are_found_with_true_evidence(tmp_path, gra
             given = {"subject": one.subject_uid, "object": one.object_uid, **match.groupdict()}
             numbers = tuple(int(group) for group in match.groups() if group.isdigit())
             assert graph.read(query, given).values == [numbers], (one.title, match[0])
-
-    # The second server to get here must recommend the same as the first.
-    results.append(found)
-    assert results[0] == results[-1]
 
 
 def test_a_catalogue_alone_then_tags_terms_and_job_runs(tmp_path, graph):

@@ -17,7 +17,7 @@ from governance_assets.pipeline.models.spark.engine import SparkEngine
 from governance_assets.pipeline.models.spark.session import session
 from tests.pipeline.models.test_clusters import planted
 from tests.servers.processes import Unavailable
-from tests.servers.spark_cluster import QUICK_JVM, spark_cluster
+from tests.servers.spark_cluster import spark_cluster
 
 GROUPS = planted((120, 90, 60))
 SPEC = """
@@ -62,7 +62,6 @@ def cluster(spark, tmp_path_factory):
             pytest.MonkeyPatch.context() as patch,
         ):
             patch.setenv("GOVERNANCE_SPARK_MASTER", started.master)
-            patch.setenv("JAVA_TOOL_OPTIONS", QUICK_JVM)
             yield started
     except Unavailable as reason:
         pytest.skip(str(reason))

@@ -16,6 +16,7 @@ LINKED = """
 """
 
 
+@pytest.mark.keep_quick
 def test_the_sample_from_its_files_to_a_decision(local_home, governance):
     """docs/sample.md lists what is planted."""
     demo = governance.json("demo", "--no-serve")

@@ -20,7 +20,15 @@ def mariadb(): ...
 def shared_data():
     pytest.skip(NO_PUBLIC_DATA)
 
+@pytest.fixture
+def governance(): ...
+
 def test_plain(): ...
+
+def test_command(governance): ...
+
+@pytest.mark.keep_quick
+def test_kept(governance): ...
 
 def test_skipping():
     pytest.skip("not today")
@@ -58,11 +66,17 @@ def outcomes(pytester, monkeypatch):
 
 
 def test_a_quick_test_may_neither_skip_nor_use_a_server(outcomes):
-    assert outcomes("quick") == {"plain": "passed", "skipping": "failed", "unmarked": "failed"}
+    assert outcomes("quick") == {
+        "plain": "passed",
+        "kept": "passed",
+        "skipping": "failed",
+        "unmarked": "failed",
+    }
 
 
 def test_in_ci_only_absent_public_data_excuses_a_test(outcomes, monkeypatch):
-    expected = {"slow": "passed", "marked[mariadb]": "passed", "database": "skipped", "public": "skipped"}
+    expected = dict.fromkeys(["slow", "command", "marked[mariadb]"], "passed")
+    expected |= dict.fromkeys(["database", "public"], "skipped")
     assert outcomes("not quick") == expected
     monkeypatch.setenv("GOVERNANCE_TESTS_FORBID_SKIPS", "1")
     assert outcomes("not quick") == expected | {"database": "failed"}

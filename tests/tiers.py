@@ -1,7 +1,8 @@
 """The pytest plug-in that puts each test in a tier.
 
-A test gets a marker for each thing outside Python's environment that its fixtures need. One with no such
-marker, and without `slow`, gets the marker `quick`, which `make test` selects.
+A test gets a marker for each thing outside Python's environment that its fixtures need. It is `slow` if it
+is marked so, or if it uses the fixture `governance`, each call of which starts a process, and is not marked
+`keep_quick`. Every other test gets the marker `quick`, which `make test` selects.
 """
 
 import os
@@ -34,8 +35,9 @@ def needing(name):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "quick: in `make test`; given to each test with no marker below")
-    config.addinivalue_line("markers", "slow: takes too long for `make test`, or needs a system program")
+    config.addinivalue_line("markers", "quick: in `make test`; given to each test that nothing keeps out")
+    config.addinivalue_line("markers", "slow: takes over about 3 s of CPU time, or needs a system program")
+    config.addinivalue_line("markers", "keep_quick: not slow, although it uses the fixture `governance`")
     for fixture, marker in MARKER_OF_FIXTURE.items():
         config.addinivalue_line("markers", f"{marker}: given to each test that uses the fixture `{fixture}`")
 
@@ -43,6 +45,8 @@ def pytest_configure(config):
 def pytest_itemcollected(item):
     for marker in _needs(item.fixturenames):
         item.add_marker(marker)
+    if "governance" in item.fixturenames and "keep_quick" not in _markers(item):
+        item.add_marker("slow")
     if not _markers(item) & {"slow", *MARKER_OF_FIXTURE.values()}:
         item.add_marker("quick")
 

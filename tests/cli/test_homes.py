@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from governance_assets.compose.project import load_project
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.local_server import free_port
@@ -23,6 +25,7 @@ def test_init_starts_a_project_and_overwrites_nothing(tmp_path, local_home, gove
     assert kinds == {"glossary": 0, "people": 0, "policies": 0, "query_log": 0}
 
 
+@pytest.mark.keep_quick
 def test_the_sample_stays_out_of_a_users_data(shop, governance):
     position = shop.graph.journal.position
     assert "holds your own data" in governance("demo", "--no-serve", status=1).stderr

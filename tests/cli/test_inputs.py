@@ -1,8 +1,11 @@
+import pytest
+
 from tests.ingest.loading import write
 
 LOG = "sql,user\nSELECT a FROM t,analyst_01\nhello there,analyst_01\n"
 
 
+@pytest.mark.keep_quick
 def test_a_dry_run_makes_no_home(governance, tmp_path):
     write(tmp_path / "log.csv", LOG)
     [shown] = governance.json("ingest", "log.csv", "--dry-run")
@@ -25,6 +28,7 @@ def test_a_source_is_loaded_listed_and_forgotten(governance, local_home, tmp_pat
     assert governance.json("sources") == []
 
 
+@pytest.mark.keep_quick
 def test_a_folder_of_many_files_gives_each_note_once(governance, tmp_path):
     for n in range(5):
         write(tmp_path / f"in/{n}.csv", f"sql,time\nSELECT a{n} FROM t,{2020 if n else 2200}-01-01\n")

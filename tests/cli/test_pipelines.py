@@ -3,6 +3,7 @@ import pytest
 from tests.workshop import RUNS, days_ago
 
 
+@pytest.mark.keep_quick
 def test_check_reports_every_problem_at_once(shop, governance):
     shop.write("tally", RUNS)
     shop.write("one", "retreive.queries.a.cypher = x")
@@ -17,6 +18,7 @@ def test_check_reports_every_problem_at_once(shop, governance):
     assert governance.json("check", "tally") == [{"spec": "tally", "ok": True, "errors": [], "warnings": []}]
 
 
+@pytest.mark.keep_quick
 def test_preview_shows_each_step_and_writes_nothing(shop, governance):
     stage = '{ type = sql, query = "SELECT period, runs * 2 AS runs FROM input" }'
     shop.write("tally", f"{RUNS}train.before = [{stage}]\npersist.files.path = out")

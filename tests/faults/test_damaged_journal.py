@@ -57,6 +57,7 @@ def test_a_command_that_only_reads_mends_the_journal_and_says_so(local_home):
     assert story.command("search", "bought")[0]["name"] == "orders"
 
 
+@pytest.mark.slow
 def test_with_both_files_gone_it_says_what_to_do_and_that_works(undisturbed, story):
     story.reach("run")
     story.command(*STEPS["run"])

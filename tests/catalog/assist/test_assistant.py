@@ -183,6 +183,7 @@ def test_an_empty_home_gives_keywords_and_is_not_created(tmp_path):
         assistant.suggest("SELECT", 7)
 
 
+@pytest.mark.keep_quick
 def test_the_command_with_only_a_schema(workshop, governance, tmp_path):
     workshop.ingest("schema.sql", SCHEMA)
     [best] = governance.json("suggest", "SELECT * FROM customers c JOIN orders o ON ", "--top", 1)

@@ -134,6 +134,7 @@ def test_the_commands_of_the_manual_find_something(say):
         assert not re.search(r"^(Nothing|No) ", printed, re.MULTILINE), command
 
 
+@pytest.mark.slow
 def test_each_question_gets_the_answer_that_its_page_promises(say):
     page = (ROOT / "docs" / "stories.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| [^|]*\? \| (`governance .*`) \| `(.*)` \|$", page, re.MULTILINE)

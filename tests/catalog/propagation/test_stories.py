@@ -5,6 +5,8 @@ import re
 from functools import partial
 from pathlib import Path
 
+import pytest
+
 from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.search.finder import Finder
@@ -89,6 +91,7 @@ def test_the_guides_spec_skips_what_is_quarantined(workshop):
     assert workshop.retrieved(text)["name"].to_list() == ["ops"]
 
 
+@pytest.mark.slow
 def test_an_inherited_tag_purges_literals_and_is_used_by_recommendations(workshop):
     steward, store = opened(workshop), Store(workshop.graph.home)
     workshop.log([(0, f"analyst_0{n}", "SELECT 1 FROM lake WHERE resource = 'badge-7'") for n in range(3)])
@@ -115,6 +118,7 @@ def test_the_commands_and_a_spec_that_is_broken_or_missing(workshop, governance)
     assert steward.tags() == {"ops": "x", "staff.resource": "pii*", "lake.resource": "pii*"}
 
 
+@pytest.mark.slow
 def test_a_tag_that_is_declared_sensitive_or_not_is_so_for_the_specs_too(workshop):
     steward = opened(workshop)
     steward(tags.tag, "ops.at", "financial")

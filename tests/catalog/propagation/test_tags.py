@@ -203,6 +203,7 @@ def afresh(inputs, own):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_any_sequence_of_changes_ends_as_if_computed_afresh(workshop, seed):
     chance, steward, own, inputs, seen = random.Random(seed), Steward(workshop), set(), {}, set()
 

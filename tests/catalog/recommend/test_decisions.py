@@ -58,6 +58,7 @@ def desk(workshop):
     return Desk(workshop)
 
 
+@pytest.mark.slow
 def test_decisions_survive_reruns_backfills_rebuilds_and_a_fuller_name_and_can_be_undone(desk, workshop):
     accept(desk.graph, [desk.ids[POLICY]], "steward_01")
     dismiss(desk.graph, [desk.ids[UNCATALOGUED]], "steward_02")

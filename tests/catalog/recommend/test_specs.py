@@ -60,6 +60,7 @@ def pairs(found, kind):
     return {(one.subject, one.object) for one in found if one.kind == kind}
 
 
+@pytest.mark.slow
 def test_the_samples_planted_problems_are_found_with_true_evidence(sample_workshop):
     assert_planted_problems(recommended(sample_workshop, ON_THE_SAMPLE), sample_workshop.graph)
 
@@ -107,6 +108,7 @@ def assert_planted_problems(found, graph):
             assert graph.read(query, given).values == [numbers], (one.title, match[0])
 
 
+@pytest.mark.slow
 def test_a_catalogue_alone_then_tags_terms_and_job_runs(tmp_path, graph):
     workshop = Workshop(tmp_path, graph)
     workshop.ingest(
@@ -158,6 +160,7 @@ def test_a_catalogue_alone_then_tags_terms_and_job_runs(tmp_path, graph):
     }
 
 
+@pytest.mark.slow
 def test_a_log_alone_with_no_users_and_a_table_that_every_query_joins(workshop):
     query = "SELECT a.c{n} FROM {a} a JOIN {b} b ON a.k = b.k JOIN days d ON d.day = a.day"
     couples = [(f"left{n}", f"right{n}") for n in range(4)]

@@ -1,5 +1,6 @@
-"""Typed pieces of a spec, and the registries from which a `type` key picks one."""
+"""Base classes for the config models of a spec, and the registries in which a `type` key is looked up."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, wraps
@@ -16,11 +17,26 @@ ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) el
 Names = Annotated[list[str], ONE_OR_MANY]
 """A list of text, which may be written without brackets when it has one item."""
 
+Keys = tuple[str | int, ...]
+"""The path to a value in a spec."""
+
+
+def _days(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (found := re.fullmatch(r"(\d+)\s*(d|days?|w|weeks?)?", value.strip())):
+        raise ValueError("give a number of days, such as `30` or `30 days`.")
+    return int(found[1]) * (7 if (found[2] or "").startswith("w") else 1)
+
+
+DAYS = BeforeValidator(_days)
+"""Lets a number of days be written as `30 days` or `2 weeks`."""
+
 
 class FieldError(ValueError):
-    """A validator's objection to one of the keys under the value that it checks."""
+    """A validation error at one of the keys under the value that it checks."""
 
-    def __init__(self, keys: tuple[str | int, ...], message: str) -> None:
+    def __init__(self, keys: Keys, message: str) -> None:
         super().__init__(keys, message)
         self.keys = keys
         self.message = message
@@ -30,7 +46,7 @@ class FieldError(ValueError):
 
 
 def fail_at(keys: str | Sequence[str | int], message: str) -> NoReturn:
-    """Fail a validator, so that the problem is shown at `keys` under the block or field being checked."""
+    """Fail a validator, so that the problem is shown at `keys` under the model or field being checked."""
     raise FieldError((keys,) if isinstance(keys, str) else tuple(keys), message)
 
 
@@ -58,7 +74,7 @@ def _collected(validator: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class ConfigModel(BaseModel):
-    """A piece of a spec. Its fields and their docstrings give the validation and the reference."""
+    """The base class of every part of a spec. Its fields give the validation and the reference."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -71,14 +87,14 @@ class ConfigModel(BaseModel):
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         schema = handler(source)
-        # A block that contains itself is not finished yet; the outermost call covers it.
+        # A model that contains itself is not finished yet; the outermost call covers it.
         with suppress(LookupError):
             _collect_governance_errors(handler.resolve_ref_schema(schema))
         return schema
 
 
 class Variant(ConfigModel):
-    """A block that a spec picks by name. Each subclass gives `type` its name as the default."""
+    """A config model that a spec picks by name. Each subclass gives `type` its name as the default."""
 
     type: str
 

@@ -1,4 +1,4 @@
-"""The root of every error that a user can put right."""
+"""The base class of every error that a user can fix."""
 
 import re
 from collections.abc import Iterable, Iterator

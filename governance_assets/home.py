@@ -1,4 +1,4 @@
-"""The home folder, which holds all state, and the safe ways to change files in it."""
+"""The home folder, which holds all state: its layout, its locks, and atomic writes to its files."""
 
 import json
 import os

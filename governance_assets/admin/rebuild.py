@@ -1,4 +1,4 @@
-"""Makes the graph again from the journal, trusting neither the server's files nor the journal's."""
+"""Verifies the journal, and rebuilds the graph from it."""
 
 import shutil
 

@@ -1,4 +1,4 @@
-"""The files that start a user's project."""
+"""Writes the files of a new project, for `governance init`."""
 
 from collections.abc import Iterator
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""`--batch`: JSON Lines in and out, one line for one line."""
+"""`--batch`: reads JSON Lines, and prints one JSON line in answer to each."""
 
 import io
 import json

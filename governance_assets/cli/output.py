@@ -1,4 +1,4 @@
-"""How commands speak: tables and hints for people, or one JSON value for programs."""
+"""Prints results: tables and hints for people, or one JSON value for programs."""
 
 import json
 import math

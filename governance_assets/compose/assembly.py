@@ -1,4 +1,4 @@
-"""Puts the pieces of a flow together as the values of one spec."""
+"""Merges the spec fragments of a planned flow into the values of one spec."""
 
 import os
 import re
@@ -11,9 +11,9 @@ from governance_assets.compose.config import map_text
 from governance_assets.compose.flows import Flow, FlowStep
 from governance_assets.compose.graph_names import camel_case
 from governance_assets.compose.planning.terms import is_exemplar
+from governance_assets.config import Keys
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.retrieve.config import PHASE_TABLES
-from governance_assets.pipeline.spec import Keys
 
 _STAGE_LISTS = (("retrieve", "stages"), ("train", "before"), ("train", "after"))
 _IN_STEPS = "Compose a part of the request first: the rest then reuses that spec."

@@ -1,4 +1,4 @@
-"""A component as the planner sees it, together with what it adds to a spec."""
+"""A component of the library: its signature for the planner, and the fragment that it adds to a spec."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace

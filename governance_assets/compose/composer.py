@@ -1,4 +1,4 @@
-"""From the text of a request to specs, for one project."""
+"""Parses a request, plans it, and writes the spec, for one project."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a file in `components/` holds: words of the ontology, and components with their pieces of spec."""
+"""The config models of a file in `components/`: ontology entries, and components with spec fragments."""
 
 from collections.abc import Callable
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""Plans and the vocabulary, for people and for programs."""
+"""Formats plans and the vocabulary, as text and as JSON."""
 
 from collections.abc import Iterator
 from typing import Any

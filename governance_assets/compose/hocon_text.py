@@ -1,4 +1,4 @@
-"""Values as HOCON that a person would be glad to edit."""
+"""Writes values as readable, commented HOCON."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import Any
 
-from governance_assets.pipeline.spec import Keys
+from governance_assets.config import Keys
 
 _BARE = re.compile(r"(?!true|false|null|include$)[A-Za-z_][A-Za-z0-9_]*")
 _WIDTH = 110

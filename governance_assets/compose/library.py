@@ -12,13 +12,12 @@ from governance_assets.compose.config import ComponentFile, OntologyEntry, Prope
 from governance_assets.compose.planning import terms
 from governance_assets.compose.planning.ontology import Ontology
 from governance_assets.errors import GovernanceError
-from governance_assets.ingest.files.paths import is_hidden
 from governance_assets.ingest.files.stamps import stamp
 from governance_assets.pipeline.hocon.document import Document, read_hocon
 from governance_assets.pipeline.hocon.problems import Problem, SpecError, short_path
 from governance_assets.pipeline.hocon.text import read_text
 from governance_assets.pipeline.hocon.validate import validate
-from governance_assets.pipeline.project import SUFFIXES, shipped_specs
+from governance_assets.pipeline.project import SUFFIXES, shipped_specs, spec_files
 
 FOLDER, _WHOLE = "components", "ontology.conf"
 
@@ -45,13 +44,7 @@ def library_files(specs: Path) -> list[Path]:
     """The shipped files and then the project's, or the project's alone if it has its own ontology."""
     own = specs / FOLDER
     folders = [own] if (own / _WHOLE).is_file() else [shipped_specs() / FOLDER, own]
-    return [
-        path
-        for folder in folders
-        for path in sorted(folder.glob("*"))
-        if path.suffix.lower() in (*SUFFIXES, ".ttl") and path.is_file()
-        if not is_hidden(path.name) and not path.name.startswith("_")
-    ]
+    return [path for folder in folders for path in spec_files(folder, (*SUFFIXES, ".ttl"))]
 
 
 def load_library(specs: Path) -> Library:

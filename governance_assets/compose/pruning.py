@@ -1,6 +1,6 @@
-"""Sets aside the components that a request has no use for.
+"""Drops the components that cannot help with a request, before planning.
 
-Steps that add a column can follow one another in any order, so each idle one would double the search.
+Steps that add a column can come in any order, so each needless one would double the search space.
 """
 
 from collections.abc import Sequence

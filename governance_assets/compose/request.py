@@ -1,4 +1,4 @@
-"""A request, with its roles, terms and other values checked and spelled as the graph spells them."""
+"""Parses a request, and resolves its roles, terms and other values against the names in the graph."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping

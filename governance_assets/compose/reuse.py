@@ -1,4 +1,4 @@
-"""What existing specs persist, as cheap components."""
+"""Offers the results of existing specs to the planner, as cheap components."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

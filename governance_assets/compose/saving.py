@@ -1,4 +1,4 @@
-"""Writes a composed spec, and tells one that is untouched from one that a person has worked on."""
+"""Saves a composed spec with a checksum, so that later edits by a person are not overwritten."""
 
 import re
 from pathlib import Path

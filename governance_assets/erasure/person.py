@@ -1,7 +1,7 @@
-"""Erases a person from all of a home.
+"""Erases a person from everything in a home.
 
-What is to go is noted first, by hashes and uids alone. Every step is safe to repeat, and the note is removed
-last, so the next command finishes an erasure that was cut short.
+The pending erasure is written down first, as hashes and uids only. Every step is idempotent, and that record
+is deleted last, so the next command finishes an erasure that was interrupted.
 """
 
 import shutil

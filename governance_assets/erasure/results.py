@@ -1,4 +1,4 @@
-"""Takes erased people out of the partitions' tables, and out of the files that specs exported."""
+"""Removes erased people from the partitions' tables, and from the files that specs exported."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -36,7 +36,7 @@ class _PersonFilter:
         return PhaseOutput(tables, {**old.note, **named}, old.model and self.model(old.model))
 
     def model(self, old: Mapping[str, Any]) -> dict[str, Any]:
-        """Spark's files cannot be sifted as text, so they go whole if they hold the name."""
+        """Spark's files cannot be filtered as text, so they go whole if they hold the name."""
         new: dict[str, Any] = self.erased.within({key: old[key] for key in old if key != SPARK_FILES})
         if SPARK_FILES in old and new.get(SPARK_ITEMS) == old.get(SPARK_ITEMS):
             new[SPARK_FILES] = old[SPARK_FILES]

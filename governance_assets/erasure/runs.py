@@ -1,4 +1,4 @@
-"""Takes erased people out of Dagster's records. It cannot edit an event, so this opens its databases."""
+"""Removes erased people from Dagster's run history. Its API cannot edit events, so this uses SQL."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Takes erased people out of the source store and the journal. Each step is safe to repeat."""
+"""Removes erased people from the source store and the journal. Each step is idempotent."""
 
 from collections.abc import Callable
 
@@ -55,7 +55,7 @@ def _filter_source(store: Store, source: Source, erased: Erased) -> None:
 
 
 def erase_from_journal(journal: Journal, traces: Traces, since: int) -> None:
-    """What linking took back after `since` rested on their usage alone, so its history goes as well."""
+    """What name resolution retracted after `since` rested on their usage alone, so its history goes too."""
     is_dropped = pl.col("properties").is_null() & pl.col("origin").str.starts_with("usage:")
     dropped = journal.changes(since).filter(is_dropped).collect()
 

@@ -35,29 +35,23 @@ def build_assets(
 
 def build_definitions(project: Project, home: Home) -> dg.Definitions:
     jobs, schedules, sensors = [], [], [graph_sensor(home), *publishing_sensors(home)]
+
+    def add_job(
+        name: str, keys: list[dg.AssetKey], schedule: Schedule | None, about: str | None = None
+    ) -> None:
+        jobs.append(
+            dg.define_asset_job(f"{plain_name(name.replace('/', '__'))}_job", keys, description=about)
+        )
+        if schedule:
+            schedules.append(_schedule(jobs[-1], schedule, partitioned=name in project.specs))
+
     for name, file in project.specs.items():
-        keys = [
-            CONTEXT_GRAPH,
-            *(key for needed in project.with_upstream([name]) for key in spec_keys(needed)),
-        ]
-        jobs.append(
-            dg.define_asset_job(
-                f"{plain_name(name)}_job", keys, description=f"`{name}` and all that it needs."
-            )
-        )
-        if file.spec.schedule:
-            schedules.append(_schedule(jobs[-1], file.spec.schedule, partitioned=True))
+        keys = [key for needed in project.with_upstream([name]) for key in spec_keys(needed)]
+        add_job(name, [CONTEXT_GRAPH, *keys], file.spec.schedule, f"`{name}` and all that it needs.")
     for name, quality in project.quality.items():
-        keys = [quality_key(needed) for needed in (*project.writers_for(name), name)]
-        jobs.append(dg.define_asset_job(f"{plain_name(name)}_job", keys))
-        if quality.spec.schedule:
-            schedules.append(_schedule(jobs[-1], quality.spec.schedule, partitioned=False))
+        add_job(name, list(map(quality_key, [*project.writers_for(name), name])), quality.spec.schedule)
     for name, source in project.sources.items():
-        jobs.append(
-            dg.define_asset_job(f"{name.replace('/', '__').replace('-', '_')}_job", [source_key(name)])
-        )
-        if source.spec.schedule:
-            schedules.append(_schedule(jobs[-1], source.spec.schedule, partitioned=False))
+        add_job(name, [source_key(name)], source.spec.schedule)
         if source.spec.watch and any("://" not in path for path in source.spec.path):
             sensors.append(file_sensor(source, jobs[-1]))
         if source.spec.watch and source.spec.kafka:

@@ -1,4 +1,4 @@
-"""The product's errors, as Dagster shows them."""
+"""Turns a `GovernanceError` into a Dagster failure without a traceback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,6 +1,7 @@
-"""What the Dagster UI shows of each phase."""
+"""What the Dagster UI shows of a spec and of each phase."""
 
 import json
+from collections.abc import Callable
 from textwrap import dedent
 from typing import Any
 
@@ -9,6 +10,7 @@ import polars as pl
 
 from governance_assets.orchestration.score_plot import score_plot
 from governance_assets.pipeline.formatting import cell_text
+from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.pipeline.tables import PhaseOutput
@@ -95,3 +97,14 @@ def of_persist(phase: PhaseOutput) -> dict[str, Any]:
         **{f"{LEFT_OUT}{key}": rows for key, rows in note["unmatched"].items()},
         **({"files": dg.MetadataValue.json(note["files"])} if note["files"] else {}),
     }
+
+
+def asset_of(file: SpecFile[Any], about: str, **own: Any) -> Callable[[Any], dg.AssetsDefinition]:
+    """`dg.asset`, with the spec's version, path and description. `about` is the default description."""
+    shared: dict[str, Any] = {
+        "code_version": file.version,
+        "description": str(file.document.public_values.get("description") or about),
+        "metadata": {"spec": dg.MetadataValue.path(short_path(file.document.path))},
+    }
+    decorator: Callable[[Any], dg.AssetsDefinition] = dg.asset(**shared | own)
+    return decorator

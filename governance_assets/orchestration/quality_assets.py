@@ -9,9 +9,8 @@ import polars as pl
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
 from governance_assets.orchestration.failures import as_failure
-from governance_assets.orchestration.metadata import markdown_table
+from governance_assets.orchestration.metadata import asset_of, markdown_table
 from governance_assets.orchestration.source_assets import source_key
-from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.quality_spec import run_quality
 from governance_assets.quality.report import Report
@@ -28,16 +27,13 @@ def quality_asset(project: Project, name: str, home: Home) -> dg.AssetsDefinitio
     file, key = project.quality[name], quality_key(name)
     checks = file.spec.quality.checks()
 
-    @dg.asset(
+    @asset_of(
+        file,
+        "A dataset, measured in its zones.",
         key=key,
         deps=[*map(source_key, project.sources), *map(quality_key, project.writers_for(name))],
         group_name="quality",
         kinds={"duckdb"},
-        code_version=file.version,
-        description=str(
-            file.document.public_values.get("description") or "A dataset, measured in its zones."
-        ),
-        metadata={"spec": dg.MetadataValue.path(short_path(file.document.path))},
         check_specs=[
             dg.AssetCheckSpec(check, asset=key, description=f"{title} in the {zone} zone")
             for (zone, title), check in checks.items()

@@ -133,20 +133,10 @@ def _metadata(result: dg.ExecuteInProcessResult, key: dg.AssetKey) -> dict[str, 
 
 
 def _of_source(name: str, day: date, result: dg.ExecuteInProcessResult) -> Outcome:
-    if shown := _metadata(result, source_key(name)):
-        said = shown["outcome"]
-        return Outcome(
-            name,
-            "success",
-            written=shown["written"],
-            date=day,
-            message=said,
-            run=result.run_id,
-            remarks=(said,),
-        )
-    return Outcome(
-        name, "failed", date=day, message="\n".join(_failures(result, [source_key(name)])), run=result.run_id
-    )
+    outcome = partial(Outcome, name, date=day, run=result.run_id)
+    if not (shown := _metadata(result, source_key(name))):
+        return outcome("failed", message="\n".join(_failures(result, [source_key(name)])))
+    return outcome("success", written=shown["written"], message=shown["outcome"], remarks=(shown["outcome"],))
 
 
 def _of_quality(name: str, day: date, result: dg.ExecuteInProcessResult) -> Outcome:

@@ -17,8 +17,7 @@ from governance_assets.home import Home
 from governance_assets.ingest.load import Report, ingest
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.instance import UNFINISHED
-from governance_assets.orchestration.metadata import markdown_table
-from governance_assets.pipeline.hocon.problems import short_path
+from governance_assets.orchestration.metadata import asset_of, markdown_table
 from governance_assets.pipeline.source_spec import SourceSpec
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.quality.profiling.options import ProfileOptions
@@ -34,15 +33,7 @@ def source_key(name: str) -> dg.AssetKey:
 
 
 def source_asset(file: SpecFile[SourceSpec], home: Home) -> dg.AssetsDefinition:
-    @dg.asset(
-        key=source_key(file.name),
-        group_name="sources",
-        code_version=file.version,
-        description=str(
-            file.document.public_values.get("description") or "Loads what is new in this source."
-        ),
-        metadata={"spec": dg.MetadataValue.path(short_path(file.document.path))},
-    )
+    @asset_of(file, "Loads what is new in this source.", key=source_key(file.name), group_name="sources")
     def source() -> dg.MaterializeResult[Any]:
         with as_failure(), file.reporting(), ContextGraph(home) as graph:
             if file.spec.profile:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -15,7 +16,7 @@ from governance_assets.orchestration import metadata
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.graph_asset import CONTEXT_GRAPH
 from governance_assets.orchestration.storage import PhaseIOManager
-from governance_assets.pipeline.hocon.problems import Problem, short_path
+from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.run_checks import RunCheck, enough_rows, good_fit
@@ -42,15 +43,11 @@ def spec_assets(
     starting: Callable[[str], None],
 ) -> list[dg.AssetsDefinition]:
     file = project.specs[name]
-    spec, about = file.spec, file.document.public_values.get("description")
+    spec = file.spec
     retrieve_key, train_key, persist_key = spec_keys(name)
 
-    def asset(**own: Any) -> Callable[[Callable[..., Result]], dg.AssetsDefinition]:
-        path = {"spec": dg.MetadataValue.path(short_path(file.document.path))}
-        decorator: Callable[[Callable[..., Result]], dg.AssetsDefinition] = dg.asset(
-            partitions_def=days, group_name=plain_name(name), code_version=file.version, metadata=path, **own
-        )
-        return decorator
+    about = f"The results of `{name}`."
+    asset = partial(metadata.asset_of, file, about, partitions_def=days, group_name=plain_name(name))
 
     @contextmanager
     def running(context: dg.AssetExecutionContext) -> Iterator[SpecRun]:
@@ -89,12 +86,7 @@ def spec_assets(
             phase, metadata.of_train(file, phase), {"good_fit": good_fit(spec, phase)} if models else {}
         )
 
-    @asset(
-        key=persist_key,
-        ins={"trained": dg.AssetIn(train_key)},
-        description=str(about or f"The results of `{name}`."),
-        kinds={"neo4j"},
-    )
+    @asset(key=persist_key, ins={"trained": dg.AssetIn(train_key)}, kinds={"neo4j"})
     def persist(context: dg.AssetExecutionContext, trained: PhaseOutput) -> Result:
         with running(context) as run:
             phase = run.persist(trained, context.run.run_id)

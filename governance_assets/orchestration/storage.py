@@ -1,4 +1,4 @@
-"""Keeps each asset's partitions in DuckDB."""
+"""The I/O manager, which keeps each asset's partitions in DuckDB."""
 
 from contextlib import AbstractContextManager
 from datetime import date

@@ -1,4 +1,4 @@
-"""Holds valid specs against the graph, without running them."""
+"""Checks valid specs against the graph without running them, for `governance check`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

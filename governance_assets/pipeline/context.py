@@ -1,4 +1,4 @@
-"""What a stage can see of the run that it is part of."""
+"""The context that a stage is given: parameters, the graph, and the tables of earlier phases."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
+from governance_assets.config import Keys
 from governance_assets.errors import did_you_mean
 from governance_assets.graph.cypher_text import names_read
 from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.pipeline.hocon.problems import Problem
-from governance_assets.pipeline.spec import Keys, Spec
+from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile
 
 Specs = Mapping[str, SpecFile[Spec]]

@@ -1,4 +1,4 @@
-"""Runs the propagation spec at once after an edit, without Dagster."""
+"""Runs the tag propagation spec right after a steward's edit, without Dagster."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import SUFFIXES, Project, shipped_specs, specs_folder
-from governance_assets.pipeline.run_checks import enough_rows, good_fit
+from governance_assets.pipeline.run_checks import blocking_failures
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import spec_file
 from governance_assets.pipeline.tables import Tables
@@ -61,9 +61,8 @@ def _run(graph: ContextGraph, edit: ChangeSet, project: Project) -> int:
         graph.progress("Following the lineage", 0, 0)
         retrieved = run.retrieve()
         trained = run.train(retrieved)
-        for check in (enough_rows(run.spec, retrieved), good_fit(run.spec, trained)):
-            if check.blocks:
-                raise GovernanceError(f"A check of `{SPEC}` failed. {check.message}")
+        if failures := blocking_failures(run.spec, retrieved, trained):
+            raise GovernanceError(f"A check of `{SPEC}` failed. {failures[0]}")
         graph.progress(f"Comparing what is inherited ({len(trained.tables['result']):,} rows)", 0, 0)
         plan = run.plan(retrieved, trained)
         if plan.withheld:

@@ -1,4 +1,4 @@
-"""Takes away a source, a spec's results or a dataset of the lake. The journal keeps the history."""
+"""Removes a source, a spec's results or a dataset of the lake. The journal keeps the history."""
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.context_graph import ContextGraph, differences

@@ -1,5 +1,6 @@
 """Values as short text, for tables that people read."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 
@@ -25,3 +26,9 @@ def _text(value: object) -> str:
         case list() | tuple():
             return ", ".join(f"[{_text(item)}]" if isinstance(item, list) else _text(item) for item in value)
     return str(value)
+
+
+def first_few(names: Sequence[object], most: int, total: int = 0) -> str:
+    """`a, b and 3 more`. `total` counts them, if `names` holds only some."""
+    more = max(total, len(names)) - most
+    return ", ".join(map(str, names[:most])) + f" and {more:,} more" * (more > 0)

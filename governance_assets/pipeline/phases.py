@@ -26,7 +26,7 @@ from governance_assets.pipeline.persist.results import Results
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.retrieve.config import RECOMMENDED
 from governance_assets.pipeline.retrieve.gather import gather, read_cypher
-from governance_assets.pipeline.run_checks import enough_rows, good_fit
+from governance_assets.pipeline.run_checks import blocking_failures
 from governance_assets.pipeline.run_records import read_by, record_of
 from governance_assets.pipeline.stages.registry import errors_at
 from governance_assets.pipeline.staleness import inputs_of
@@ -145,9 +145,8 @@ class SpecRun:
     def persist(self, trained: PhaseOutput, run_id: str) -> PhaseOutput:
         retrieved = self._tables.load(self.file.name, self.day, "retrieve")
         # Dagster's checks guard a whole run. These guard a persist that is launched by itself.
-        for check in (enough_rows(self.spec, retrieved), good_fit(self.spec, trained)):
-            if check.blocks:
-                raise GovernanceError(f"`{self.file.name}` is not persisted. {check.message}")
+        if failures := blocking_failures(self.spec, retrieved, trained):
+            raise GovernanceError(f"`{self.file.name}` is not persisted. {failures[0]}")
         if (
             trained.note["made_from"] != retrieved.note["data"]
             or trained.note["version"] != self.file.version

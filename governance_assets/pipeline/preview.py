@@ -9,10 +9,10 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.pipeline.hocon.problems import SpecError, short_path
+from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.run_checks import enough_rows, good_fit
+from governance_assets.pipeline.run_checks import blocking_failures
 from governance_assets.pipeline.tables import Tables
 
 
@@ -29,9 +29,7 @@ class Preview:
 
 def pipeline_named(project: Project, spec: str) -> str:
     """The name of the spec, if it is of the kind that has a preview."""
-    [name] = project.named([spec])
-    if name in project.broken:
-        raise SpecError(project.broken[name])
+    name = project.usable(spec)
     if name in project.sources:
         raise GovernanceError(f"`{name}` is a source. `governance ingest PATH --dry-run` previews its input.")
     if name in project.quality:
@@ -57,9 +55,8 @@ def preview(
         [plan.facts.select("label", facts=1), plan.changes.select("label", asserted=~gone, retracted=gone)],
         how="diagonal",
     )
-    checks = (enough_rows(run.spec, retrieved), good_fit(run.spec, trained))
     remarks = [
-        *(f"A check would block it. {check.message}" for check in checks if check.blocks),
+        *(f"A check would block it. {why}" for why in blocking_failures(run.spec, retrieved, trained)),
         *filter(None, [plan.withheld]),
         *(f"{key}: {rows:,} rows name a node that does not exist." for key, rows in plan.unmatched.items()),
     ]

@@ -72,6 +72,13 @@ class Project:
             names.append(name)
         return list(dict.fromkeys(names)) or known
 
+    def usable(self, word: str) -> str:
+        """The name of the one spec that a user named. Raises `SpecError` if it is broken."""
+        [name] = self.named([word])
+        if name in self.broken:
+            raise SpecError(self.broken[name])
+        return name
+
     def with_upstream(self, names: Iterable[str]) -> list[str]:
         """The usable pipeline specs among `names` and all that they need, in running order."""
         wanted = set(names)
@@ -106,13 +113,13 @@ def read_specs(folder: Path | None = None, words: Sequence[str] = ()) -> Project
     given = [Path(word).resolve() for word in words if Path(word).suffix in SUFFIXES and Path(word).is_file()]
     for prefix, config_type, loaded in (("", Spec, project.specs), (SOURCES, SourceSpec, project.sources)):
         own = {path.stem: path for path in given if (path.parent.name + "/" == SOURCES) == bool(prefix)}
-        paths = [path for path in _spec_files(project.folder / prefix) if path.stem not in own]
+        paths = [path for path in spec_files(project.folder / prefix) if path.stem not in own]
         _load([*paths, *own.values()], prefix, config_type, loaded, project)
     return project
 
 
-def _spec_files(folder: Path) -> list[Path]:
-    files = (path for path in sorted(folder.glob("*")) if path.suffix.lower() in SUFFIXES and path.is_file())
+def spec_files(folder: Path, suffixes: Sequence[str] = SUFFIXES) -> list[Path]:
+    files = (path for path in sorted(folder.glob("*")) if path.suffix.lower() in suffixes and path.is_file())
     return [path for path in files if not is_hidden(path.name) and not path.name.startswith("_")]
 
 

@@ -1,4 +1,4 @@
-"""One move of a dataset by hand, under the requirements that a quality spec sets for the zone."""
+"""`governance land` and `promote`: one zone promotion, under the requirements of a quality spec."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,9 +24,7 @@ Contract = SpecFile[QualitySpec] | None
 def quality_named(word: str, encoding: str | None = None) -> SpecFile[QualitySpec]:
     """By its name, or by the path of its file. `encoding` takes the place of its dataset's own."""
     project = read_specs(words=[word])
-    [name] = project.named([word])
-    if name in project.broken:
-        raise SpecError(project.broken[name])
+    name = project.usable(word)
     if name not in project.quality:
         raise GovernanceError(f"`{name}` has no `quality` block. `governance run {name}` runs it.")
     file = project.quality[name]
@@ -110,9 +108,7 @@ def _move(
     graph: ContextGraph, quality: Quality, contract: Contract, name: str, provenance: Provenance
 ) -> Report:
     # With provenance, `governance forget` knows the origin as a spec's.
-    provenance = Provenance(
-        provenance.reason, provenance.actor, {"version": contract.version if contract else ""}
-    )
+    provenance = replace(provenance, details={"version": contract.version if contract else ""})
     if contract:
         with contract.reporting():
             report = assess_dataset(graph, quality, contract.name, contract.folder, today(), provenance, name)

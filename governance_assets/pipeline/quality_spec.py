@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from governance_assets.config import ConfigModel
+from governance_assets.config import ConfigModel, Keys
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest
@@ -16,7 +16,7 @@ from governance_assets.ingest.files.paths import expand
 from governance_assets.ingest.files.stamps import stamp
 from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.partitions import today
-from governance_assets.pipeline.spec import Keys, Schedule
+from governance_assets.pipeline.spec import Schedule
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.quality.config import Quality
 from governance_assets.quality.lake import Lake

@@ -1,4 +1,4 @@
-"""The checks that stand between a bad run and the graph."""
+"""The checks that stop a bad run's results from being persisted."""
 
 from dataclasses import dataclass
 
@@ -12,10 +12,6 @@ class RunCheck:
     message: str
     blocking: bool
     """Whether the spec sets a floor. Without one, a failure only warns."""
-
-    @property
-    def blocks(self) -> bool:
-        return self.blocking and not self.passed
 
 
 def enough_rows(spec: Spec, retrieved: PhaseOutput) -> RunCheck:
@@ -32,3 +28,9 @@ def good_fit(spec: Spec, trained: PhaseOutput) -> RunCheck:
         return RunCheck(fit["fitted"], fit["outcome"], least is not None)
     message = f"The {fit['measure']} is {fit['score']:.4g}, and `train.min_score` asks for {least:g}."
     return RunCheck(fit["score"] >= least, message, True)
+
+
+def blocking_failures(spec: Spec, retrieved: PhaseOutput, trained: PhaseOutput) -> list[str]:
+    """The message of each failed check that stops the persist."""
+    checks = (enough_rows(spec, retrieved), good_fit(spec, trained))
+    return [check.message for check in checks if check.blocking and not check.passed]

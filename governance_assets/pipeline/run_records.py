@@ -1,4 +1,4 @@
-"""What a spec's run read and wrote. It goes in the note of its persist, so the journal stays as it is."""
+"""The lineage of a spec's run: what it read and wrote. It is stored with the run, not in the journal."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator

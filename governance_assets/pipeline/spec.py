@@ -1,22 +1,19 @@
 """A whole spec, and the schedule on which it runs."""
 
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from governance_assets.config import ConfigModel, Names, fail_at
+from governance_assets.config import DAYS, ConfigModel, Keys, Names, fail_at
 from governance_assets.errors import did_you_mean
 from governance_assets.pipeline.persist.config import Persist
 from governance_assets.pipeline.retrieve.config import PHASE_TABLES, Retrieve
 from governance_assets.pipeline.stages.stage import Stage
 from governance_assets.pipeline.train import Train
-
-Keys = tuple[str | int, ...]
 
 _SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 
@@ -53,14 +50,6 @@ class Schedule(ConfigModel):
         return zone
 
 
-def _days(value: Any) -> Any:
-    if isinstance(value, str):
-        if not (found := re.fullmatch(r"(\d+)\s*(d|days?|w|weeks?)?", value.strip())):
-            raise ValueError("give a number of days, such as `30` or `30 days`.")
-        return int(found[1]) * (7 if (found[2] or "").startswith("w") else 1)
-    return value
-
-
 class Spec(ConfigModel):
     """One file in the specs folder. Its stem names the spec."""
 
@@ -68,7 +57,7 @@ class Spec(ConfigModel):
     """What the results are. Dagster shows it."""
     schedule: Schedule | None = None
     """When to run."""
-    window: Annotated[int, BeforeValidator(_days), Field(ge=1, le=36_500)] | None = None
+    window: Annotated[int, DAYS, Field(ge=1, le=36_500)] | None = None
     """How many days `$start` and `$end` span, ending with the partition's day. By default, all history."""
     depends_on: Names | None = None
     """The specs that run first, in place of those whose labels and edge types this one reads."""

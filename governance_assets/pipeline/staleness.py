@@ -1,4 +1,4 @@
-"""Whether a spec's newest results still follow from the spec and its input."""
+"""Tells whether a spec's newest results are stale, and why."""
 
 from contextlib import suppress
 from dataclasses import dataclass

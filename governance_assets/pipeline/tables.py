@@ -41,12 +41,8 @@ def content_hash(tables: Mapping[str, pl.DataFrame]) -> str:
     return hashed.hexdigest()
 
 
-def _plain_connection(path: Path) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
-    return duckdb.connect(path)
-
-
 class Tables:
-    def __init__(self, home: Home, connect: Connect = _plain_connection) -> None:
+    def __init__(self, home: Home, connect: Connect = duckdb.connect) -> None:
         self._home, self._connect = home, connect
 
     def path(self, spec: str) -> Path:
@@ -87,18 +83,12 @@ class Tables:
         )
 
     def has(self, spec: str, day: date, name: str) -> bool:
-        if not self.path(spec).exists():
-            return False
-        with self._opened(spec) as database:
-            return bool(database.execute("FROM phases WHERE day = ? AND phase = ?", [day, name]).fetchall())
+        return (day, name) in self.saved(spec)
 
     def latest_notes(self, spec: str) -> tuple[date, dict[str, dict[str, Any]]] | None:
         """The newest day that has been run, and the note of each phase on it."""
-        if not self.path(spec).exists():
-            return None
-        with self._opened(spec) as database:
-            query = "SELECT day, phase, note FROM phases WHERE day = (SELECT max(day) FROM phases)"
-            rows = database.execute(query).fetchall()
+        query = "SELECT day, phase, note FROM phases WHERE day = (SELECT max(day) FROM phases)"
+        rows = self._rows(spec, query)
         return (rows[0][0], {phase: json.loads(note) for _, phase, note in rows}) if rows else None
 
     def specs(self) -> list[str]:
@@ -108,18 +98,22 @@ class Tables:
         )
 
     def notes(self, spec: str, name: str) -> dict[date, dict[str, Any]]:
-        with self._opened(spec) as database:
-            rows = database.execute("SELECT day, note FROM phases WHERE phase = ?", [name]).fetchall()
+        rows = self._rows(spec, "SELECT day, note FROM phases WHERE phase = ?", name)
         return {day: json.loads(note) for day, note in rows}
 
     def saved(self, spec: str) -> list[tuple[date, str]]:
-        with self._opened(spec) as database:
-            return database.execute("SELECT day, phase FROM phases ORDER BY ALL").fetchall()
+        return self._rows(spec, "SELECT day, phase FROM phases ORDER BY ALL")
 
     def remove(self, spec: str) -> None:
         with self._home.lock(f"tables-{spec}"):
             for path in (self.path(spec), self.path(spec).with_suffix(".duckdb.wal")):
                 path.unlink(missing_ok=True)
+
+    def _rows(self, spec: str, query: str, *parameters: object) -> list[Any]:
+        if not self.path(spec).exists():
+            return []
+        with self._opened(spec) as database:
+            return database.execute(query, parameters).fetchall()
 
     @contextmanager
     def _opened(self, spec: str) -> Iterator[duckdb.DuckDBPyConnection]:

@@ -23,8 +23,6 @@ from governance_assets.pipeline.models.spark.session import session
 from governance_assets.pipeline.stages.registry import STAGES, apply_stages, errors_at
 from governance_assets.pipeline.stages.stage import Stage
 
-__all__ = ["Fit", "Train", "Trained", "train"]
-
 _AnyModel = Annotated[Model, MODELS]
 
 

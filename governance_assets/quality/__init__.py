@@ -1,1 +1,1 @@
-"""Quality in context: requirements, the zones of the lake, and dated measurements."""
+"""Data quality: profiling, requirements, dated measurements, and the zones of the lake."""

@@ -1,4 +1,4 @@
-"""The measure: the percentage of rows that satisfy each requirement, and all of them together."""
+"""Measures the percentage of rows that satisfy each requirement, and all of them together."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Dates and numbers in a column of text, in any spelling that the product reads, such as `31.01.2025`."""
+"""Coerces a text column to dates or numbers, in any format that ingest reads, such as `31.01.2025`."""
 
 from collections.abc import Callable
 

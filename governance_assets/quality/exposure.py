@@ -1,4 +1,4 @@
-"""Tells which columns would carry personal values into the lake."""
+"""Finds the unmasked columns that would carry personal data into the lake."""
 
 from collections.abc import Collection
 

@@ -1,6 +1,6 @@
-"""The most rows that meet several coverage requirements at once, as an integer programme.
+"""Finds the largest sample that meets several coverage requirements at once, by integer programming.
 
-Trimming for one and then the next would upset the first again, and lose rows in every round.
+Sampling for one and then the next would break the first again, and lose rows in every round.
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""What the landing zone does to columns that must not be kept as they are."""
+"""Hashes, redacts or drops columns in the landing zone."""
 
 from collections.abc import Mapping
 from dataclasses import replace

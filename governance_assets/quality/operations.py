@@ -1,4 +1,4 @@
-"""What can be asked of a dataset, from a spec or from the command line."""
+"""Assesses, archives or deletes a dataset, for a spec or the command line."""
 
 from datetime import date
 from pathlib import Path

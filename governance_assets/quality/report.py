@@ -1,4 +1,4 @@
-"""What a dataset's passage through its zones came to."""
+"""The report of a quality run: measures and outcome, zone by zone."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A dataset's rows in DuckDB, with all else that a requirement can see."""
+"""A dataset's rows in DuckDB, as a requirement is given them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

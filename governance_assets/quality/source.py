@@ -1,4 +1,4 @@
-"""Where a dataset is, and its rows once it is open."""
+"""The location of a dataset in a spec, and opening it as numbered rows."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A dataset's passage through its zones: it is assessed, improved, assessed again and promoted."""
+"""Takes a dataset through its zones: it is assessed, improved, assessed again and promoted."""
 
 from collections import Counter
 from dataclasses import replace

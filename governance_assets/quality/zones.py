@@ -1,4 +1,4 @@
-"""The zones of the lake, and the ways between them."""
+"""The zones of the lake, and the promotions that are allowed between them."""
 
 from typing import Literal
 

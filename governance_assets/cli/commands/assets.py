@@ -1,4 +1,4 @@
-"""The commands that say what is known of one asset, and how that came to be."""
+"""`show` and `history`: what is known of one asset, and who changed it."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from typer import Option
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home
 from governance_assets.cli.options import Name
-from governance_assets.pipeline.formatting import cell_text
+from governance_assets.pipeline.formatting import cell_text, first_few
 
 _SCREENFUL = 50
 _COUNTED = {"ABOUT": "recommendations", "RECOMMENDS": "recommended for", "INVOLVES": "patterns"}
@@ -84,8 +84,7 @@ def _marked(one: dict[str, Any], noun: str) -> str:
 
 
 def _listed(names: Sequence[str], count: int = 0) -> str:
-    more = max(count, len(names)) - 6
-    return ", ".join(names[:6]) + f" and {more:,} more" * (more > 0)
+    return first_few(names, 6, count)
 
 
 def _time(text: str) -> str:

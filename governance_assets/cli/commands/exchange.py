@@ -1,4 +1,4 @@
-"""The commands that take changes, lineage and whole homes out and in."""
+"""The commands that export, import, publish, back up and restore."""
 
 import json
 import sys

@@ -12,6 +12,7 @@ from typer import Argument, Option
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home
 from governance_assets.errors import GovernanceError
+from governance_assets.pipeline.formatting import first_few
 
 if TYPE_CHECKING:
     from governance_assets.catalog.lineage.executions import Span
@@ -113,11 +114,6 @@ def _why_none(network: "Network", uid: str, ways: Sequence[bool], ranged: bool) 
     return text
 
 
-def _some(names: Sequence[object]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
-    return ", ".join(map(str, names[:_MOST_NAMES])) + more
-
-
 def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.drawing import when
     from governance_assets.catalog.lineage.redo import redo
@@ -128,7 +124,10 @@ def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
         output.say("Wrong input", bold=True)
         output.table(
             ("name", "owners", "consumers"),
-            [(s.name, _some(s.owners), _some(s.consumers)) for s in plan.wrong],
+            [
+                (s.name, first_few(s.owners, _MOST_NAMES), first_few(s.consumers, _MOST_NAMES))
+                for s in plan.wrong
+            ],
         )
     if not plan.steps:
         output.say("Nothing was made from it in that range, so there is nothing to redo.")
@@ -146,7 +145,7 @@ def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
         }
         for title, values in details.items():
             if values:
-                output.say(f"   {title}: {_some(values)}", dim=True)
+                output.say(f"   {title}: {first_few(values, _MOST_NAMES)}", dim=True)
     if plan.runs:
         output.heading("Runs to repeat, in this order")
         output.table(("ended", "job", "run", "user"), [(when(r.at), r.job, r.id, r.user) for r in plan.runs])
@@ -165,7 +164,7 @@ def _files(network: "Network", uids: Sequence[str], span: "Span") -> None:
             f.size,
             f.checksum,
             pairs(f.metrics),
-            _some(f.owners),
+            first_few(f.owners, _MOST_NAMES),
             pairs(f.properties),
         )
         for f in found

@@ -1,4 +1,4 @@
-"""The commands that only read: the graph, or a piece of SQL."""
+"""`cypher` queries the graph, and `parse` explains a piece of SQL."""
 
 import json
 import sys

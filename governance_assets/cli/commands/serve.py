@@ -1,4 +1,4 @@
-"""The commands that serve a home, and say who may sign in to it."""
+"""The commands that start the web app and Dagster, and manage access tokens."""
 
 import signal
 import sys

@@ -1,4 +1,4 @@
-"""The commands that load sources, list them and take them out."""
+"""The commands that load, list and remove sources."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -10,6 +10,7 @@ from governance_assets.cli import output
 from governance_assets.cli.context import current_home, opened_graph
 from governance_assets.cli.options import Actor, Encoding
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.pipeline.formatting import first_few
 
 if TYPE_CHECKING:
     from governance_assets.ingest.connectors.connector import Options
@@ -130,16 +131,12 @@ def _notes(report: "Report") -> Iterator[str]:
     for one in report.inputs:
         for note in one.notes if one.kind else ():
             paths.setdefault(note, []).append(one.path)
-    yield from (f"{_some(named)}: {note}" for note, named in paths.items())
+    yield from (f"{first_few(named, _NAMED)}: {note}" for note, named in paths.items())
     passed = [one for one in report.inputs if one.notes and not one.kind]
-    if len(passed) > _NAMED:
-        yield f"Passed over {_some([one.path for one in passed])}, of no known kind. --json says why."
+    if len(unknown := [one.path for one in passed]) > _NAMED:
+        yield f"Passed over {first_few(unknown, _NAMED)}, of no known kind. --json says why."
     else:
         yield from (f"Passed over {note}" for one in passed for note in one.notes)
-
-
-def _some(paths: list[str]) -> str:
-    return ", ".join(paths[:_NAMED]) + (f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else "")
 
 
 def sources() -> None:

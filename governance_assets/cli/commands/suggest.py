@@ -1,4 +1,4 @@
-"""`governance suggest`."""
+"""The command that completes unfinished SQL."""
 
 import sys
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""What the planner is given: patterns, components and requests."""
+"""The planner's input: patterns, components and requests."""
 
 import math
 from collections.abc import Iterable

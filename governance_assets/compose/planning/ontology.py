@@ -1,4 +1,4 @@
-"""What is known of a domain, apart from any stream."""
+"""The ontology: RDF statements about the domain, which hold in every stream."""
 
 import re
 from collections.abc import Iterable

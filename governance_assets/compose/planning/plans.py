@@ -1,4 +1,4 @@
-"""What the planner answers."""
+"""The planner's results: plans, or the gaps that prevent one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Sets aside the components that cannot be part of a plan without being superfluous in it."""
+"""Drops the components that no minimal plan can use."""
 
 from collections.abc import Sequence
 

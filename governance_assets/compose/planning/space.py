@@ -1,4 +1,4 @@
-"""Works forward from the sources to every shape of stream that can be produced, the cheapest first."""
+"""Forward search from the sources to every shape of stream that can be produced, cheapest first."""
 
 import heapq
 import math
@@ -13,7 +13,7 @@ from governance_assets.compose.planning.plans import Stream
 from governance_assets.compose.planning.reasoning import Reasoner
 from governance_assets.compose.planning.terms import Substitution
 from governance_assets.compose.planning.transformation import transform
-from governance_assets.compose.planning.views import InputMatcher, Match, matchers_of
+from governance_assets.compose.planning.views import InputMatcher, ViewMatch, matchers_of
 
 # Components that feed each other can add objects to a stream without end.
 MOST_OBJECTS = 16
@@ -66,10 +66,10 @@ class Space:
         self._most = max(MOST_OBJECTS, 2 * max(map(len, self._new), default=0))
         self._inputs = matchers_of(components)
         self._readers: dict[Topic | None, list[tuple[InputMatcher, set[Topic | None]]]] = {}
-        for reader in dict.fromkeys(reader for inputs in self._inputs for reader in inputs):
-            needed = set(map(topic, reader.pattern.triples)) - reasoner.base.topics - {None}
+        for matcher in dict.fromkeys(matcher for inputs in self._inputs for matcher in inputs):
+            needed = set(map(topic, matcher.pattern.triples)) - reasoner.base.topics - {None}
             key = min(needed, key=lambda each: (len(self._readers.get(each, ())), each), default=None)
-            self._readers.setdefault(key, []).append((reader, needed))
+            self._readers.setdefault(key, []).append((matcher, needed))
         for number, component in enumerate(components):
             if not component.inputs:
                 self._record(number, (), transform(component, (), self._new[number]), 0)
@@ -93,19 +93,19 @@ class Space:
         if next(facts.matches(self._request, stream.elements, {}), None) is not None:
             self.answers.append(number)
         offers = (offer for key in facts.topics | {None} for offer in self._readers.get(key, ()))
-        readers = [reader for reader, needed in offers if needed <= facts.topics]
+        matchers = [matcher for matcher, needed in offers if needed <= facts.topics]
         try:
-            for reader in sorted(readers, key=lambda reader: reader.inputs[0]):
-                for values in facts.matches(reader.pattern, stream.elements, {}):
+            for matcher in sorted(matchers, key=lambda matcher: matcher.inputs[0]):
+                for values in facts.matches(matcher.pattern, stream.elements, {}):
                     self._spend(_MATCH)
-                    self._offer(reader, number, values, depth)
+                    self._offer(matcher, number, values, depth)
         except _EffortSpentError:
             self._queue.clear()
             self._cut(depth, "too many kinds of stream can be produced")
 
-    def _offer(self, reader: InputMatcher, shape: int, values: Substitution, depth: int) -> None:
-        values, kept = reader.view(self.shapes[shape], values)
-        view = reader.views.setdefault((frozenset(values.items()), kept), len(self.shapes))
+    def _offer(self, matcher: InputMatcher, shape: int, values: Substitution, depth: int) -> None:
+        values, kept = matcher.view(self.shapes[shape], values)
+        view = matcher.views.setdefault((frozenset(values.items()), kept), len(self.shapes))
         link = Transition(LINK, 0, (shape,), (view,))
         self.moves[link] = None
         if view < len(self.shapes):
@@ -113,14 +113,16 @@ class Space:
         self.shapes.append(Stream(frozenset(values.values()), kept))
         self._depths.append(depth)
         self.cheapest[view] = link
-        fit = Match(view, values, {name: shapes.kind(value) for name, value in values.items()})
-        reader.fits.append(fit)
-        for component, slot in reader.inputs:
-            fits = [each.fits for each in self._inputs[component]]
-            for chosen in self._agreeing([*fits[:slot], [fit], *fits[slot + 1 :]], fit.kinds):
+        fit = ViewMatch(view, values, {name: shapes.kind(value) for name, value in values.items()})
+        matcher.view_matches.append(fit)
+        for component, slot in matcher.inputs:
+            view_matches = [each.view_matches for each in self._inputs[component]]
+            for chosen in self._agreeing([*view_matches[:slot], [fit], *view_matches[slot + 1 :]], fit.kinds):
                 self._apply(component, chosen, depth)
 
-    def _agreeing(self, options: list[list[Match]], kinds: Substitution) -> Iterator[tuple[Match, ...]]:
+    def _agreeing(
+        self, options: list[list[ViewMatch]], kinds: Substitution
+    ) -> Iterator[tuple[ViewMatch, ...]]:
         if not options:
             yield ()
         elif all(options):
@@ -129,16 +131,16 @@ class Space:
                 if all(kinds.get(name, kind) == kind for name, kind in fit.kinds.items()):
                     yield from ((fit, *rest) for rest in self._agreeing(options[1:], {**kinds, **fit.kinds}))
 
-    def _apply(self, number: int, fits: tuple[Match, ...], depth: int) -> None:
+    def _apply(self, number: int, view_matches: tuple[ViewMatch, ...], depth: int) -> None:
         component = self.components[number]
-        matches = [(self.shapes[fit.view], fit.values) for fit in fits]
+        matches = [(self.shapes[fit.view], fit.values) for fit in view_matches]
         for streams, values in shapes.joins(component, matches, self.identified):
             self._spend(1 + sum(len(stream.triples) for stream in streams) / 10)
             outputs = transform(component, streams, {**values, **self._new[number]})
             if any(len(shapes.made_in(output)) > self._most for output in outputs):
                 self._cut(depth + weight(component), f"`{component.name}` keeps adding objects to a stream")
             else:
-                self._record(number, tuple(fit.view for fit in fits), outputs, depth)
+                self._record(number, tuple(fit.view for fit in view_matches), outputs, depth)
 
     def _record(self, component: int, inputs: tuple[int, ...], outputs: Sequence[Stream], depth: int) -> None:
         numbers = tuple(self._number(shapes.shape(output)) for output in outputs)

@@ -1,4 +1,4 @@
-"""Splits a request or a pattern into words, and says where a mistake is."""
+"""The lexer for requests and patterns."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a component does to the graphs of its inputs."""
+"""Applies a component to its input streams, as a graph transformation."""
 
 from collections.abc import Sequence
 

@@ -13,7 +13,7 @@ from governance_assets.compose.planning.terms import Substitution, Triple, subst
 from governance_assets.compose.planning.transformation import carried
 
 
-class Match(NamedTuple):
+class ViewMatch(NamedTuple):
     view: int
     values: Substitution
     kinds: Substitution
@@ -29,7 +29,7 @@ class InputMatcher:
     inputs: list[tuple[int, int]] = field(default_factory=list)
     """The number of each component, and of its input."""
     views: dict[object, int] = field(default_factory=dict)
-    fits: list[Match] = field(default_factory=list)
+    view_matches: list[ViewMatch] = field(default_factory=list)
 
     def view(self, stream: Stream, values: Substitution) -> tuple[Substitution, frozenset[Triple]]:
         kept = frozenset(carried(self.pattern, self.passed, stream, values))
@@ -38,9 +38,9 @@ class InputMatcher:
 
 
 def matchers_of(components: Sequence[Component]) -> list[list[InputMatcher]]:
-    """The reader of each input of each component."""
+    """The matcher of each input of each component."""
     known: dict[object, InputMatcher] = {}
-    readers: list[list[InputMatcher]] = [[] for _ in components]
+    matchers: list[list[InputMatcher]] = [[] for _ in components]
     for number, component in enumerate(components):
         elements = {element for output in component.outputs for element in output.elements}
         for slot, pattern in enumerate(component.inputs):
@@ -49,7 +49,7 @@ def matchers_of(components: Sequence[Component]) -> list[list[InputMatcher]]:
             # What this input matches is also removed from what the others carry, so then every value matters.
             variables = tuple(name for name in pattern.variables if name in used or others & elements)
             passed = Pattern(tuple(name for name in pattern.variables if name in elements), ())
-            reader = known.setdefault((pattern, passed, variables), InputMatcher(pattern, passed, variables))
-            reader.inputs.append((number, slot))
-            readers[number].append(reader)
-    return readers
+            matcher = known.setdefault((pattern, passed, variables), InputMatcher(pattern, passed, variables))
+            matcher.inputs.append((number, slot))
+            matchers[number].append(matcher)
+    return matchers

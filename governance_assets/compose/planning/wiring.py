@@ -1,4 +1,4 @@
-"""Runs a wiring of components on their real exemplars, which proves it and gives the reasons."""
+"""Validates a candidate plan with its real exemplars, and records why each connection holds."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache

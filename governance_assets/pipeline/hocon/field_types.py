@@ -1,4 +1,4 @@
-"""What a field's annotation allows, in the terms of a spec."""
+"""Inspects a config field's type annotation, for error messages and the reference."""
 
 from collections import abc
 from dataclasses import dataclass
@@ -71,14 +71,14 @@ class FieldType:
         return isinstance(origin, type) and issubclass(origin, kinds)
 
     def model(self, value: Any = None) -> type[BaseModel] | None:
-        """The block that a value of this shape becomes."""
+        """The config model that a value of this type becomes."""
         if self.registry is None:
             return self.annotation if self.is_a(BaseModel) else None
         name = value.get("type") if isinstance(value, dict) else None
         return self.registry.members.get(name) if isinstance(name, str) else None
 
     def child(self, value: Any, key: str | int) -> list["FieldType"]:
-        """The shapes allowed under one key or index of a value."""
+        """The types allowed under one key or index of a value."""
         if model := self.model(value):
             field = fields_of(model).get(str(key))
             return field_types(field) if field else [ANYTHING]
@@ -118,7 +118,7 @@ def _metadata(field: FieldInfo) -> tuple[Any, ...]:
 
 
 def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
-    """A block's fields under the keys that a spec uses for them."""
+    """A config model's fields under the keys that a spec uses for them."""
     return {
         field.validation_alias if isinstance(field.validation_alias, str) else field.alias or name: field
         for name, field in model.model_fields.items()

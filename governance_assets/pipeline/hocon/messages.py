@@ -1,4 +1,4 @@
-"""One of pydantic's errors in an analyst's words."""
+"""Rewords pydantic's validation errors for people who write specs."""
 
 import re
 from collections.abc import Sequence

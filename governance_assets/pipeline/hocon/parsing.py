@@ -10,6 +10,7 @@ from typing import Any
 
 from pyhocon import ConfigFactory, ConfigSubstitution
 
+from governance_assets.config import Keys
 from governance_assets.errors import did_you_mean
 from governance_assets.pipeline.hocon.placeholders import (
     PlaceholderText,
@@ -30,8 +31,6 @@ from governance_assets.pipeline.hocon.syntax_tree import (
 )
 from governance_assets.pipeline.hocon.text import read_text
 from governance_assets.pipeline.hocon.tokens import Token, scan, scan_part
-
-Keys = tuple[str | int, ...]
 
 # pyhocon changes pyparsing's process-wide white space while it parses.
 _PYHOCON = Lock()

@@ -1,9 +1,4 @@
-"""Tokens to text that pyhocon cannot misread.
-
-pyhocon keeps no lines, alters some literals, and merges repeated keys by rules of its own. So each
-key reaches it as a unique number, and each piece of a value as `${number}`; the numbers lead back
-to what was written. Misplaced signs are refused here, since pyhocon lets many of them pass.
-"""
+"""Replaces keys and values by numbered placeholders, so that pyhocon parses only the structure."""
 
 import re
 from collections.abc import Sequence

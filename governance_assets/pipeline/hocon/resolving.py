@@ -1,7 +1,4 @@
-"""Definitions to values, by the HOCON standard's rules for overrides, joins and variables.
-
-pyhocon's own resolver loses appends and overrides, and reads any name from the environment.
-"""
+"""Resolves the syntax tree to values, by HOCON's rules for overrides, concatenation and substitution."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A spec as it is written, before keys are merged and variables filled in."""
+"""The syntax tree of a HOCON file, before keys are merged and variables substituted."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The scanner: HOCON text to tokens that know their line, with quotes and brackets known to pair up."""
+"""The HOCON lexer. Tokens carry their line, and unbalanced quotes and brackets are reported here."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A document to a typed block, or to every reason why it is not one."""
+"""Validates a document against a config model, and reports every problem with its line."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from governance_assets.config import ConfigModel, FieldError
+from governance_assets.config import ConfigModel, FieldError, Keys
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.pipeline.hocon.document import Document
 from governance_assets.pipeline.hocon.field_types import ANYTHING, FieldType, as_hocon, best_fit, fields_of
@@ -17,13 +17,12 @@ from governance_assets.pipeline.hocon.messages import describe, is_mismatch, mis
 from governance_assets.pipeline.hocon.problems import Problem, SpecError, key_path
 
 B = TypeVar("B", bound=ConfigModel)
-Keys = tuple[str | int, ...]
 
 _ABSENT = object()
 
 
 def validate(document: Document, config_type: type[B]) -> B:
-    """The document as a block. Raises `SpecError` with all its problems, in the order of their lines."""
+    """The document as a config model. Raises `SpecError` with all its problems, in line order."""
     fields = fields_of(config_type)
     values = {
         key: value

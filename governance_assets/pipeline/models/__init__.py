@@ -1,1 +1,1 @@
-"""Algorithms, and the choice among their parameters."""
+"""Clustering and pattern mining algorithms, and the grid search over their parameters."""

@@ -1,4 +1,4 @@
-"""What a clustering algorithm declares, and how its fitted form assigns rows."""
+"""The base class of clustering algorithms."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence

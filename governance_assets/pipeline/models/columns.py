@@ -1,4 +1,6 @@
-"""Checks that a table has the columns which a spec names, and of the right kind."""
+"""Looks up the tables and columns that a spec names, and checks their types."""
+
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -56,3 +58,9 @@ def labels(table: pl.DataFrame, name: str) -> pl.DataFrame:
     if found["item"].dtype.is_nested():
         raise GovernanceError(f"column `{name}` holds {values.dtype}, not plain values or lists of them.")
     return found.cast({"item": pl.String})
+
+
+def table_named(tables: Mapping[str, pl.DataFrame], name: str) -> pl.DataFrame:
+    if name not in tables:
+        raise GovernanceError(f"no table `{name}`.{did_you_mean(name, tables)} Tables: {', '.join(tables)}.")
+    return tables[name]

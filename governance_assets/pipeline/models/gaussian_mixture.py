@@ -14,7 +14,7 @@ _MOST_FEATURES = 5_000
 
 
 class GaussianMixture(Clustering):
-    """Fits `k` overlapping bell shapes, so clusters may differ in spread. `membership` is a probability.
+    """Fits `k` overlapping Gaussians, so clusters may differ in spread. `membership` is a probability.
 
     ```hocon
     { type = gaussian_mixture, features = features, grid { k = [2, 3, 4], covariance = [diag, full] } }
@@ -49,7 +49,7 @@ class GaussianMixture(Clustering):
         try:
             estimator.fit(values)
         except ValueError as error:
-            raise CannotFit("the rows vary too little for so many bell shapes") from error
+            raise CannotFit("the rows vary too little for so many Gaussians") from error
         factors, width = estimator.precisions_cholesky_, values.shape[1]
         if self.covariance in ("diag", "spherical"):
             factors = factors.reshape(self.k, -1, 1) * np.eye(width)

@@ -1,4 +1,4 @@
-"""What all models share: parameters that are given plainly or searched, and the record of a fit."""
+"""The base class of models, with its parameter grid, and the result of a fit."""
 
 import json
 from collections.abc import Mapping, Sequence

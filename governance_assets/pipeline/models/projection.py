@@ -1,4 +1,4 @@
-"""The few directions that carry most of a wide matrix."""
+"""Truncated SVD, to reduce the dimensions of a wide matrix."""
 
 import numpy as np
 

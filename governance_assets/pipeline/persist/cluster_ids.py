@@ -1,4 +1,4 @@
-"""Ids for clusters that last while their members mostly do."""
+"""Stable cluster ids: a cluster keeps its id from run to run while most of its members stay."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Set

@@ -9,8 +9,9 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.errors import GovernanceError
 from governance_assets.home import replacing
+from governance_assets.pipeline.models.columns import table_named
 from governance_assets.pipeline.models.model import SPARK_FILES
 from governance_assets.pipeline.persist.config import Files
 
@@ -20,13 +21,8 @@ Content = pl.DataFrame | Mapping[str, Any] | bytes
 def planned(
     files: Files, folder: Path, tables: Mapping[str, pl.DataFrame], model: Mapping[str, Any] | None
 ) -> dict[Path, Content]:
-    for name in files.tables or ():
-        if name not in tables:
-            raise GovernanceError(
-                f"no table `{name}`.{did_you_mean(name, tables)} Tables: {', '.join(tables)}."
-            )
     contents: dict[Path, Content] = {
-        folder / f"{name}.{format}": tables[name]
+        folder / f"{name}.{format}": table_named(tables, name)
         for name in files.tables or tables
         for format in files.format
     }

@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import CORE_LABELS, IS_NODE, Facts, node_uid
 from governance_assets.graph.writer import TRANSACTION_CAP
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.ingest.store.connector_output import asset_uid
-from governance_assets.pipeline.models.columns import column
+from governance_assets.pipeline.models.columns import column, table_named
 from governance_assets.pipeline.persist.cluster_ids import cluster_uids
 from governance_assets.pipeline.persist.config import Annotation, Edge, End, Graph, Node
 from governance_assets.pipeline.stages.registry import errors_at
@@ -58,7 +58,7 @@ class Results:
 
     def _nodes(self, node: Node) -> None:
         named = f"{node.key}_name"
-        name = node.name or (named if named in self._table(node.table).columns else None)
+        name = node.name or (named if named in table_named(self.tables, node.table).columns else None)
         columns = ({"name": name} if name else {}) | node.properties
         for (key,), properties in self._rows(node.table, [node.key], {}, columns):
             uid = self._uid(node.label, key)
@@ -106,17 +106,11 @@ class Results:
         if missed:
             self.unmatched[where] = len(missed)
 
-    def _table(self, name: str) -> pl.DataFrame:
-        if name not in self.tables:
-            known = ", ".join(self.tables)
-            raise GovernanceError(f"no table `{name}`.{did_you_mean(name, self.tables)} Tables: {known}.")
-        return self.tables[name]
-
     def _rows(
         self, table: str, ends: Sequence[str], key: Mapping[str, str], properties: Mapping[str, str]
     ) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
         """Each distinct combination of the `ends` columns and the key, with its properties."""
-        source, named = self._table(table), {**properties, **key}
+        source, named = table_named(self.tables, table), {**properties, **key}
         # Property names begin with a letter, so these cannot clash with them.
         places = [f"_{place}" for place in range(len(ends))]
         wanted = {**dict(zip(places, ends, strict=True)), **named}

@@ -1,4 +1,4 @@
-"""Holds a table to the schema that its query declares."""
+"""Checks and casts a table to the schema that its query declares."""
 
 from collections.abc import Callable, Mapping
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A function of the analyst's own."""
+"""Calls a user's Python function."""
 
 import ast
 import copy

@@ -1,4 +1,4 @@
-"""What every stage is."""
+"""The base class of stages."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path

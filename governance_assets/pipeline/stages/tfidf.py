@@ -1,4 +1,4 @@
-"""Items or words to a vector that favours the telling ones."""
+"""Items or words to a TF-IDF vector."""
 
 import numpy as np
 import polars as pl

@@ -1,1 +1,1 @@
-"""What the data itself says of a database: statistics, hidden defaults, keys and joins."""
+"""Data profiling: column statistics, hidden defaults, keys, dependencies and joins."""

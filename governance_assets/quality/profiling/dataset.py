@@ -1,9 +1,9 @@
 """Profiles a dataset. Nothing here touches the home."""
 
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
+from governance_assets.graph.writer import Progress
 from governance_assets.ingest.datasets import Dataset, DataTable
 from governance_assets.quality.profiling.columns import profile_column
 from governance_assets.quality.profiling.join_paths import as_path
@@ -12,7 +12,6 @@ from governance_assets.quality.profiling.report import Profile, TableProfile
 from governance_assets.quality.profiling.structure import Sketch, StructureOptions, TableStructure, discover
 from governance_assets.sql.catalogue import NOWHERE, Context
 
-Progress = Callable[[str, int, int], None]
 _REJECTS_SHOWN = 5
 
 

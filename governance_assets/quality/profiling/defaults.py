@@ -1,4 +1,4 @@
-"""Hidden defaults. Frequency alone marks any popular category, so a value must also be out of place."""
+"""Finds hidden defaults (disguised missing values): values that are both frequent and out of place."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Joins with the databases that were profiled before, from their stored sketches."""
+"""Finds joins with the sources that were profiled earlier, from their stored sketches."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

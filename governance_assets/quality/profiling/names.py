@@ -1,4 +1,4 @@
-"""The names under which profiled tables and columns go to linking."""
+"""The names of profiled tables and columns, as name resolution is given them."""
 
 from governance_assets.ingest.datasets import DataTable
 from governance_assets.quality.profiling.report import TableProfile

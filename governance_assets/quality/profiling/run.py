@@ -1,4 +1,4 @@
-"""Profiles files and databases, keeps the profiles, and tells the graph."""
+"""Profiles files and databases, stores the profiles, and loads what they show into the graph."""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The values that people and programs write when they have none."""
+"""Sentinel values, such as `N/A` or 9999, which people and programs write for a missing value."""
 
 import re
 

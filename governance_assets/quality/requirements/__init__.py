@@ -1,1 +1,1 @@
-"""What a dataset can be held to. Each requirement says in SQL which rows satisfy it."""
+"""Data quality requirements. Each says in SQL which rows satisfy it."""

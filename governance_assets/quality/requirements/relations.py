@@ -1,4 +1,4 @@
-"""Requirements that hold rows against other rows, or against earlier deliveries."""
+"""Requirements that compare rows with other rows, or with earlier deliveries."""
 
 from statistics import fmean
 from typing import Self

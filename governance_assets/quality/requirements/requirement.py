@@ -1,13 +1,12 @@
-"""What all requirements share."""
+"""The base class of requirements."""
 
-import re
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from governance_assets.config import Names, Variant, fail_at
+from governance_assets.config import DAYS, Names, Variant, fail_at
 from governance_assets.quality.rows import Rows
 
 Columns = Annotated[
@@ -79,12 +78,4 @@ class OnColumns(Requirement):
         return {rows.column(name): rows.columns[rows.name(name)] for name in self.written or rows.columns}
 
 
-def _days(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    if not (found := re.fullmatch(r"(\d+)\s*(d|days?|w|weeks?)?", value.strip())):
-        raise ValueError("give a number of days, such as `30` or `30 days`.")
-    return int(found[1]) * (7 if (found[2] or "").startswith("w") else 1)
-
-
-Days = Annotated[int, BeforeValidator(_days), Field(ge=0, le=36_500)]
+Days = Annotated[int, DAYS, Field(ge=0, le=36_500)]

@@ -1,8 +1,4 @@
-"""From counts that Spark has made to the itemsets that the local miner gives: closed, short, and in budget.
-
-MLlib knows none of these limits. Itemsets are visited by the length of their generators, and then by their
-items, rarest first. That is the local miner's order, so the rules have the same antecedents.
-"""
+"""Turns Spark's counts into the local miner's result: closed itemsets, within the size limits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

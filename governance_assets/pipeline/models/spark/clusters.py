@@ -66,7 +66,7 @@ def _gaussian_mixture(model: GaussianMixture, matrix: Sparse, seed: int, mllib: 
     try:
         lower = np.linalg.cholesky(np.array(fit["covariances"]) + floor * np.eye(values.shape[1]))
     except np.linalg.LinAlgError as error:
-        raise CannotFit("the rows vary too little for so many bell shapes") from error
+        raise CannotFit("the rows vary too little for so many Gaussians") from error
     return state | mixture_state(np.maximum(fit["weights"], 1e-300), fit["means"], np.linalg.inv(lower).mT)
 
 

@@ -35,7 +35,7 @@ _SETTINGS = {
     # A task would otherwise wait three seconds for the worker that holds its rows, in every round of a fit.
     "spark.locality.wait": "0",
 }
-# How MLlib fails when a bell shape shrinks to a point.
+# How MLlib fails when a Gaussian shrinks to a point.
 _COLLAPSED = re.compile("no non-zero singular values|NotConvergedException")
 _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 

@@ -42,7 +42,7 @@ def approximate_dependencies(
             partition = table.partition(lhs)
             if partition.surplus <= allowed:
                 continue
-            # Removing a row mends at most two pairs of neighbours, so a few pairs rule out most columns.
+            # Removing a row fixes at most two pairs of neighbours, so a few pairs rule out most columns.
             left, right = (rows[: 8 * allowed] for rows in partition.neighbours())
             differing = np.count_nonzero(table.codes[:, left] != table.codes[:, right], axis=1)
             smaller = found.within(lhs)

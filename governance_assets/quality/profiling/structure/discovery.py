@@ -1,4 +1,4 @@
-"""From an open dataset to its structure."""
+"""Discovers the keys, dependencies and joins of an open dataset."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Reasons for and against a foreign key. Each weighs the logarithm of how much likelier it makes one."""
+"""Evidence for and against a foreign key, each piece weighed as a log likelihood ratio."""
 
 from dataclasses import dataclass
 from math import log

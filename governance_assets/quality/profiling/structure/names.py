@@ -1,4 +1,4 @@
-"""What the names of columns say, whatever the habit: `CustomerId`, `fk_customers`, `o_custkey`, `CUST_NO`."""
+"""Matches column names across naming conventions: `CustomerId`, `fk_customers`, `o_custkey`, `CUST_NO`."""
 
 import re
 import unicodedata
@@ -66,7 +66,7 @@ class Name:
 
 
 class Names:
-    """The names of one dataset, read in the light of its own habits."""
+    """The names of one dataset, read by its own naming conventions."""
 
     def __init__(self, tables: Sequence[DataTable]) -> None:
         # A word that most of the differently named first columns share marks keys, in whatever language.

@@ -1,4 +1,4 @@
-"""What a search for keys, dependencies and joins may be told."""
+"""The options of the search for keys, dependencies and joins."""
 
 from pydantic import Field
 

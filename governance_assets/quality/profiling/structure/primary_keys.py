@@ -1,4 +1,4 @@
-"""Which of a table's keys its designer probably meant."""
+"""Picks the likely primary key among a table's candidate keys."""
 
 from collections.abc import Callable, Sequence
 from itertools import takewhile

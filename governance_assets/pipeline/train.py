@@ -34,7 +34,7 @@ class Train(ConfigModel):
     model: _AnyModel | list[_AnyModel] | None = None
     """One model, or a list of them to search over algorithms."""
     engine: Literal["local", "spark"] = "local"
-    """Where the model is fitted: in this process, or on [Spark MLlib](spark.md)."""
+    """Where the model is fitted: in this process, or on [Spark MLlib](models.md#spark)."""
     after: list[Annotated[Stage, STAGES]] = Field(default_factory=list)
     """Stages applied to the model's output. They also see `retrieved`, `prepared`, `fitted` and `rules`."""
     split: float | None = Field(default=None, gt=0, lt=1)

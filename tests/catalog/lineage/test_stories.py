@@ -126,7 +126,7 @@ def test_metrics_lead_to_the_source_of_poor_data(say, ask):
 
 def test_the_commands_of_the_manual_find_something(say):
     page = (ROOT / "docs" / "lineage.md").read_text(encoding="utf-8")
-    commands = re.findall(r"^governance (.*)", page, re.MULTILINE)
+    commands = re.findall(r"^(?:\$ )?governance (.*)", page, re.MULTILINE)
     assert len(commands) > 15
     for command in commands:
         printed = say(command)
@@ -136,7 +136,7 @@ def test_the_commands_of_the_manual_find_something(say):
 
 @pytest.mark.slow
 def test_each_question_gets_the_answer_that_its_page_promises(say):
-    page = (ROOT / "docs" / "stories.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "sample.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| [^|]*\? \| (`governance .*`) \| `(.*)` \|$", page, re.MULTILINE)
     assert len(rows) == page.count("? |") > 20
     unanswered = []

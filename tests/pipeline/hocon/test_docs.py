@@ -1,10 +1,11 @@
-"""The examples on the page about HOCON mean what their comments say."""
+"""The examples of HOCON syntax in docs/specs.md mean what their comments say."""
 
 import re
 from pathlib import Path
 
-PAGE = (Path(__file__).parents[3] / "docs" / "hocon.md").read_text(encoding="utf-8")
-SYNTAX, VARIABLES, ENVIRONMENT = re.findall(r"```hocon\n(.*?)```", PAGE, re.DOTALL)
+PAGE = (Path(__file__).parents[3] / "docs" / "specs.md").read_text(encoding="utf-8")
+SECTION = PAGE.split("## HOCON syntax")[1]
+SYNTAX, VARIABLES, ENVIRONMENT = re.findall(r"```hocon\n(.*?)```", SECTION, re.DOTALL)
 
 
 def test_syntax(read):

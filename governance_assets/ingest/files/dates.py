@@ -1,6 +1,8 @@
-"""The date and the zone of a written time. A column holds few different ones, so each is read once."""
+"""Parses the date and the zone of a timestamp. A column has few distinct ones, so each is parsed once."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cache
@@ -9,11 +11,11 @@ from zoneinfo import ZoneInfo, available_timezones
 Zone = timedelta | str
 """A fixed offset from UTC, or a name in the time zone database."""
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH = {name[:n]: month for month, name in enumerate(_MONTHS.split(), 1) for n in (3, 4, len(name))}
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_ORDERS = ("%d {} %Y", "{} %d %Y", "%Y {} %d", "%Y %d {}", "%d {} %y", "{} %d %y")
+_WITH_MONTH_NAME = [order.format(month) for order in _ORDERS for month in ("%b", "%B")]
 _OFFSET = re.compile(r"(?:UTC|GMT|Z)? ?([-+])(\d\d?)(?::?([0-5]\d))?(?::00)?(?: .*)?")
 _HOURS = {
     -10: "HST",
@@ -62,29 +64,24 @@ class Meanings:
 def meanings(text: str, *, order_is_given: bool = False) -> Meanings:
     text = _WEEKDAY.sub("", text.strip(" ,").lower())
     if found := _YEAR_FIRST.fullmatch(text):
-        day = _date(*found.groups())
-        return Meanings(day, day)
-    if found := _YEAR_LAST.fullmatch(text):
-        first, mark, second, year = found.groups()
-        if mark == "-" and len(year) == 2 and not order_is_given:
+        day = _date(found.groups(), "%Y %m %d")
+    elif found := _YEAR_LAST.fullmatch(text):
+        parts, mark = found.group(1, 3, 4), found[2]
+        if mark == "-" and len(found[4]) == 2 and not order_is_given:
             return Meanings()  # In 24-03-05 the year may come first.
-        return Meanings(_date(year, second, first), _date(year, first, second), mark == ".")
-    words = re.findall(r"[^\W\d]+|\d+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b", "", text))
-    months = [str(_MONTH[word]) for word in words if word in _MONTH]
-    numbers = [word for word in words if word.isdecimal() and len(word) <= 4]
-    if len(words) != 3 or len(months) != 1 or len(numbers) != 2:
-        return Meanings()
-    year, number = numbers if len(numbers[0]) == 4 else reversed(numbers)
-    day = _date(year, months[0], number)
+        dmy, mdy = _date(parts, "%d %m %Y", "%d %m %y"), _date(parts, "%m %d %Y", "%m %d %y")
+        return Meanings(dmy, mdy, mark == ".")
+    else:
+        words = re.findall(r"[^\W\d]+|\d+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b|(?<=sep)t\b", "", text))
+        day = _date(words, *_WITH_MONTH_NAME)
     return Meanings(day, day)
 
 
-def _date(year: str, month: str, day: str) -> date | None:
-    century = 0 if len(year) != 2 else 2000 if int(year) < 69 else 1900
-    try:
-        return date(century + int(year), int(month), int(day)) if len(year) in (2, 4) else None
-    except ValueError:
-        return None
+def _date(words: Sequence[str], *formats: str) -> date | None:
+    for format in formats:
+        with suppress(ValueError):
+            return datetime.strptime(" ".join(words), format).date()  # noqa: DTZ007
+    return None
 
 
 def zone_named(text: str) -> Zone | None:

@@ -1,7 +1,8 @@
 """CSV and its relatives.
 
 Python's csv module does the parsing, because Polars and Arrow neither tell the line on which a row
-starts nor go on after a quote that is never closed.
+starts nor go on after a quote that is never closed. The layout is found here, because
+csv.Sniffer and DuckDB give one guess, which title rows and notes above the header mislead.
 """
 
 import csv

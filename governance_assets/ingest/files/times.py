@@ -1,4 +1,8 @@
-"""A column of times in any usual spelling, as UTC."""
+"""Parses a column of timestamps in any usual spelling, as UTC.
+
+dateutil is not used: it works value by value, swaps day and month without saying so, takes `17` for a day of
+this month, ignores `CET`, and knows no zone names, epoch times or spreadsheet serials.
+"""
 
 from collections.abc import Callable, Iterable
 from datetime import timedelta
@@ -78,7 +82,7 @@ class TimeReader:
         parts = _parts(text, lines)
         dates = self._meanings(parts)
         if self._order is None and any(m.dmy != m.mdy for m in dates.values()):
-            self._order = self._settled(self._whole_column() if self._whole_column else [(text, lines)])
+            self._order = self._order_of(self._whole_column() if self._whole_column else [(text, lines)])
         days = {written: m.mdy if self._order == "mdy" else m.dmy for written, m in dates.items()}
         day = (
             pl.col("date").replace_strict(days, default=None, return_dtype=pl.Date) if days else pl.lit(None)
@@ -119,7 +123,7 @@ class TimeReader:
         )
         return {text: meanings(text[:60], order_is_given=self._order_is_given) for text in dates}
 
-    def _settled(self, column: Iterable[tuple[pl.Series, pl.Series]]) -> str:
+    def _order_of(self, column: Iterable[tuple[pl.Series, pl.Series]]) -> str:
         """The order that the whole column allows."""
         seen: dict[str, str] = {}
         for values, lines in column:

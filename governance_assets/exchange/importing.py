@@ -9,7 +9,7 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import FACTS, IDENTITY
 from governance_assets.graph.journal import ChangeSet, Journal, Provenance
 from governance_assets.graph.writer import refuse_name_clashes
-from governance_assets.ingest.resolution.imported import imported_origin
+from governance_assets.ingest.resolution.origins import imported_origin
 from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.ingest.store.source_store import Store

@@ -1,4 +1,4 @@
-"""Takes a topic's new messages into a source."""
+"""Loads a Kafka topic's new messages into the source store."""
 
 from collections import Counter
 from dataclasses import replace
@@ -37,14 +37,14 @@ def consume(writer: StoreWriter, topic: Topic, request: Request) -> Ingested:
     counts, notes, rejects, error = Counter[str](), list[str](), list[Reject](), None
     try:
         with kafka.subscription(topic, _offsets(writer.manifest, name, topic.label)) as messages:
-            for reading in islice(messages.readings(request.options), request.batches):
-                prepared = writer.prepare(topic.label, reading)
+            for output in islice(messages.outputs(request.options), request.batches):
+                prepared = writer.prepare(topic.label, output)
                 [load] = writer.add(name, [prepared], named=True, force=False)
                 if not request.dry_run:
                     writer.commit()
                 counts.update(load.model_dump(include=COUNTS))
-                notes += reading.notes
-                rejects = [*rejects, *reading.rejects][:3]
+                notes += output.notes
+                rejects = [*rejects, *output.rejects][:3]
     except GovernanceError as problem:
         error = str(problem)
     if not counts:

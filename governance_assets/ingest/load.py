@@ -1,4 +1,4 @@
-"""Loads files and URLs: each is read, accounted for and stored, and then the graph is linked once."""
+"""Loads files and URLs: each is read, counted and stored, and then names are resolved once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,9 +8,9 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.connectors.connector import Unrecognised
-from governance_assets.ingest.connectors.events.consuming import confirmed, consume
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.connectors.registry import read
+from governance_assets.ingest.kafka_load import confirmed, consume
 from governance_assets.ingest.request import COUNTS, Ingested, Location, Report, Request, locations
 from governance_assets.ingest.resolution.resolve import resolve_sources
 from governance_assets.ingest.store.purging import purge_sensitive
@@ -103,19 +103,17 @@ def _take(writer: StoreWriter, request: Request) -> Iterator[Ingested]:
                 missing = one.label if held else missing
                 yield Ingested(one.label, error=str(error))
             continue
-        if prepared.reading.rejects and not prepared.accepted:
+        if prepared.output.rejects and not prepared.accepted:
             # Its rejects are worth keeping, but it must not replace what the source holds.
-            prepared.reading.snapshot = False
+            prepared.output.snapshot = False
             missing = one.label if held else missing
-        if request.source and prepared.reading.snapshot and (prepared.hashes or held):
+        if request.source and prepared.output.snapshot and (prepared.hashes or held):
             snapshots.append((one, prepared))
         else:
             yield from _add(writer, request.source or writer.name_for(one.key), [(one, prepared)], request)
     if missing:
         for one, _ in snapshots:
-            why = (
-                f"{one.label}: not loaded, since the source would lose what {missing} held. Mend that first."
-            )
+            why = f"{one.label}: not loaded, since the source would lose what {missing} held. Fix that first."
             yield Ingested(one.label, error=why)
     elif snapshots:
         yield from _add(writer, request.source or "", snapshots, request)
@@ -137,16 +135,16 @@ def _add(
     try:
         loads = writer.add(name, [one for _, one in inputs], named=bool(request.source), force=request.force)
     except GovernanceError as error:
-        yield from (Ingested(one.label, prepared.reading.kind, error=str(error)) for one, prepared in inputs)
+        yield from (Ingested(one.label, prepared.output.kind, error=str(error)) for one, prepared in inputs)
         return
     for (one, prepared), load in zip(inputs, loads, strict=True):
-        first = sorted(prepared.reading.rejects, key=lambda reject: reject.line)[:3]
+        first = sorted(prepared.output.rejects, key=lambda reject: reject.line)[:3]
         nothing = load.rejected and load.rejected == load.read
         yield Ingested(
             one.label,
             **load.model_dump(include={"kind", *COUNTS}),
             source=name,
-            notes=[*prepared.reading.notes, *_postdated(prepared)],
+            notes=[*prepared.output.notes, *_postdated(prepared)],
             first_rejects=first,
             error=f"{one.label}:{first[0].line}: {first[0].reason.removesuffix('.')}. "
             "No record could be loaded; `governance rejects` lists the reasons."

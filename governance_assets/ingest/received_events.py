@@ -25,13 +25,13 @@ _KIND, _MOST_FILES = "openlineage", 5000
 
 def receive(home: Home, values: Sequence[Any], actor: str) -> list[Reject]:
     """Keeps the valid events durably, with no literals in their SQL. A reject's `line` is its index."""
-    reading = ConnectorOutput(_KIND, snapshot=False)
+    output = ConnectorOutput(_KIND, snapshot=False)
     for index, value in enumerate(values):
-        add_event(value, Place(index), reading, Options())
-    if reading.events:
+        add_event(value, Place(index), output, Options())
+    if output.events:
         with replacing(home.folder("web", "events") / f"{uuid.uuid4().hex}.parquet") as draft:
-            event_rows(reading.events).with_columns(actor=pl.lit(actor)).write_parquet(draft)
-    return reading.rejects
+            event_rows(output.events).with_columns(actor=pl.lit(actor)).write_parquet(draft)
+    return output.rejects
 
 
 def waiting(home: Home) -> list[Path]:
@@ -39,15 +39,15 @@ def waiting(home: Home) -> list[Path]:
 
 
 def load(graph: ContextGraph) -> None:
-    """All that wait are linked together. After a crash they are read again, and count once."""
+    """All that wait are loaded together. After a crash they are read again, and count once."""
     with graph.writing():
         if not (files := waiting(graph.home)[:_MOST_FILES]):
             return
         rows, store = pl.read_parquet(files, glob=False), Store(graph.home)
-        writer, reading = StoreWriter(store, graph.progress), ConnectorOutput(_KIND, snapshot=False)
-        reading.events.extend(events_in(rows.lazy()))
+        writer, output = StoreWriter(store, graph.progress), ConnectorOutput(_KIND, snapshot=False)
+        output.events.extend(events_in(rows.lazy()))
         others = [source for name, source in writer.manifest.sources.items() if name != SOURCE]
-        writer.add(SOURCE, [writer.prepare(SOURCE, reading)], named=True, force=False)
+        writer.add(SOURCE, [writer.prepare(SOURCE, output)], named=True, force=False)
         # What is posted to the demo goes with the sample, so that the demo can run again.
         writer.manifest.sources[SOURCE].sample = bool(others) and all(source.sample for source in others)
         writer.commit()

@@ -7,7 +7,7 @@ import dagster as dg
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
-from governance_assets.ingest.connectors.events.consuming import is_behind
+from governance_assets.ingest.kafka_load import is_behind
 from governance_assets.ingest.load import ingest
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.source_assets import described, source_key

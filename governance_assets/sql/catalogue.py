@@ -1,4 +1,4 @@
-"""The one resolver: which table or column a name, as written somewhere, stands for."""
+"""The known tables and columns, and which of them a name in a statement refers to."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from governance_assets.sql.names import ColumnName, TableName, loosely
-from governance_assets.sql.relation import Relation, Rest, of_columns
+from governance_assets.sql.relation import Relation, UnknownColumns, of_columns
 
 DEFAULT_SCHEMAS = frozenset({"dbo", "public", "main", "default"})
 # Here `a.b` is database.table, so the current database plays the part of the schema.
@@ -102,7 +102,7 @@ class Catalogue:
     def relation(self, table: TableName) -> Relation:
         """What `SELECT *` gives of a resolved table."""
         if not (columns := self._columns.get(table)):
-            return (Rest((table,)),)
+            return (UnknownColumns((table,)),)
         if table not in self._relations:
             # Some catalogues list a struct's fields after it, under dotted names.
             names = {column.name for column in columns.values()}

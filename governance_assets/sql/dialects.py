@@ -24,7 +24,7 @@ _SYNONYMS = {
 _SAMPLE, _PARSED_SAMPLE, _CHARACTERS = 500, 40, 20_000
 _NOISE = re.compile(r"'(?:[^']++|'')*+'|--[^\n]*|/\*(?!!).*?(?:\*/|\Z)", re.DOTALL)
 # Each sign is shared among the dialects that have it, the likeliest first.
-_TELLTALES = {
+_MARKERS = {
     "tsql": r"(?<![\w\])])(?<!ARRAY )\[[a-z_][\w ]*\]|\bDECLARE\s+@|\bNOLOCK\b|\b(?:CROSS|OUTER) APPLY\b"
     r"|^GO\s*$|\bdbo\.|\b(?:DATETIME2|UNIQUEIDENTIFIER|GETUTCDATE)\b|VARCHAR\s*\(MAX|@@ROWCOUNT",
     "tsql snowflake redshift": r"\bSELECT\s+(?:DISTINCT\s+)?TOP\b|\bGETDATE\(|\bDATEADD\(",
@@ -50,7 +50,7 @@ _TELLTALES = {
     "oracle": r"\b(?:VARCHAR2|ROWNUM)\b|\(\+\)",
     "sqlite": r"\bPRIMARY KEY AUTOINCREMENT\b|\bWITHOUT ROWID\b|\bsqlite_\w|^PRAGMA\b",
 }
-_SIGNS = [(names.split(), re.compile(sign, re.I | re.M)) for names, sign in _TELLTALES.items()]
+_SIGNS = [(names.split(), re.compile(sign, re.I | re.M)) for names, sign in _MARKERS.items()]
 _COMMONEST = ("postgres", "mysql", "tsql", "snowflake", "bigquery", "redshift", "spark", "duckdb")
 
 

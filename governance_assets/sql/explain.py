@@ -22,7 +22,9 @@ def explain(
     catalogue = Catalogue(_listed(schema or {}, dialect), ((name, context) for name in parsed.tables))
     usage = resolve(parsed, catalogue, context)
     # A temporary table that nothing reads is where the text's work ends, so it is shown.
-    ends = [one for one in usage.temporaries if not one.was_read and (one.upstream or len(parsed.plans) == 1)]
+    ends = [
+        one for one in usage.temporaries if not one.was_read and (one.upstream or len(parsed.statements) == 1)
+    ]
     steps: dict[tuple[str, str], dict[str, None]] = {}
     for source, target, expression in _lineage(usage, ends):
         steps.setdefault((source, target), {})[expression] = None

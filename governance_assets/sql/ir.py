@@ -1,7 +1,7 @@
-"""A statement as it was written, reduced to what resolving needs. No schema and no value is in it.
+"""The intermediate representation (IR): a statement reduced to what name resolution needs.
 
-These classes are a stored format. Add fields only at the end and with a default, and add classes only
-at the end of NODES.
+It holds names as they were written, and no schema and no literal, so it is safe to store. These classes are
+a stored format. Add fields only at the end and with a default, and add classes only at the end of NODES.
 """
 
 from __future__ import annotations

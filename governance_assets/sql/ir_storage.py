@@ -1,4 +1,4 @@
-"""Plans as flat lists, so that no depth of nesting troubles JSON."""
+"""Serialises the IR as a flat list, so that JSON can hold any depth of nesting."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,10 +8,10 @@ from governance_assets.sql.ir import NODES
 _CODES: dict[type, int] = {kind: code for code, kind in enumerate(NODES)}
 
 
-def flattened(plan: tuple[Any, ...]) -> list[Any]:
+def flattened(ir: tuple[Any, ...]) -> list[Any]:
     """Postfix order: `[n]` makes a tuple of the last n values, and `[n, code]` a node of NODES."""
     items: list[Any] = []
-    stack: list[Any] = [plan]
+    stack: list[Any] = [ir]
     while stack:
         item = stack.pop()
         if type(item) is tuple:
@@ -44,9 +44,9 @@ def rebuilt(items: list[Any]) -> Any:
     return stack[0]
 
 
-def nodes_in(plan: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
-    """Every node of a plan, outermost first."""
-    stack = [plan]
+def nodes_in(ir: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+    """Every node of the IR, outermost first."""
+    stack = [ir]
     while stack:
         item = stack.pop()
         if type(item) is not tuple:

@@ -1,4 +1,7 @@
-"""The blocks of a script, with the sources and names in each. It reads tokens, so unfinished SQL will do."""
+"""The query blocks of a script, with the tables and column references in each.
+
+It works on tokens and not on a syntax tree, so it can read unfinished SQL for completion.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

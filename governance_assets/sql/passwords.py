@@ -1,4 +1,4 @@
-"""Secrets that are not written as strings."""
+"""Redacts secrets that are not string literals, as in `IDENTIFIED BY hunter2`."""
 
 import re
 

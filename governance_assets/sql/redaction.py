@@ -1,4 +1,7 @@
-"""Which tokens are values. Shapes and parses both start here, so that equal shapes parse alike."""
+"""Marks the tokens that are literals, so that they are never stored.
+
+Fingerprinting and parsing both start here, so statements with one fingerprint have one IR.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -16,7 +19,7 @@ _CLAUSES = words(
     """SELECT FROM WHERE GROUP ORDER HAVING LIMIT OFFSET FETCH QUALIFY WINDOW UNION SET VALUES INTO FOR
     CREATE ALTER DECLARE INSERT UPDATE DELETE EXEC EXECUTE PRINT COPY ;"""
 )
-_TELLING_WORDS = _CLAUSES | {"PIVOT", "TRUE", "FALSE", "NULL"}
+_KEYWORDS = _CLAUSES | {"PIVOT", "TRUE", "FALSE", "NULL"}
 _AFTER_ORDINAL = RESERVED | {"", ",", ")", ";", "NULLS", "WINDOW", "OPTION"}
 _COMPARISONS = frozenset({"=", "<>", "!=", "<", ">", "<=", ">=", "LIKE", "ILIKE", "BETWEEN"})
 _BEGINS_BODY = frozenset({"BEGIN", "DECLARE", "SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"})
@@ -50,7 +53,7 @@ def redact(tokens: list[Token], dialect: str, values: list[Token]) -> list[Token
     frame, closed, before = frames[0], frames[0], ""
     for index, token in enumerate(tokens):
         kind, tag = token.kind, token.tag
-        if kind == "word" and tag not in _TELLING_WORDS:
+        if kind == "word" and tag not in _KEYWORDS:
             pass
         elif tag in ("(", "["):
             # A row is any parenthesis in a VALUES list; `clause` is reset by whatever ends the list.

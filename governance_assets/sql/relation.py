@@ -24,7 +24,7 @@ class Field(NamedTuple):
     flows: tuple[Flow, ...] = ()
 
 
-class Rest(NamedTuple):
+class UnknownColumns(NamedTuple):
     """Columns whose names are not known. Any of them comes from all of `tables` and `flows`."""
 
     tables: tuple[TableName, ...] = ()
@@ -39,8 +39,8 @@ class Rest(NamedTuple):
         return Field(name, copies + self.flows)
 
 
-Relation = tuple[Field | Rest, ...]
-UNKNOWN_COLUMNS: Relation = (Rest(),)
+Relation = tuple[Field | UnknownColumns, ...]
+UNKNOWN_COLUMNS: Relation = (UnknownColumns(),)
 
 
 def loose(name: Name) -> str:
@@ -58,23 +58,25 @@ def named(relation: Relation, name: Name) -> list[Field]:
     return alike if len(alike) < 2 else [f for f in alike if key_of(f.name) == key_of(name)] or alike
 
 
-def rests(relation: Relation, name: Name) -> list[Rest]:
+def unknown_parts(relation: Relation, name: Name) -> list[UnknownColumns]:
     """The unknown parts that could hold a column of that name."""
-    return [item for item in relation if isinstance(item, Rest) and loose(name) not in item.without]
+    return [item for item in relation if isinstance(item, UnknownColumns) and loose(name) not in item.without]
 
 
 def field_of(relation: Relation, name: Name) -> Field | None:
     """The one column that a name can mean."""
-    found = named(relation, name) or [rest.field(name) for rest in rests(relation, name)]
+    found = named(relation, name) or [rest.field(name) for rest in unknown_parts(relation, name)]
     return found[0] if len(found) == 1 else None
 
 
 def without(relation: Relation, names: Iterable[Name]) -> Relation:
     gone = {loose(name) for name in names}
     return tuple(
-        item._replace(without=tuple(sorted({*item.without, *gone}))) if isinstance(item, Rest) else item
+        item._replace(without=tuple(sorted({*item.without, *gone})))
+        if isinstance(item, UnknownColumns)
+        else item
         for item in relation
-        if isinstance(item, Rest) or loose(item.name) not in gone
+        if isinstance(item, UnknownColumns) or loose(item.name) not in gone
     )
 
 
@@ -93,7 +95,7 @@ def merged(flows: Iterable[Flow]) -> tuple[Flow, ...]:
 
 def positions(relation: Relation, count: int) -> list[Field | None]:
     """The field at each of `count` positions, or None where a `*` of unknown width hides it."""
-    hidden = [index for index, item in enumerate(relation) if isinstance(item, Rest)]
+    hidden = [index for index, item in enumerate(relation) if isinstance(item, UnknownColumns)]
     fields = [item if isinstance(item, Field) else None for item in relation]
     if not hidden:
         return [*fields, *[None] * count][:count]
@@ -108,18 +110,18 @@ def renamed(relation: Relation, names: Sequence[Name]) -> Relation:
         return relation
     fields = positions(relation, len(names))
     new = tuple(Field(name, f.flows if f else ()) for name, f in zip(names, fields, strict=True))
-    return new if any(isinstance(item, Rest) for item in relation) else new + relation[len(names) :]
+    return new if any(isinstance(item, UnknownColumns) for item in relation) else new + relation[len(names) :]
 
 
 def united(branches: Sequence[Relation], *, by_name: bool = False) -> Relation:
     """The columns of a set operation, named as in its first branch."""
     first = branches[0]
-    unknown = [[item for item in branch if isinstance(item, Rest)] for branch in branches]
+    unknown = [[item for item in branch if isinstance(item, UnknownColumns)] for branch in branches]
     if by_name:
         names = {loose(f.name): f.name for b in reversed(branches) for f in b if isinstance(f, Field)}
         order = dict.fromkeys(loose(f.name) for b in branches for f in b if isinstance(f, Field))
         fields = [_joined(names[key], [field_of(b, names[key]) for b in branches]) for key in order]
-        return (*fields, *([_joined_rest([r[0] for r in unknown if len(r) == 1])] if any(unknown) else ()))
+        return (*fields, *([_joined_unknown([r[0] for r in unknown if len(r) == 1])] if any(unknown) else ()))
     if not unknown[0]:
         columns = zip(*(positions(branch, len(first)) for branch in branches), strict=True)
         return tuple(_joined(column[0].name if column[0] else "", column) for column in columns)
@@ -129,7 +131,7 @@ def united(branches: Sequence[Relation], *, by_name: bool = False) -> Relation:
     return tuple(
         _joined(items[0].name, [item for item in items if isinstance(item, Field)])
         if isinstance(items[0], Field)
-        else _joined_rest([item for item in items if isinstance(item, Rest)])
+        else _joined_unknown([item for item in items if isinstance(item, UnknownColumns)])
         for items in zip(*alike, strict=True)
     )
 
@@ -138,9 +140,9 @@ def _joined(name: Name, fields: Iterable[Field | None]) -> Field:
     return Field(name, merged(flow for field in fields if field for flow in field.flows))
 
 
-def _joined_rest(parts: Sequence[Rest]) -> Rest:
+def _joined_unknown(parts: Sequence[UnknownColumns]) -> UnknownColumns:
     tables = tuple(dict.fromkeys(table for rest in parts for table in rest.tables))
-    return Rest(
+    return UnknownColumns(
         tables, merged(flow for rest in parts for flow in rest.flows), parts[0].without if parts else ()
     )
 

@@ -1,4 +1,4 @@
-"""A parsed statement and a catalogue, to what the statement reads, writes and derives."""
+"""Resolves a parsed statement's names against a catalogue, for what it reads, writes and derives."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,8 +21,8 @@ from governance_assets.sql.names import ColumnName, TableName
 from governance_assets.sql.parse import Parsed
 from governance_assets.sql.relation import UNKNOWN_COLUMNS, Field, Relation, numbered, renamed
 from governance_assets.sql.resolving import selects, writes
-from governance_assets.sql.resolving.findings import Findings
 from governance_assets.sql.resolving.scope import Scope
+from governance_assets.sql.resolving.usage_builder import UsageBuilder
 from governance_assets.sql.resolving.values import Resolver
 from governance_assets.sql.usage import NO_TEMPORARIES, Temporaries, Usage
 
@@ -34,9 +34,9 @@ def resolve(
     temporaries: Temporaries = NO_TEMPORARIES,
 ) -> Usage:
     """`temporaries` are those that the session's previous statement left."""
-    found = Findings(catalogue, replace(context, dialect=context.dialect or parsed.dialect), temporaries)
-    for plan in parsed.plans:
-        if rows := numbered(_run(plan, found)):
+    found = UsageBuilder(catalogue, replace(context, dialect=context.dialect or parsed.dialect), temporaries)
+    for ir in parsed.statements:
+        if rows := numbered(_run(ir, found)):
             found.outputs = _names(rows)
             for field in rows:
                 if isinstance(field, Field):
@@ -52,11 +52,13 @@ def resolve_definition(
     context: Context = NOWHERE,
 ) -> Usage:
     """The last query's outputs become the columns of `table`. `columns` renames them by position."""
-    found = Findings(catalogue, replace(context, dialect=context.dialect or parsed.dialect), NO_TEMPORARIES)
+    found = UsageBuilder(
+        catalogue, replace(context, dialect=context.dialect or parsed.dialect), NO_TEMPORARIES
+    )
     rows: Relation = UNKNOWN_COLUMNS
     upstream: dict[TableName, None] = {}
-    for plan in parsed.plans:
-        if given := _run(plan, found):
+    for ir in parsed.statements:
+        if given := _run(ir, found):
             rows, upstream = given, found.upstream
     rows = numbered(renamed(rows, [c.key if c.key.startswith('"') else c.name for c in columns]))
     found.upstream, found.outputs = upstream, _names(rows)
@@ -64,17 +66,17 @@ def resolve_definition(
     return found.usage()
 
 
-def _run(plan: Query, found: Findings) -> Relation:
+def _run(ir: Query, found: UsageBuilder) -> Relation:
     found.upstream = {}
     try:
-        return Resolver(found, _rows).rows(plan, Scope())
+        return Resolver(found, _rows).rows(ir, Scope())
     except RecursionError:
-        for node in nodes_in(plan):
+        for node in nodes_in(ir):
             if isinstance(node, Source) and isinstance(node.relation, Table):
                 found.read(node.relation)
         found.ambiguous.add("*")
-        if isinstance(plan, Fill):
-            writes.fill(plan._replace(query=None), Scope(), Resolver(found, _rows))
+        if isinstance(ir, Fill):
+            writes.fill(ir._replace(query=None), Scope(), Resolver(found, _rows))
         return UNKNOWN_COLUMNS
 
 

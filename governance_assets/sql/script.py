@@ -1,11 +1,11 @@
-"""The statements of a .sql file."""
+"""Splits a .sql file into statements."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from governance_assets.sql.boundaries import defines_routine, tsql_starts
 from governance_assets.sql.tokens import RESERVED, TSQL, Token, scan, tag_at, words
+from governance_assets.sql.tsql_boundaries import defines_routine, tsql_starts
 
 _BATCH_END = re.compile(r"(?:GO(?:[ \t]+\d+)?[ \t;]*(?:--.*)?|/[ \t]*)\r?$", re.IGNORECASE | re.MULTILINE)
 _DELIMITER = re.compile(r"DELIMITER[ \t]+(\S+).*", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""What statements have in common when they differ only in values, comments and layout."""
+"""A statement's shape: its normalised text and fingerprint, which ignore literals, comments and layout."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,10 +1,10 @@
-"""The shapes and literals of many texts at once, with the lexer run on few of them.
+"""Fingerprints a whole log quickly, by running the lexer on one text of each group of similar ones.
 
-A regular expression cuts out each text's spans: what look like literals, IN lists and comments. Texts that
-are alike without them have one skeleton. The expression can be wrong, and a literal can matter, as in
-`VARCHAR(10)`. So the lexer reads each skeleton once, with stand-ins that matter wherever a literal can. A
-span that it does not take for a plain value or a comment is bound: it gets its own text back, and the lexer
-reads that. The results are thus those of `shape` and `values_at` on each text, broken ones aside.
+A regular expression cuts out each text's spans: what look like literals, IN lists and comments. What is left
+is its skeleton. The expression can be wrong, and a literal can matter, as in `VARCHAR(10)`. So the lexer
+reads each skeleton once, with a placeholder in each span. A span that it does not take for a plain value or
+a comment is "bound": it gets its own text back, and the lexer reads that too. The results are thus those of
+`shape` and `values_at` on each text, broken ones aside.
 """
 
 from bisect import bisect_left
@@ -25,7 +25,7 @@ _STRING = r"'(?:[^'\\]+(?:''[^'\\]*)*)?'"
 _NUMBER = r"(?-u:\b)[0-9]+(?:\.[0-9]+)?(?-u:\b)"
 # These would prove to be bound. As spans that stand for themselves, they save a second reading.
 _ORDINALS = r"(?i-u:\bBY [0-9](?:(?: ASC| DESC)?, ?[0-9])*\b)|\$[0-9]+"
-_STAND_INS = {"'": "'a'", '"': '"a"', "/": "/* a */", "-": "-- a", "I": "IN (1, 1)", "i": "IN (1, 1)"}
+_PLACEHOLDERS = {"'": "'a'", '"': '"a"', "/": "/* a */", "-": "-- a", "I": "IN (1, 1)", "i": "IN (1, 1)"}
 _PLACE = dict.fromkeys(("tables", "column", "operator"), pl.String())
 _COMPARED = pl.Schema({"form": pl.UInt32(), **_PLACE, "span": pl.UInt32(), "value": pl.String()})
 _MOST_FORMS = 200_000
@@ -74,7 +74,7 @@ class Skeletons:
         rows = (
             pl.LazyFrame({"sql": texts})
             .select(skeleton=sql.str.replace_all(self._span, _CUT), spans=sql.str.extract_all(self._span))
-            .with_columns(fills=pl.col("spans").list.eval(_stand_in(pl.element())).list.join(_CUT))
+            .with_columns(fills=pl.col("spans").list.eval(_placeholder(pl.element())).list.join(_CUT))
             .with_row_index("row")
             .collect()
         )
@@ -148,12 +148,12 @@ class Skeletons:
         return pl.concat([found.filter(pl.col("span").is_null()).select("row", *_PLACE, "value"), cut])
 
 
-def _stand_in(span: pl.Expr) -> pl.Expr:
+def _placeholder(span: pl.Expr) -> pl.Expr:
     """`1` is an ordinal or a length wherever a number can be one, and `'a'` a name wherever a string can."""
     first = span.str.head(1)
     number = pl.when(span.str.contains(".", literal=True)).then(pl.lit("1.5")).otherwise(pl.lit("1"))
     other = pl.when(first.is_in(["B", "b", "$"])).then(span).otherwise(number)
-    return pl.coalesce(first.replace_strict(_STAND_INS, default=None), other)
+    return pl.coalesce(first.replace_strict(_PLACEHOLDERS, default=None), other)
 
 
 def _free(

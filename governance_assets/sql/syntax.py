@@ -1,4 +1,4 @@
-"""The edge to sqlglot: redacted tokens in, a syntax tree out."""
+"""Calls sqlglot: redacted tokens in, a syntax tree out."""
 
 import logging
 import re
@@ -76,13 +76,13 @@ def text_of(tokens: Sequence[Token], dialect: str) -> str:
         text = token.text
         if token.kind in VALUE_KINDS:
             named = pivots and token.kind in ("string", "number") and _is_pivot_value(tokens, index)
-            text = text if named else _stand_in(tokens, index)
+            text = text if named else _placeholder(tokens, index)
         elif token.kind == "quoted":
             quote = "`" if dialect in DOUBLE_QUOTES_STRINGS else '"'
             name = unquoted(token).replace(quote, quote * 2)
             text = quote + (name.replace("#", HASH) if name.startswith("#") else name) + quote
         elif token.kind == "variable" and text[0] == "$":
-            text = _stand_in(tokens, index)
+            text = _placeholder(tokens, index)
         elif token.kind == "word" and text[0] == "#":
             text = text.replace("#", HASH)
         elif token.kind == "word" and text[0] == POSITION:
@@ -95,7 +95,7 @@ def text_of(tokens: Sequence[Token], dialect: str) -> str:
     return "".join(pieces).lstrip()
 
 
-def _stand_in(tokens: Sequence[Token], index: int) -> str:
+def _placeholder(tokens: Sequence[Token], index: int) -> str:
     token, before, after = tokens[index], tag_at(tokens, index - 1), tag_at(tokens, index + 1)
     if token.kind in ("string", "open"):
         return "'0'"

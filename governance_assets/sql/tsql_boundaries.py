@@ -1,4 +1,4 @@
-"""Where T-SQL statements begin, given that nothing has to end them."""
+"""Finds where T-SQL statements begin, since they need not end with a semicolon."""
 
 from collections.abc import Iterator, Sequence
 

@@ -15,7 +15,7 @@ from governance_assets.graph.bolt import GraphUnavailable, neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import ChangeSet, Provenance
 from governance_assets.home import Home
-from governance_assets.ingest.connectors.events import received
+from governance_assets.ingest import received_events
 from governance_assets.pipeline.edit_propagation import Propagated, propagate_now
 from governance_assets.web.tokens import User
 
@@ -77,9 +77,9 @@ class Stewarding:
                 pass
 
     def load_events(self) -> None:
-        if received.waiting(self._home):
+        if received_events.waiting(self._home):
             with self.graph() as graph:
-                received.load(graph)
+                received_events.load(graph)
 
     @contextmanager
     def graph(self) -> Iterator[ContextGraph]:

@@ -1,1 +1,1 @@
-"""Readers of the inputs that `governance ingest` takes."""
+"""One connector for each kind of input that `governance ingest` takes. `registry` lists them."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
 from governance_assets.ingest.connectors.events.addresses import address_of
+from governance_assets.ingest.connectors.events.json_access import Invalid, inside, members, objects, text
 from governance_assets.ingest.connectors.events.json_file import values_in
-from governance_assets.ingest.connectors.events.loose import Invalid, inside, members, objects, text
 from governance_assets.ingest.connectors.events.messages import Place
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record
 from governance_assets.sql.names import ColumnName, TableName
@@ -34,9 +34,9 @@ class Atlas(Connector):
         return is_atlas and '"eventTime"' not in source.head
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        reading = ConnectorOutput(self.type)
-        found = [one for value, place in values_in(source, reading) for one in _entities(value, place)]
-        if not reading.rejects and not any(text(entity, "typeName") for entity, _ in found):
+        output = ConnectorOutput(self.type)
+        found = [one for value, place in values_in(source, output) for one in _entities(value, place)]
+        if not output.rejects and not any(text(entity, "typeName") for entity, _ in found):
             raise Unrecognised(
                 f"{source.label}: it holds no Atlas entity. Export `entities` with a `typeName`."
             )
@@ -46,16 +46,16 @@ class Atlas(Connector):
                 if not text(entity, "typeName"):
                     raise Invalid("an entity needs a `typeName`")
                 if _label(entity) and _is_active(entity):
-                    reading.records.append(entities.record(entity))
+                    output.records.append(entities.record(entity))
                 else:
-                    reading.skipped += 1
+                    output.skipped += 1
             except Invalid as reason:
-                place.reject(reading, reason)
+                place.reject(output, reason)
         if entities.unnamed:
-            reading.notes.append(
+            output.notes.append(
                 f"Links left out, to entities that the file does not name: {entities.unnamed:,}."
             )
-        return reading
+        return output
 
 
 def _entities(value: Any, place: Place) -> Iterator[tuple[Any, Place]]:

@@ -1,4 +1,4 @@
-"""What every connector is given, and the two things that it must do."""
+"""The base class of connectors, and the input and options that each is given."""
 
 import re
 from abc import abstractmethod
@@ -146,7 +146,7 @@ class Connector(Variant):
 
     @abstractmethod
     def recognises(self, source: Input, options: Options) -> float:
-        """How sure it is that the input is of this kind, from `NO` to `CERTAINLY`. The surest reads it.
+        """How sure it is that the input is of this kind, from `NO` to `CERTAINLY`. The highest reads it.
 
         True and False will do for a format that cannot be mistaken.
         """

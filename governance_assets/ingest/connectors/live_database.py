@@ -36,15 +36,15 @@ class LiveDatabase(Connector):
         # Only SQLite's tables lack a place of their own.
         place = options.context() if address.engine == "sqlite" else Context()
         context = replace(place, dialect=address.engine)
-        reading = ConnectorOutput(self.type, records=[_record(table, context) for table in tables])
+        output = ConnectorOutput(self.type, records=[_record(table, context) for table in tables])
         if not tables:
-            reading.notes.append("No tables were found. Check the database's name and the user's rights.")
+            output.notes.append("No tables were found. Check the database's name and the user's rights.")
         if hidden := [table.name for table in tables if table.kind != "table" and not table.definition]:
-            reading.notes.append(
+            output.notes.append(
                 f"Views whose query the user may not see have no lineage: {', '.join(hidden[:12])}"
                 f"{', ...' * (len(hidden) > 12)}. Grant the user SHOW VIEW."
             )
-        return reading
+        return output
 
 
 def _record(table: Table, context: Context) -> Record:

@@ -59,14 +59,14 @@ def read(location: Path | str, options: Options) -> ConnectorOutput:
     if source.format == "csv" and not source.head:
         raise Unrecognised(f"{source.label}: the file is empty. Export it again.")
     connector = connector_named(options.kind) if options.kind else _detected(source, options)
-    reading = connector.read(source, options)
+    output = connector.read(source, options)
     if source.format in ("csv", "json"):
         # Logs are read lazily, so the decoder may add a note after this returns.
-        reading.notes += source.file.notes
-        source.file.notes = reading.notes
-    if reading.undated is None and source.url is None:
-        reading.undated = modified_day(source.path)
-    return reading
+        output.notes += source.file.notes
+        source.file.notes = output.notes
+    if output.undated is None and source.url is None:
+        output.undated = modified_day(source.path)
+    return output
 
 
 def connector_named(kind: str) -> Connector:
@@ -82,14 +82,14 @@ def connector_named(kind: str) -> Connector:
 
 def _detected(source: Input, options: Options) -> Connector:
     connectors = [connector_named(kind) for kind in CONNECTORS.members]
-    best, surest = NO, None
+    best, chosen = NO, None
     for connector in connectors:
         asked = best < CERTAINLY and (connector.reads_urls or source.url is None)
-        if asked and (sureness := connector.recognises(source, options)) > best:
-            best, surest = sureness, connector
-    if surest is None:
+        if asked and (confidence := connector.recognises(source, options)) > best:
+            best, chosen = confidence, connector
+    if chosen is None:
         raise Unrecognised(_what_was_found(source, options, connectors) + _broken_plug_ins())
-    return surest
+    return chosen
 
 
 def _what_was_found(source: Input, options: Options, connectors: list[Connector]) -> str:

@@ -30,14 +30,14 @@ def looks_like_sql(text: str) -> bool:
     return _SQL.match(text, 0, 1 << 16) is not None
 
 
-def settle_dialect(reading: ConnectorOutput, options: Options, detect: Callable[[], str]) -> None:
-    """Gives a reading its context, and tells the user of a dialect that they did not choose."""
+def set_dialect(output: ConnectorOutput, options: Options, detect: Callable[[], str]) -> None:
+    """Gives the output its context, and tells the user of a dialect that they did not choose."""
     if options.dialect is not None:
-        reading.context = options.context()
+        output.context = options.context()
         return
     dialect = detect()
-    reading.context = options.context(dialect)
+    output.context = options.context(dialect)
     found = (
         f"Detected the {dialect} dialect" if dialect else "Read as generic SQL, since no dialect stood out"
     )
-    reading.notes.append(f"{found}. Pass --dialect to choose another.")
+    output.notes.append(f"{found}. Pass --dialect to choose another.")

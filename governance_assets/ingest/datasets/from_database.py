@@ -11,7 +11,7 @@ from governance_assets.ingest.databases import opening
 from governance_assets.ingest.databases.address import Address
 from governance_assets.ingest.databases.database import Database, Table, Unreadable
 from governance_assets.ingest.datasets.dataset import Dataset, DataTable, columns_of, quoted
-from governance_assets.ingest.datasets.text_types import Reading, cast_to, confirmed, inferred, retype
+from governance_assets.ingest.datasets.text_types import Conversion, cast_to, confirmed, inferred, retype
 
 _STAGED = "staged"
 _DECLARED = {
@@ -19,7 +19,7 @@ _DECLARED = {
     r"(numeric|decimal|real|float|double)\b[^[]*": [cast_to("DOUBLE")],
     "boolean": [cast_to("BOOLEAN")],
     "date": [cast_to("DATE")],
-    r"timestamp.* with time zone": [Reading(None, "TRY_CAST({} AS TIMESTAMPTZ)::TIMESTAMP")],
+    r"timestamp.* with time zone": [Conversion(None, "TRY_CAST({} AS TIMESTAMPTZ)::TIMESTAMP")],
     r"(timestamp|datetime)\b[^[]*": [cast_to("TIMESTAMP")],
     r"time(\(\d\))?( without time zone)?": [cast_to("TIME")],
 }
@@ -56,7 +56,7 @@ def _stage(connection: duckdb.DuckDBPyConnection, database: Database, table: Tab
         connection.unregister("batch")
 
 
-def _readings(connection: duckdb.DuckDBPyConnection, table: Table, engine: str) -> dict[str, Reading]:
+def _readings(connection: duckdb.DuckDBPyConnection, table: Table, engine: str) -> dict[str, Conversion]:
     if engine == "duckdb":
         return {}
     names = columns_of(connection, _STAGED)
@@ -67,15 +67,17 @@ def _readings(connection: duckdb.DuckDBPyConnection, table: Table, engine: str) 
         texts = {name for name, type in declared.items() if re.search("char|text|clob", type)}
         return {c: r for c, r in found.items() if c not in texts or re.search("DATE|TIME", r.cast)}
     possible = {
-        name: next((readings for pattern, readings in _DECLARED.items() if re.fullmatch(pattern, type)), [])
+        name: next(
+            (conversions for pattern, conversions in _DECLARED.items() if re.fullmatch(pattern, type)), []
+        )
         for name, type in declared.items()
     }
     # A column with no values has its declared type too.
     counts = ", ".join(f"count({quoted(name)})" for name in declared)
     filled = connection.execute(f"SELECT {counts} FROM {_STAGED}").fetchall()[0]
     empty = {
-        c: readings[0]
-        for (c, readings), n in zip(possible.items(), filled, strict=True)
-        if readings and not n
+        c: conversions[0]
+        for (c, conversions), n in zip(possible.items(), filled, strict=True)
+        if conversions and not n
     }
     return empty | confirmed(connection, _STAGED, possible)

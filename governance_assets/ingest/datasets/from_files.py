@@ -69,7 +69,7 @@ def _load(
             return _trimmed(connection, whole, unnamed)
         connection.execute(f"DROP TABLE IF EXISTS {staged}")
         if not rows or not _staged(connection, rows, staged):
-            rejects += _read_forgivingly(connection, table, staged)
+            rejects += _read_row_by_row(connection, table, staged)
         own = columns_of(connection, staged)
         if isinstance(table, Parquet):
             typed |= own.keys()
@@ -171,7 +171,7 @@ def _is_plain(table: Delimited) -> bool:
     return table.file.head(len(start)) == start and "\n---" not in start and "\n#" not in start
 
 
-def _read_forgivingly(connection: duckdb.DuckDBPyConnection, table: Table, staged: str) -> list[Reject]:
+def _read_row_by_row(connection: duckdb.DuckDBPyConnection, table: Table, staged: str) -> list[Reject]:
     rejects, known = [], list[str]()
     for batch in table.batches():
         rejects += [Reject(table.path, bad.line, bad.reason) for bad in batch.bad]

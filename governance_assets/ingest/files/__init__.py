@@ -1,1 +1,1 @@
-"""The one reader of users' files, as people and programs save them."""
+"""Reads users' files: compression, encodings, CSV, JSON, Parquet, workbooks, dates and numbers."""

@@ -1,4 +1,4 @@
-"""A file's bytes, unpacked if its first bytes say that it is compressed."""
+"""A file's bytes, unpacked by xopen or zipfile, within the limits on size."""
 
 import io
 import os

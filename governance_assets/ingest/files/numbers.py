@@ -13,17 +13,17 @@ _GROUPING = {".": r"[,\s']", ",": r"[.\s']"}
 
 def typed_numbers(columns: Mapping[str, pl.Series], separator: str) -> dict[str, pl.Series]:
     """The columns that are numbers throughout. One that is ambiguous, as `1,234` is, follows the others."""
-    typed, readings = {}, {}
+    typed, candidates = {}, {}
     for name, text in columns.items():
         if not text.count():
             continue
         if text.str.to_lowercase().is_in(["true", "false"]).all():
             typed[name] = text.str.to_lowercase() == "true"
-        elif _readings(text.drop_nulls().head(20)):
-            readings[name] = _readings(text)
-    marks = {mark for found in readings.values() if len(found) == 1 for mark in found}
+        elif _by_decimal_mark(text.drop_nulls().head(20)):
+            candidates[name] = _by_decimal_mark(text)
+    marks = {mark for found in candidates.values() if len(found) == 1 for mark in found}
     usual = marks.pop() if len(marks) == 1 else "." if separator == "," else None
-    for name, found in readings.items():
+    for name, found in candidates.items():
         numbers = list(found.values())
         if len(numbers) == 1 or (numbers and numbers[0].equals(numbers[1])):
             typed[name] = numbers[0]
@@ -32,20 +32,20 @@ def typed_numbers(columns: Mapping[str, pl.Series], separator: str) -> dict[str,
     return typed
 
 
-def _readings(text: pl.Series) -> dict[str, pl.Series]:
+def _by_decimal_mark(text: pl.Series) -> dict[str, pl.Series]:
     """What the column means under each decimal mark that it allows."""
     text = (
         text.str.normalize("NFKC")
         .str.replace("\u2212", "-", literal=True)
         .str.replace(r"^\(([0-9][0-9.,]*)\)$|^([0-9][0-9.,]*)-$", "-$1$2")
     )
-    readings = {}
+    candidates = {}
     for mark, group in _GROUPING.items():
         if mark == "." and text.str.contains(_REAL).all():
-            readings[mark] = _cast(text)
+            candidates[mark] = _cast(text)
         elif text.str.contains(rf"^({_WHOLE}|{_GROUPED % group})([{mark}][0-9]+)?$").all():
-            readings[mark] = _cast(text.str.replace_all(group, "").str.replace(mark, ".", literal=True))
-    return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
+            candidates[mark] = _cast(text.str.replace_all(group, "").str.replace(mark, ".", literal=True))
+    return {mark: numbers for mark, numbers in candidates.items() if numbers is not None}
 
 
 def _cast(text: pl.Series) -> pl.Series | None:

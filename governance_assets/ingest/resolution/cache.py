@@ -1,6 +1,6 @@
-"""The facts that the last linking worked out, each set under a hash of all that it depends on.
+"""Caches the results of name resolution, each under a hash of all that it depends on.
 
-It only saves time. If it is lost, or the code that made it has changed, linking works everything out again.
+It only saves time. If it is lost, or the code that made it has changed, everything is resolved again.
 """
 
 import json
@@ -39,15 +39,15 @@ class ResolutionCache:
 
     def value(self, inputs: Sequence[object], work: Callable[[], Any]) -> Any:
         """Anything that JSON can hold, but None."""
-        known = self.recall(inputs)
-        self.remember(inputs, value := work() if known is None else known)
+        known = self.get(inputs)
+        self.put(inputs, value := work() if known is None else known)
         return value
 
-    def recall(self, inputs: Sequence[object]) -> Any:
+    def get(self, inputs: Sequence[object]) -> Any:
         texts = self._old.filter(inputs=_key(inputs))["properties"]
         return json.loads(texts[0]) if len(texts) else None
 
-    def remember(self, inputs: Sequence[object], value: Any) -> None:
+    def put(self, inputs: Sequence[object], value: Any) -> None:
         self._used.append(
             pl.DataFrame([(_key(inputs), "", "", "", "", json.dumps(value))], _ENTRIES, orient="row")
         )
@@ -64,7 +64,7 @@ class ResolutionCache:
         self._used.append(keys.join(known, "inputs", maintain_order="left_right"))
         return self._used[-1].drop("inputs")
 
-    def keep(self) -> None:
+    def save(self) -> None:
         """Only what was used stays, so nothing outlives its source. Commit the manifest after it."""
         self._manifest.cache = self._store.write(CACHE_FILE, pl.concat([self._old.clear(), *self._used]))
 

@@ -1,4 +1,4 @@
-"""The logs' people, and who ran which query on which day."""
+"""The Person nodes of the logs, and the ISSUED edges: who ran which query on which day."""
 
 from collections.abc import Sequence
 from datetime import date

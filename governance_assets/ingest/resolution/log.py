@@ -1,4 +1,4 @@
-"""All logs as one: each execution once, and each statement in each place where it ran."""
+"""Merges all query logs: each execution once, and each statement once for each schema it ran in."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import polars as pl
 
 from governance_assets.ingest.resolution.assets import query_uid
-from governance_assets.ingest.store.named_tables import Named
+from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
@@ -16,19 +16,19 @@ _PLACE = ["statement", "database", "schema"]
 
 
 @dataclass(frozen=True)
-class Issued:
+class LoggedStatement:
     """A statement in the place where it ran."""
 
     query: str
     text: str
-    plan: str
-    named: Named
+    parsed_json: str
+    named: NamedTables
     context: Context
     succeeded: bool
 
     @cached_property
     def parsed(self) -> Parsed:
-        return Parsed.from_json(self.plan)
+        return Parsed.from_json(self.parsed_json)
 
 
 class Log:
@@ -47,13 +47,15 @@ class Log:
         self._places = places.lazy().select("issued", *_PLACE)
         self.executions = distinct
         """They are read when they are used, so use them under the writer's lock."""
-        named, context_of = cache(Named.from_json), cache(Context)
+        named, context_of = cache(NamedTables.from_json), cache(Context)
         self.issued = []
         for row in places.iter_rows(named=True):
             context = context_of(row["dialect"], row["database"], row["schema"])
             uid = query_uid(row["fingerprint"], context)
             self.issued.append(
-                Issued(uid, row["text"], row["parsed"], named(row["named"]), context, row["succeeded"])
+                LoggedStatement(
+                    uid, row["text"], row["parsed"], named(row["named"]), context, row["succeeded"]
+                )
             )
 
     def with_places(self, executions: pl.LazyFrame) -> pl.LazyFrame:

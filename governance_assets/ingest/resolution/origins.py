@@ -1,4 +1,4 @@
-"""The origins of facts that another home linked. No source here holds them, so linking leaves them alone."""
+"""Tells facts resolved in this home from imported ones, which name resolution must leave alone."""
 
 import re
 
@@ -6,22 +6,22 @@ import polars as pl
 
 from governance_assets.graph.facts import IS_NODE
 from governance_assets.graph.journal import Journal
-from governance_assets.ingest.resolution.source_facts import Written
+from governance_assets.ingest.resolution.source_facts import SourceRecords
 
-_LINKED, _MARK = "^(source|usage):", " @[0-9a-f]{8}$"
+_RESOLVED, _MARK = "^(source|usage):", " @[0-9a-f]{8}$"
 IS_IMPORTED = pl.col("origin").str.contains(_MARK)
-IS_LINKED_HERE = pl.col("origin").str.contains(_LINKED) & ~IS_IMPORTED
+IS_RESOLVED_HERE = pl.col("origin").str.contains(_RESOLVED) & ~IS_IMPORTED
 
 
 def imported_origin(origin: str, home: str) -> str:
     """Stewards and specs keep theirs, so that decisions can be undone here, and results renewed."""
-    return f"{origin} @{home[:8]}" if re.match(_LINKED, origin) and not re.search(_MARK, origin) else origin
+    return f"{origin} @{home[:8]}" if re.match(_RESOLVED, origin) and not re.search(_MARK, origin) else origin
 
 
-def imported_catalogues(journal: Journal) -> list[Written]:
+def imported_catalogues(journal: Journal) -> list[SourceRecords]:
     if not any(re.search(_MARK, origin) for origin in journal.latest()):
         return []
     is_asset = IS_NODE & pl.col("label").is_in(["Table", "Column"])
     facts = journal.asserted(IS_IMPORTED & pl.col("origin").str.starts_with("source:") & is_asset)
     records = facts.with_columns(record=pl.lit(""), at=pl.lit(None, pl.Datetime))
-    return [Written(part) for _, part in records.sort("origin").group_by("origin", maintain_order=True)]
+    return [SourceRecords(part) for _, part in records.sort("origin").group_by("origin", maintain_order=True)]

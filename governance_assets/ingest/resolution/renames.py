@@ -1,4 +1,4 @@
-"""When a table turns out to have another name, what stewards said of it follows."""
+"""Moves stewards' edits to a table's new name, as when `orders` turns out to be `sales.orders`."""
 
 from collections.abc import Iterable, Iterator
 

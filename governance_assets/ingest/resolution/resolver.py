@@ -1,4 +1,4 @@
-"""The whole store, read against the catalogue that it adds up to."""
+"""Builds the catalogue from all sources, and the facts of each origin under its names."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import astuple
@@ -12,12 +12,17 @@ from governance_assets.graph.facts import merged
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.cache import ResolutionCache
-from governance_assets.ingest.resolution.imported import imported_catalogues
 from governance_assets.ingest.resolution.issued import issued_facts
 from governance_assets.ingest.resolution.log import Log
+from governance_assets.ingest.resolution.origins import imported_catalogues
 from governance_assets.ingest.resolution.run_facts import run_facts
 from governance_assets.ingest.resolution.runs import Runs
-from governance_assets.ingest.resolution.source_facts import Names, Written, resolve_definitions, source_facts
+from governance_assets.ingest.resolution.source_facts import (
+    Names,
+    SourceRecords,
+    resolve_definitions,
+    source_facts,
+)
 from governance_assets.ingest.resolution.usage_facts import usage_facts
 from governance_assets.ingest.store.events import events_in
 from governance_assets.ingest.store.source_store import EXECUTIONS, RECORDS, Manifest, Store
@@ -36,7 +41,7 @@ class Resolution:
         self.log_files = [file for source in sources.values() for file in source.executions]
         self._event_files = [file for source in sources.values() for file in source.lineage]
         self._written = {
-            name: Written(store.scan(s.records, RECORDS).collect())
+            name: SourceRecords(store.scan(s.records, RECORDS).collect())
             for name, s in sources.items()
             if s.records
         }
@@ -73,7 +78,7 @@ class Resolution:
         """By origin. Of the logs' ISSUED edges, only those on these days."""
         facts = {}
         for name, written in self._written.items():
-            progress(f"Linking {name}", 0, 0)
+            progress(f"Resolving {name}", 0, 0)
             # A view that reads itself was resolved before the catalogue had its columns.
             views = [self._usages[id(definition)] for definition in written.definitions]
             inputs = (
@@ -105,7 +110,7 @@ class Resolution:
         return {"used": sorted(used), "last_parts": sorted(self._runs.last_parts())}
 
 
-def _listed(sources: Iterable[Written]) -> dict[TableName, list[ColumnName]]:
+def _listed(sources: Iterable[SourceRecords]) -> dict[TableName, list[ColumnName]]:
     listed: dict[TableName, list[ColumnName]] = {}
     for source in sources:
         for table, columns in source.listed.items():

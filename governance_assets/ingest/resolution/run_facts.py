@@ -10,7 +10,7 @@ import polars as pl
 from governance_assets.graph.facts import digest, node_uid
 from governance_assets.ingest.resolution.assets import query_uid
 from governance_assets.ingest.resolution.dataset_facts import DatasetFacts
-from governance_assets.ingest.resolution.runs import Runs, Story
+from governance_assets.ingest.resolution.runs import RunHistory, Runs
 from governance_assets.ingest.store.events import Flow, Job, Sql
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.names import TableName
@@ -27,25 +27,28 @@ class _Derivation:
     first_at: datetime
     last_at: datetime
     runs: dict[str, None] = field(default_factory=dict)
-    ways: set[tuple[str, str, bool]] = field(default_factory=set)
+    transformations: set[tuple[str, str, bool]] = field(default_factory=set)
 
     def properties(self) -> dict[str, Any]:
-        transformations = sorted({kind for kind, _, _ in self.ways if kind})
+        kinds = sorted({kind for kind, _, _ in self.transformations if kind})
         return {
             "first_at": self.first_at,
             "last_at": self.last_at,
             "runs": len(self.runs),
             "last_run": next(reversed(self.runs), None),
-            "expression": "; ".join(sorted({text for _, text, _ in self.ways if text}))[:20_000] or None,
-            "transformations": transformations or None,
-            "masking": all(masking for _, _, masking in self.ways) if self.ways else None,
+            "expression": "; ".join(sorted({text for _, text, _ in self.transformations if text}))[:20_000]
+            or None,
+            "transformations": kinds or None,
+            "masking": all(masking for _, _, masking in self.transformations)
+            if self.transformations
+            else None,
         }
 
 
 def run_facts(runs: Runs, catalogue: Catalogue) -> pl.DataFrame:
     facts = _RunFacts(catalogue, runs)
-    for story in runs.stories:
-        facts.tell(story)
+    for history in runs.histories:
+        facts.add_run(history)
     for (target, source, via), derivation in facts.derivations.items():
         facts.edge(target, "DERIVED_FROM", source, {"via": via}, **derivation.properties())
     for (job, column), clauses in facts.clauses.items():
@@ -61,26 +64,26 @@ class _RunFacts(DatasetFacts):
         self.derivations: dict[tuple[str, str, str], _Derivation] = {}
         self.clauses: dict[tuple[str, str], set[str]] = defaultdict(set)
 
-    def tell(self, story: Story) -> None:
-        jobs = [self._job(event.job) for event in story.events if event.job]
+    def add_run(self, history: RunHistory) -> None:
+        jobs = [self._job(event.job) for event in history.events if event.job]
         job = jobs[-1] if jobs else ""
-        run = self._run(story, job) if story.state else ""
-        if story.failed:
+        run = self._run(history, job) if history.state else ""
+        if history.failed:
             return
-        for event in story.events:
+        for event in history.events:
             for address, dataset in event.datasets.items():
                 self.describe(address, dataset)
-        read, written = self._accesses(story, job, run)
-        flows = [flow for event in story.events for flow in event.flows]
+        read, written = self._accesses(history, job, run)
+        flows = [flow for event in history.events for flow in event.flows]
         for flow in flows:
-            self._flow(flow, story, job, run)
+            self._flow(flow, history, job, run)
         # With several outputs, an input feeds only those whose own lineage does not rule it out.
         explained = {flow.target for flow in flows} if len(written) > 1 else set()
         for target in written - explained:
             for source in read:
-                self._derive(self.asset(target), self.asset(source), story, job, run)
+                self._derive(self.asset(target), self.asset(source), history, job, run)
         filled = self.tables.get(next(iter(written))) if len(written) == 1 and not flows else None
-        for sql in story.statements:
+        for sql in history.statements:
             self.edge(run or job, "RAN", self._query(sql, filled))
 
     def _job(self, job: Job) -> str:
@@ -89,8 +92,8 @@ class _RunFacts(DatasetFacts):
         self.tag_and_own(uid, job.tags, job.owners)
         return uid
 
-    def _run(self, story: Story, job: str) -> str:
-        said = [event.run for event in story.events if event.run]
+    def _run(self, history: RunHistory, job: str) -> str:
+        said = [event.run for event in history.events if event.run]
         uid = self.named("Run", said[0].id)
         for run in said:
             self.node("Run", uid, **{f"metric_{name}": value for name, value in run.metrics.items()})
@@ -101,15 +104,15 @@ class _RunFacts(DatasetFacts):
             if run.parent_job and (parent := self._job(run.parent_job)) != job:
                 self.edge(job, "PART_OF", parent)
         configuration = {key: value for run in said for key, value in run.configuration.items()}
-        times = {"started_at": story.started_at, "ended_at": story.ended_at, "at": story.at}
-        self.node("Run", uid, state=story.state, configuration=configuration or None, **times)
+        times = {"started_at": history.started_at, "ended_at": history.ended_at, "at": history.at}
+        self.node("Run", uid, state=history.state, configuration=configuration or None, **times)
         self.edge(uid, "PART_OF", job)
         return uid
 
-    def _accesses(self, story: Story, job: str, run: str) -> tuple[set[str], set[str]]:
+    def _accesses(self, history: RunHistory, job: str, run: str) -> tuple[set[str], set[str]]:
         """Returns the addresses that were read, and those that were filled."""
         found: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
-        for event in story.events:
+        for event in history.events:
             for verb, accesses in (("READS", event.inputs), ("WRITES", event.outputs)):
                 for address, access in accesses.items():
                     change = {"change": access.change} if access.change else {}
@@ -122,9 +125,9 @@ class _RunFacts(DatasetFacts):
             uid = self.asset(address)
             self.edge(job, verb, uid)
             if run:
-                self.edge(run, verb, uid, **properties | {"at": story.at})
-            if verb == "WRITES" and story.state == "COMPLETE":
-                last = properties | {"at": story.at, "by": run}
+                self.edge(run, verb, uid, **properties | {"at": history.at})
+            if verb == "WRITES" and history.state == "COMPLETE":
+                last = properties | {"at": history.at, "by": run}
                 self._supersede(self.label(address), uid, "written_", last)
         return (
             {address for verb, address in found if verb == "READS"},
@@ -142,9 +145,9 @@ class _RunFacts(DatasetFacts):
             del properties[name]
         properties |= {prefix + name: value for name, value in values.items()}
 
-    def _flow(self, flow: Flow, story: Story, job: str, run: str) -> None:
+    def _flow(self, flow: Flow, history: RunHistory, job: str, run: str) -> None:
         source, target = self.asset(flow.source), self.asset(flow.target)
-        self._derive(target, source, story, job, run)
+        self._derive(target, source, history, job, run)
         if flow.source_field is None:
             return
         column = self.asset(flow.source, flow.source_field)
@@ -152,14 +155,18 @@ class _RunFacts(DatasetFacts):
         if flow.target_field is None or (kind == "INDIRECT" and subtype != "CONDITIONAL"):
             if job:
                 self.clauses[job, column].add(_CLAUSES.get(subtype, "where"))
-        elif derivation := self._derive(self.asset(flow.target, flow.target_field), column, story, job, run):
-            derivation.ways.add((flow.transformation or "", flow.expression or "", flow.masking))
+        elif derivation := self._derive(
+            self.asset(flow.target, flow.target_field), column, history, job, run
+        ):
+            derivation.transformations.add((flow.transformation or "", flow.expression or "", flow.masking))
 
-    def _derive(self, target: str, source: str, story: Story, job: str, run: str) -> _Derivation | None:
+    def _derive(
+        self, target: str, source: str, history: RunHistory, job: str, run: str
+    ) -> _Derivation | None:
         if target == source:
             return None
-        derivation = self.derivations.setdefault((target, source, job), _Derivation(story.at, story.at))
-        derivation.last_at = story.at
+        derivation = self.derivations.setdefault((target, source, job), _Derivation(history.at, history.at))
+        derivation.last_at = history.at
         if run:
             derivation.runs[run] = None
         return derivation

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 
 from governance_assets.ingest.store.events import Event, Sql
-from governance_assets.ingest.store.named_tables import Named
+from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.sql.catalogue import NOWHERE, Context
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
@@ -18,7 +18,7 @@ _STATES = ("START", "RUNNING", "OTHER", "COMPLETE", "ABORT", "FAIL")
 
 
 @dataclass(frozen=True)
-class Story:
+class RunHistory:
     """The events of one run in their order, or a single event that belongs to no run."""
 
     events: list[Event]
@@ -51,22 +51,24 @@ class Runs:
             for address, dataset in event.datasets.items():
                 if dataset.table:
                     self.tables[address] = TableName.from_uid(dataset.table, dataset.name)
-        alone = (Story([event]) for event in ordered if not event.run)
-        self.stories = sorted([*alone, *map(_story, by_run.values())], key=lambda story: story.at)
+        alone = (RunHistory([event]) for event in ordered if not event.run)
+        self.histories = sorted([*alone, *map(_history, by_run.values())], key=lambda history: history.at)
         self.parsed = cache(Parsed.from_json)
 
     def names(self) -> Iterator[tuple[TableName, Context]]:
         """The tables that are in use, as written."""
-        sound = [story for story in self.stories if not story.failed]
-        addresses = {address for story in sound for event in story.events for address in event.datasets}
+        sound = [history for history in self.histories if not history.failed]
+        addresses = {address for history in sound for event in history.events for address in event.datasets}
         yield from ((self.tables[address], NOWHERE) for address in addresses if address in self.tables)
-        for sql in {sql for story in sound for sql in story.statements}:
+        for sql in {sql for history in sound for sql in history.statements}:
             yield from ((name, Context(*sql.context)) for name in self.parsed(sql.parsed).tables)
 
     def last_parts(self) -> set[str]:
         """Of every table that is named, also by a run that failed."""
-        plans = {sql.parsed for story in self.stories for sql in story.statements}
-        in_sql = {part for plan in plans for part in Named.of(self.parsed(plan)).last_parts}
+        parses = {sql.parsed for history in self.histories for sql in history.statements}
+        in_sql = {
+            part for parsed_json in parses for part in NamedTables.of(self.parsed(parsed_json)).last_parts
+        }
         return in_sql | {name.last_part for name in self.tables.values()}
 
 
@@ -74,8 +76,8 @@ def _state(event: Event) -> str:
     return event.run.state if event.run else "OTHER"
 
 
-def _story(events: list[Event]) -> Story:
-    """A COMPLETE after a failure mends nothing. Only a new START does: a retry under the same id."""
+def _history(events: list[Event]) -> RunHistory:
+    """A COMPLETE after a failure does not undo it. Only a new START does: a retry under the same id."""
     first, failed = 0, False
     for index, event in enumerate(events):
         if failed and _state(event) == "START":
@@ -85,5 +87,5 @@ def _story(events: list[Event]) -> Story:
     endings = [event for event in events if _state(event) in (_FAILURES if failed else ("COMPLETE",))]
     started_at = next((event.at for event in events if _state(event) == "START"), None)
     if endings:
-        return Story(events, _state(endings[-1]), started_at, endings[-1].at)
-    return Story(events, "RUNNING", started_at)
+        return RunHistory(events, _state(endings[-1]), started_at, endings[-1].at)
+    return RunHistory(events, "RUNNING", started_at)

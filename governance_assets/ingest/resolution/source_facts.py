@@ -9,7 +9,7 @@ import polars as pl
 from governance_assets.graph.facts import IS_NODE, decode, digest, merged
 from governance_assets.ingest.resolution.assets import AssetFacts, query_uid
 from governance_assets.ingest.store.connector_output import MENTION
-from governance_assets.ingest.store.named_tables import Named
+from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.ingest.store.records import IS_DEFINITION, StoredDefinition, definitions_in
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import ColumnName, TableName, loosely
@@ -17,7 +17,7 @@ from governance_assets.sql.resolve import resolve_definition
 from governance_assets.sql.usage import Usage
 
 
-class Written:
+class SourceRecords:
     """What a source said, before any name is resolved."""
 
     def __init__(self, records: pl.DataFrame) -> None:
@@ -55,7 +55,7 @@ class Written:
             *(loosely(key) for name in names for key in name.keys[-2:]),
             *(table.last_part for table in {column.table for column in self.columns.values()} if table.keys),
             *(one.table.last_part for one in self.definitions),
-            *(part for one in self.definitions for part in Named.of(one.parsed).last_parts),
+            *(part for one in self.definitions for part in NamedTables.of(one.parsed).last_parts),
         }
 
     def uids_of(self, label: str) -> list[str]:
@@ -127,7 +127,7 @@ class Names:
 
 
 def source_facts(
-    written: Written, usages: Mapping[int, Usage], catalogue: Catalogue, names: Names
+    written: SourceRecords, usages: Mapping[int, Usage], catalogue: Catalogue, names: Names
 ) -> pl.DataFrame:
     """`usages` holds what each definition does, by its `id`."""
     facts = AssetFacts(catalogue)

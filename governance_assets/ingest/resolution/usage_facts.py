@@ -10,7 +10,7 @@ from governance_assets.graph.facts import IDENTITY
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.assets import AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache, Row
-from governance_assets.ingest.resolution.log import Issued, Log
+from governance_assets.ingest.resolution.log import Log, LoggedStatement
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import TableName
 from governance_assets.sql.resolve import resolve
@@ -19,7 +19,7 @@ from governance_assets.sql.usage import NO_TEMPORARIES, Usage
 
 def usage_facts(log: Log, catalogue: Catalogue, cache: ResolutionCache, progress: Progress) -> pl.DataFrame:
     in_sessions = _resolve_in_sessions(log, catalogue)
-    spellings: dict[str, list[Issued]] = defaultdict(list)
+    spellings: dict[str, list[LoggedStatement]] = defaultdict(list)
     usages: dict[str, list[Usage]] = defaultdict(list)
     for index, one in enumerate(log.issued):
         spellings[one.query].append(one)
@@ -27,18 +27,18 @@ def usage_facts(log: Log, catalogue: Catalogue, cache: ResolutionCache, progress
     queries = [(alike[0], any(one.succeeded for one in alike)) for alike in spellings.values()]
 
     def facts_of(index: int) -> list[Row]:
-        progress("Linking queries", index, len(queries))
+        progress("Resolving queries", index, len(queries))
         first, succeeded = queries[index]
         return _of_query(first, succeeded, usages[first.query], catalogue)
 
-    def inputs_of(first: Issued, succeeded: bool) -> tuple[object, ...] | None:
-        """What a query does with a temporary table depends on other queries, so that is never remembered."""
-        own = (first.query, first.text, first.plan, first.context, succeeded)
+    def inputs_of(first: LoggedStatement, succeeded: bool) -> tuple[object, ...] | None:
+        """What a query does with a temporary table depends on other queries, so that is never cached."""
+        own = (first.query, first.text, first.parsed_json, first.context, succeeded)
         return None if usages[first.query] else (*own, *map(catalogue.version, first.named.last_parts))
 
     inputs = [inputs_of(*query) for query in queries]
     facts = cache.many(inputs, facts_of)
-    progress("Linking queries", len(queries), len(queries))
+    progress("Resolving queries", len(queries), len(queries))
     is_join = pl.col("label") == "JOINS"
     joins = facts.filter(is_join).group_by(IDENTITY).agg(queries=pl.len())
     counted = joins.select(*IDENTITY, properties=pl.struct("queries").struct.json_encode())
@@ -46,7 +46,7 @@ def usage_facts(log: Log, catalogue: Catalogue, cache: ResolutionCache, progress
 
 
 def _of_query(
-    first: Issued, succeeded: bool, in_sessions: Sequence[Usage], catalogue: Catalogue
+    first: LoggedStatement, succeeded: bool, in_sessions: Sequence[Usage], catalogue: Catalogue
 ) -> list[Row]:
     usage = _united(in_sessions or [resolve(first.parsed, catalogue, first.context)])
     if not succeeded:

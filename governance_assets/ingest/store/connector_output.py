@@ -40,7 +40,7 @@ class Reject:
 
 @dataclass(frozen=True)
 class Definition:
-    """A query that defines a table, such as the body of a view. Its lineage is found on linking."""
+    """A query that defines a table, such as the body of a view. Its lineage is found by name resolution."""
 
     table: TableName
     sql: str
@@ -82,7 +82,7 @@ class Record(Facts):
 
 
 def asset_uid(name: str) -> str:
-    """Stands for the table or column that a person named, until linking finds out which."""
+    """Stands for the table or column that a person named, until name resolution finds out which."""
     return "asset:" + ".".join(TableName.parse(name).keys)
 
 

@@ -1,4 +1,4 @@
-"""What a lineage event said, rid of literals and secrets. Its meaning depends on the run's other events."""
+"""The stored form of an OpenLineage event, without literals and secrets."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""A log's rows, made fit to keep: each gets an identity, and its text gives way to a parsed statement."""
+"""Prepares a log's rows for storage: each gets an id, and its SQL is replaced by a parsed statement."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from governance_assets.graph.writer import Progress
 from governance_assets.ingest.store import connector_output, source_store
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 from governance_assets.ingest.store.literals import SEEN
-from governance_assets.ingest.store.named_tables import Named
+from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.ingest.store.source_store import USER_KEY
 from governance_assets.sql.parse import parse
 from governance_assets.sql.skeletons import Form, Skeletons
@@ -52,7 +52,7 @@ class Statements:
         statement = digest(dialect, form.text)
         if statement not in self.known and statement not in self._not_sql:
             if (parsed := parse(sql, dialect)).is_sql:
-                stored = (form.text, parsed.to_json(), Named.of(parsed).to_json())
+                stored = (form.text, parsed.to_json(), NamedTables.of(parsed).to_json())
                 self.known[statement] = (statement, form.fingerprint, dialect, *stored)
             else:
                 self._not_sql.add(statement)

@@ -1,4 +1,4 @@
-"""Keeps out a record whose label is an edge type already, or the reverse, which no graph could take."""
+"""Rejects a record that uses an edge type as a label or the reverse, which graph servers refuse."""
 
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from governance_assets.ingest.store.source_store import RECORDS, Store
 _CORE = dict.fromkeys(CORE_LABELS, True) | dict.fromkeys(CORE_EDGE_TYPES, False)
 
 
-class Vocabulary:
+class LabelClashes:
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -27,16 +27,16 @@ class Vocabulary:
         used = pl.concat([frame.select("label", node=IS_NODE) for frame in frames]).unique().collect()
         return dict(used.iter_rows()) | _CORE
 
-    def screen(self, reading: ConnectorOutput) -> None:
+    def reject_clashing(self, output: ConnectorOutput) -> None:
         """Moves the records that clash to the rejects."""
         kept = []
-        for record in reading.records:
+        for record in output.records:
             if name := self._clash(record):
                 reason = f"`{name}` cannot be both a label and an edge type: rename one of them"
-                reading.rejects.append(Reject(record.line, record.place + reason))
+                output.rejects.append(Reject(record.line, record.place + reason))
             else:
                 kept.append(record)
-        reading.records = kept
+        output.records = kept
 
     def _clash(self, record: Record) -> str | None:
         names = [(name, is_label) for name, is_label in record.names() if _CORE.get(name) != is_label]

@@ -1,4 +1,4 @@
-"""What was loaded, and what was not."""
+"""Lists the loads and their rejects, for `governance sources` and `governance rejects`."""
 
 import os
 from collections.abc import Collection
@@ -30,7 +30,7 @@ def sources_named(manifest: Manifest, word: str) -> list[str]:
 
 
 def loads(home: Home) -> list[dict[str, Any]]:
-    """The last reading of each file or URL."""
+    """The last load of each file or URL."""
     return [
         {
             "source": name,

@@ -1,4 +1,4 @@
-"""The tables that a statement names. They are stored beside its plan, so that linking need not read that."""
+"""The tables that a statement names, stored beside its IR so that they can be read without it."""
 
 import json
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from governance_assets.sql.parse import Parsed
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedTables:
     tables: tuple[TableName, ...]
     creates_temporary: tuple[TableName, ...]
 

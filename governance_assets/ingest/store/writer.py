@@ -1,4 +1,4 @@
-"""Takes readings into the store, and accounts for every record."""
+"""Adds connectors' output to the source store, and counts each record as loaded, duplicate or rejected."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,11 +14,11 @@ from governance_assets.graph.writer import Progress
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 from governance_assets.ingest.store.events import event_rows
 from governance_assets.ingest.store.executions import Statements, prepare_executions
+from governance_assets.ingest.store.label_clashes import LabelClashes
 from governance_assets.ingest.store.literals import add_occurrences, keep_common
 from governance_assets.ingest.store.records import record_rows
 from governance_assets.ingest.store.source_store import RECORDS, REJECTS, Load, Source, Store
 from governance_assets.ingest.store.suppression import Erased
-from governance_assets.ingest.store.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Prepared:
 
     location: str
     stamp: str
-    reading: ConnectorOutput
+    output: ConnectorOutput
     records: pl.DataFrame
     hashes: list[str]
     executions: pl.DataFrame
@@ -39,8 +39,8 @@ class Prepared:
         return len(self.hashes) + len(self.executions) + len(self.events)
 
 
-def _sifted(whole: Prepared, erased: Erased) -> Prepared:
-    reading, records = whole.reading, erased.facts(whole.records)
+def _without_erased(whole: Prepared, erased: Erased) -> Prepared:
+    output, records = whole.output, erased.facts(whole.records)
     emptied = set(whole.records["record"]) - set(records["record"])
     kept = replace(
         whole,
@@ -50,10 +50,10 @@ def _sifted(whole: Prepared, erased: Erased) -> Prepared:
         events=erased.events(whole.events),
         literals=erased.occurrences(whole.literals),
     )
-    reading.rejects = [replace(reject, reason=erased.scrubbed(reject.reason)) for reject in reading.rejects]
+    output.rejects = [replace(reject, reason=erased.scrubbed(reject.reason)) for reject in output.rejects]
     if skipped := whole.accepted - kept.accepted:
-        reading.skipped += skipped
-        reading.notes.append(f"Records skipped, since their person was erased: {skipped:,}.")
+        output.skipped += skipped
+        output.notes.append(f"Records skipped, since their person was erased: {skipped:,}.")
     return kept
 
 
@@ -64,7 +64,7 @@ class StoreWriter:
         self._store, self._progress = store, progress
         self.manifest = store.manifest()
         self._statements = Statements(store.statements(self.manifest.sources.values()))
-        self._vocabulary = Vocabulary(store)
+        self._label_clashes = LabelClashes(store)
         self._erased = Erased(store.home, self.manifest)
         self._events: set[str] | None = None
         self._values: list[pl.DataFrame] = []
@@ -78,13 +78,13 @@ class StoreWriter:
         names = (str(PurePosixPath(*parts[-n:])) for n in range(1, len(parts)))
         return next((name for name in names if name not in self.manifest.sources), location)
 
-    def prepare(self, location: str, reading: ConnectorOutput, stamp: str = "") -> Prepared:
-        executions, literals = prepare_executions(reading, self._statements, self._progress)
-        self._vocabulary.screen(reading)
-        records, hashes = record_rows(reading.records)
-        events = event_rows(reading.events)
-        prepared = Prepared(location, stamp, reading, records, hashes, executions, events, literals)
-        return _sifted(prepared, self._erased) if self._erased else prepared
+    def prepare(self, location: str, output: ConnectorOutput, stamp: str = "") -> Prepared:
+        executions, literals = prepare_executions(output, self._statements, self._progress)
+        self._label_clashes.reject_clashing(output)
+        records, hashes = record_rows(output.records)
+        events = event_rows(output.events)
+        prepared = Prepared(location, stamp, output, records, hashes, executions, events, literals)
+        return _without_erased(prepared, self._erased) if self._erased else prepared
 
     def add(self, name: str, inputs: Sequence[Prepared], *, named: bool, force: bool) -> list[Load]:
         """Adds inputs to one source. Its snapshots of each kind are replaced by theirs together."""
@@ -96,14 +96,14 @@ class StoreWriter:
         for one in inputs:
             new = set(one.hashes) - seen
             seen |= new
-            if new and not one.reading.snapshot:
+            if new and not one.output.snapshot:
                 self._store.append(source.events, "records", one.records.filter(pl.col("record").is_in(new)))
             files = list(source.executions)
             loaded = len(new) + self._add_executions(source, one.executions)
             if source.executions != files and len(one.literals):
                 self._values.append(add_occurrences(self._store, self.manifest, source, one.literals))
             loads.append(self._account(one, loaded + self._add_events(source, one.events)))
-            earlier = source.loads.get(one.location) if one.reading.offsets else None
+            earlier = source.loads.get(one.location) if one.output.offsets else None
             source.loads[one.location] = self._continued(earlier, loads[-1]) if earlier else loads[-1]
         if source.model_dump(exclude={"loads"}) != self.manifest.sources.get(name, Source()).model_dump(
             exclude={"loads"}
@@ -128,8 +128,8 @@ class StoreWriter:
         """Returns the kinds that were replaced."""
         by_kind: dict[str, list[pl.DataFrame]] = defaultdict(list)
         for one in inputs:
-            if one.reading.snapshot and (len(one.records) or one.reading.kind in source.snapshots):
-                by_kind[one.reading.kind].append(one.records)
+            if one.output.snapshot and (len(one.records) or one.output.kind in source.snapshots):
+                by_kind[one.output.kind].append(one.records)
         # A source that is one file holds what that file holds now, whatever kind it was before.
         whole = not source.named and any(one.accepted for one in inputs)
         replaced = [kind for kind in source.snapshots if kind in by_kind or whole]
@@ -194,18 +194,18 @@ class StoreWriter:
         return load.model_copy(update={**totals, "rejects": rejects})
 
     def _account(self, one: Prepared, loaded: int) -> Load:
-        rejects = sorted((one.location, reject.line, reject.reason) for reject in one.reading.rejects)
+        rejects = sorted((one.location, reject.line, reject.reason) for reject in one.output.rejects)
         return Load(
-            kind=one.reading.kind,
+            kind=one.output.kind,
             at=datetime.now(UTC),
             read=one.accepted + len(rejects),
             loaded=loaded,
             duplicates=one.accepted - loaded,
             rejected=len(rejects),
-            skipped=one.reading.skipped,
+            skipped=one.output.skipped,
             rejects=self._store.write("rejects", pl.DataFrame(rejects, REJECTS, orient="row"))
             if rejects
             else None,
             stamp=one.stamp,
-            offsets=one.reading.offsets,
+            offsets=one.output.offsets,
         )

@@ -1,4 +1,4 @@
-"""A place in a statement's tokens, with the few moves that reading DDL takes."""
+"""A cursor over a statement's tokens, for the DDL parser."""
 
 import re
 from collections.abc import Collection, Sequence

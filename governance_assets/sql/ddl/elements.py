@@ -1,4 +1,4 @@
-"""What stands between the parentheses of CREATE TABLE, or after ADD: a column or a constraint."""
+"""Parses one column or constraint of CREATE TABLE, or of ALTER TABLE ADD."""
 
 from collections.abc import Iterator, Sequence
 

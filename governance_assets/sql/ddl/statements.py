@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from governance_assets.sql.boundaries import defines_routine, tsql_starts
 from governance_assets.sql.ddl.cursor import Cursor
 from governance_assets.sql.dialects import detect_dialect
 from governance_assets.sql.script import Statement, split
 from governance_assets.sql.tokens import MYSQL, TSQL, Token, scan
+from governance_assets.sql.tsql_boundaries import defines_routine, tsql_starts
 
 _BANNERS = {
     "postgres": re.compile(r"^-- PostgreSQL database (?:cluster )?dump", re.MULTILINE),

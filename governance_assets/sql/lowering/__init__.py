@@ -1,1 +1,1 @@
-"""From sqlglot's syntax tree to a plan."""
+"""Lowers sqlglot's syntax tree to the IR. `fallbacks.best_ir` is the entry point."""

@@ -1,4 +1,4 @@
-"""INSERT, UPDATE, DELETE and MERGE."""
+"""Lowers INSERT, UPDATE, DELETE and MERGE."""
 
 from collections.abc import Iterable, Iterator
 
@@ -20,26 +20,26 @@ from governance_assets.sql.ir import (
     Table,
 )
 from governance_assets.sql.lowering.expressions import dotted, expression
+from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.lowering.outputs import output, outputs
 from governance_assets.sql.lowering.queries import clauses
 from governance_assets.sql.lowering.sources import FromClause
-from governance_assets.sql.lowering.state import Planner
 from governance_assets.sql.relation import loose
 from governance_assets.sql.tokens import TSQL
 
 
-def insert(node: exp.Expr, planner: Planner) -> Fill:
-    log = _output_target(node, planner)
+def insert(node: exp.Expr, lowerer: Lowerer) -> Fill:
+    log = _output_target(node, lowerer)
     into = node.this
     table = into.this if isinstance(into, exp.Schema) else into
-    columns = planner.names(into.expressions) if isinstance(into, exp.Schema) else ()
+    columns = lowerer.names(into.expressions) if isinstance(into, exp.Schema) else ()
     alias = table.args.get("alias") if table else None
-    columns = columns or (planner.names(alias.args.get("columns")) if alias else ())
+    columns = columns or (lowerer.names(alias.args.get("columns")) if alias else ())
     partition = node.args.get("partition") or (table and table.args.get("partition"))
     keys = partition.expressions if isinstance(partition, exp.Partition) else []
     if columns:
         columns += tuple(
-            n for n in planner.names(k for k in keys if isinstance(k, exp.Column)) if n not in columns
+            n for n in lowerer.names(k for k in keys if isinstance(k, exp.Column)) if n not in columns
         )
     rows = node.expression or node.args.get("source")
     conflict = node.args.get("conflict")
@@ -49,29 +49,29 @@ def insert(node: exp.Expr, planner: Planner) -> Fill:
             if column.table.lower() == rows.alias.lower():
                 column.set("table", exp.to_identifier(INCOMING))
     return Fill(
-        planner.table(table),
-        planner.query(rows) if rows else None,
+        lowerer.table(table),
+        lowerer.query(rows) if rows else None,
         columns,
         "by_name" if node.args.get("by_name") else "insert",
-        planner.names(key.this for key in keys if isinstance(key, exp.EQ)),
-        tuple(_assignments(conflict.expressions, planner)) if conflict else (),
-        _returning(node, planner),
-        planner.name(alias),
+        lowerer.names(key.this for key in keys if isinstance(key, exp.EQ)),
+        tuple(_assignments(conflict.expressions, lowerer)) if conflict else (),
+        _returning(node, lowerer),
+        lowerer.name(alias),
         log,
     )
 
 
-def multiple_inserts(node: exp.Expr, planner: Planner) -> Query:
+def multiple_inserts(node: exp.Expr, lowerer: Lowerer) -> Query:
     """Each INSERT reads the one source, which stands first in Hive and last in Oracle and Snowflake."""
-    shared = FromClause(planner)
+    shared = FromClause(lowerer)
     shared.add(node.args["source"])
     fills = []
     for branch in node.expressions:
         conditional = isinstance(branch, exp.ConditionalInsert)
-        fill = insert(branch.this if conditional else branch, planner)
+        fill = insert(branch.this if conditional else branch, lowerer)
         rows = fill.query if isinstance(fill.query, Select) else Select((Star(),))
         tests = (
-            [Clause("where", expression(branch.expression, planner))]
+            [Clause("where", expression(branch.expression, lowerer))]
             if conditional and branch.expression
             else []
         )
@@ -82,69 +82,69 @@ def multiple_inserts(node: exp.Expr, planner: Planner) -> Query:
     return Steps(tuple(fills))
 
 
-def update(node: exp.Expr, planner: Planner) -> Query:
-    clause = FromClause(planner)
+def update(node: exp.Expr, lowerer: Lowerer) -> Query:
+    clause = FromClause(lowerer)
     if source := node.args.get("from_"):
         clause.add(source)
     targets = _targets([node.this], clause)
-    return _change(node, clause, targets, tuple(_assignments(node.expressions, clause.planner)))
+    return _change(node, clause, targets, tuple(_assignments(node.expressions, clause.lowerer)))
 
 
-def delete(node: exp.Expr, planner: Planner) -> Query:
-    clause = FromClause(planner)
+def delete(node: exp.Expr, lowerer: Lowerer) -> Query:
+    clause = FromClause(lowerer)
     named, using = node.args.get("tables") or [], node.args.get("using") or []
     for source in (*([node.this] if named and node.this else []), *using):
         clause.add(source)
     return _change(node, clause, _targets(named or [node.this], clause)[: len(named) or 1], ())
 
 
-def merge(node: exp.Expr, planner: Planner) -> Query:
-    clause = FromClause(planner)
+def merge(node: exp.Expr, lowerer: Lowerer) -> Query:
+    clause = FromClause(lowerer)
     clause.add(node.this.this if isinstance(node.this, exp.Schema) else node.this)
     clause.add(node.args["using"])
-    clause.sources[-1] = clause.sources[-1]._replace(using=planner.names(node.args.get("using_cond")))
+    clause.sources[-1] = clause.sources[-1]._replace(using=lowerer.names(node.args.get("using_cond")))
     if condition := node.args.get("on"):
-        clause.clauses.append(Clause("join", expression(condition, planner)))
+        clause.clauses.append(Clause("join", expression(condition, lowerer)))
     assignments: list[Assignment] = []
     for when in node.args["whens"].expressions:
         action = when.args["then"]
         for test in filter(None, (when.args.get("condition"), action.args.get("where"))):
-            clause.clauses.append(Clause("where", expression(test, planner)))
+            clause.clauses.append(Clause("where", expression(test, lowerer)))
         if isinstance(action, exp.Insert):
-            assignments.append(_merged_row(action, planner))
+            assignments.append(_merged_row(action, lowerer))
         elif isinstance(action, exp.Update):
             items = action.args.get("expressions")
             if not items or isinstance(items, exp.Star) or isinstance(items[0], exp.Star):
                 assignments.append(Assignment((), Select((Star(),)), by_name=True, inserts=True))
             else:
-                assignments += _assignments(items, planner)
+                assignments += _assignments(items, lowerer)
     return _change(node, clause, (0,), tuple(assignments))
 
 
-def _merged_row(action: exp.Expr, planner: Planner) -> Assignment:
+def _merged_row(action: exp.Expr, lowerer: Lowerer) -> Assignment:
     first = _items(action.this)[0] if action.this and _items(action.this) else None
     if isinstance(first, exp.Anonymous) and first.name.upper() == "VALUES":
         # With no column list, some grammars take VALUES (...) for one.
         return Assignment(
-            (), Select(tuple(output(v, planner) for v in list(first.expressions))), inserts=True
+            (), Select(tuple(output(v, lowerer) for v in list(first.expressions))), inserts=True
         )
     if not action.expression:
         return Assignment((), Select((Star(),)), by_name=not isinstance(action.this, exp.Var), inserts=True)
-    columns = tuple(_assigned(column, planner) for column in _items(action.this)) if action.this else ()
-    row = Select(tuple(output(value, planner) for value in _items(action.expression)))
+    columns = tuple(_assigned(column, lowerer) for column in _items(action.this)) if action.this else ()
+    row = Select(tuple(output(value, lowerer) for value in _items(action.expression)))
     return Assignment(columns, row, inserts=True)
 
 
 def _change(
     node: exp.Expr, clause: FromClause, targets: tuple[int, ...], sets: tuple[Assignment, ...]
 ) -> Change:
-    planner = clause.planner
-    conditions = (*clause.clauses, *clauses(node, planner))
-    into = _output_target(node, planner)
-    return Change(tuple(clause.sources), targets, sets, conditions, _returning(node, planner), into)
+    lowerer = clause.lowerer
+    conditions = (*clause.clauses, *clauses(node, lowerer))
+    into = _output_target(node, lowerer)
+    return Change(tuple(clause.sources), targets, sets, conditions, _returning(node, lowerer), into)
 
 
-def _output_target(node: exp.Expr, planner: Planner) -> Fill | None:
+def _output_target(node: exp.Expr, lowerer: Lowerer) -> Fill | None:
     """Takes out the table of OUTPUT ... INTO, which `rewrites` put last in the list."""
     returning = node.args.get("returning")
     last = returning.expressions[-1] if returning and returning.expressions else None
@@ -152,14 +152,14 @@ def _output_target(node: exp.Expr, planner: Planner) -> Fill | None:
         return None
     table = last.pop().this.args["from_"].this
     columns = table.args["alias"].args.get("columns") if table.alias else None
-    return Fill(planner.table(table), None, planner.names(columns))
+    return Fill(lowerer.table(table), None, lowerer.names(columns))
 
 
 def _targets(nodes: list[exp.Expr], clause: FromClause) -> tuple[int, ...]:
     """Where the changed tables are among the sources. Those that FROM does not name are added."""
     found: list[int] = []
     for node in nodes:
-        parts = clause.planner.parts(node) if isinstance(node, exp.Table) and not node.alias else ()
+        parts = clause.lowerer.parts(node) if isinstance(node, exp.Table) and not node.alias else ()
         position = _position(parts, clause) if parts and not node.args.get("joins") else None
         if position is None:
             before = len(clause.sources)
@@ -187,26 +187,26 @@ def _position(parts: Names, clause: FromClause) -> int | None:
             return index
         aliased += [index] if same else []
     # T-SQL takes the table's one mention in FROM for the target, whatever its alias.
-    return aliased[0] if len(aliased) == 1 and clause.planner.dialect in TSQL else None
+    return aliased[0] if len(aliased) == 1 and clause.lowerer.dialect in TSQL else None
 
 
-def _assignments(items: Iterable[exp.Expr], planner: Planner) -> Iterator[Assignment]:
+def _assignments(items: Iterable[exp.Expr], lowerer: Lowerer) -> Iterator[Assignment]:
     for item in list(items):
         if not isinstance(item, exp.EQ):
             continue
-        columns = tuple(_assigned(column, planner) for column in _items(item.this))
+        columns = tuple(_assigned(column, lowerer) for column in _items(item.this))
         value = item.expression
         if len(columns) > 1 and isinstance(value, exp.Query):
-            yield Assignment(columns, planner.query(value))
+            yield Assignment(columns, lowerer.query(value))
         else:
             cells = _items(value) if len(columns) > 1 else [value]
-            yield Assignment(columns, Select(tuple(output(cell, planner) for cell in cells)))
+            yield Assignment(columns, Select(tuple(output(cell, lowerer) for cell in cells)))
 
 
-def _assigned(node: exp.Expr, planner: Planner) -> Names:
+def _assigned(node: exp.Expr, lowerer: Lowerer) -> Names:
     while isinstance(node, exp.Bracket):
         node = node.this
-    return dotted(node, planner) or ((planner.name(node),) if isinstance(node, exp.Identifier) else ())
+    return dotted(node, lowerer) or ((lowerer.name(node),) if isinstance(node, exp.Identifier) else ())
 
 
 def _items(node: exp.Expr) -> list[exp.Expr]:
@@ -217,8 +217,8 @@ def _items(node: exp.Expr) -> list[exp.Expr]:
     return [node.this if isinstance(node, exp.Paren) else node]
 
 
-def _returning(node: exp.Expr, planner: Planner) -> tuple[Output | Star, ...]:
+def _returning(node: exp.Expr, lowerer: Lowerer) -> tuple[Output | Star, ...]:
     returning = node.args.get("returning")
     return (
-        tuple(o for item in list(returning.expressions) for o in outputs(item, planner)) if returning else ()
+        tuple(o for item in list(returning.expressions) for o in outputs(item, lowerer)) if returning else ()
     )

@@ -1,4 +1,4 @@
-"""An expression as its operands, the calls around them, and how they are compared."""
+"""Lowers an expression to its operands, the calls around them, and their comparisons."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from governance_assets.sql.ir import (
     Reference,
     Select,
 )
-from governance_assets.sql.lowering.state import Planner
+from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.syntax import CALL, METHOD, UNKNOWN, written
 from governance_assets.sql.tokens import words
 
@@ -41,7 +41,7 @@ _SLOT_WORD = re.compile(r"__slot(\d+)__", re.IGNORECASE)
 _MAX_WRITTEN_DEPTH = 150
 
 
-def expression(node: exp.Expr, planner: Planner, *, with_text: bool = False) -> Expression:
+def expression(node: exp.Expr, lowerer: Lowerer, *, with_text: bool = False) -> Expression:
     """With `with_text`, the tree is used up."""
     operands: list[Reference | Nested] = []
     nodes: list[exp.Expr] = []
@@ -53,14 +53,14 @@ def expression(node: exp.Expr, planner: Planner, *, with_text: bool = False) -> 
         part, functions, depth = stack.pop()
         if type(part) in _LEAVES:
             continue
-        if (operand := _operand(part, functions, planner)) is not None:
-            if not (isinstance(operand, Reference) and _is_no_column(part, operand.parts, planner)):
+        if (operand := _operand(part, functions, lowerer)) is not None:
+            if not (isinstance(operand, Reference) and _is_no_column(part, operand.parts, lowerer)):
                 operands.append(operand)
                 nodes.append(part)
             continue
         if type(part) in _OPERATORS:
             comparing.append(part)
-        elif isinstance(part, exp.Func) and (name := called(part, planner)):
+        elif isinstance(part, exp.Func) and (name := called(part, lowerer)):
             calls[name] = None
             functions = (name, *functions[:_MAX_WRITTEN_DEPTH])
         elif isinstance(part, exp.Comprehension):
@@ -68,11 +68,11 @@ def expression(node: exp.Expr, planner: Planner, *, with_text: bool = False) -> 
         elif isinstance(part, exp.Lambda) and isinstance(part.this, exp.Literal):
             # In a function's arguments, sqlglot takes `doc -> 'key'` for a lambda.
             part.set("expressions", [exp.Column(this=name) for name in part.expressions])
-        elif planner.dialect == "duckdb" and type(part) is exp.Dot and type(part.expression) is exp.Anonymous:
+        elif lowerer.dialect == "duckdb" and type(part) is exp.Dot and type(part.expression) is exp.Anonymous:
             _reveal_receiver(part)
         deepest = max(deepest, depth)
         if isinstance(part, exp.Window):
-            stack += [(named, ("(key)", *functions), depth) for named in _named_windows(part, planner)]
+            stack += [(named, ("(key)", *functions), depth) for named in _named_windows(part, lowerer)]
         stack += [
             (child, _role(child) + functions, depth + 1) for child in part.iter_expressions(reverse=True)
         ]
@@ -81,7 +81,7 @@ def expression(node: exp.Expr, planner: Planner, *, with_text: bool = False) -> 
         operands = [o._replace(member=_member(n, node)) for o, n in zip(operands, nodes, strict=True)]
     text = ""
     if with_text and operands and nodes[0] is not node.unnest() and nodes[0] is not node:
-        text = _text(node, nodes, planner) if deepest < _MAX_WRITTEN_DEPTH else "..."
+        text = _text(node, nodes, lowerer) if deepest < _MAX_WRITTEN_DEPTH else "..."
     return Expression(tuple(operands), text, tuple(calls), comparisons, pairs)
 
 
@@ -97,7 +97,7 @@ def _role(node: exp.Expr) -> tuple[str, ...]:
     return ("(condition)",) if isinstance(parent, exp.If | exp.Case) and key == "this" else ()
 
 
-def dotted(node: exp.Expr, planner: Planner) -> Names:
+def dotted(node: exp.Expr, lowerer: Lowerer) -> Names:
     """The parts of a column's name, with any struct fields. Empty for anything else."""
     fields: list[exp.Expr] = []
     while isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier | exp.Star):
@@ -107,36 +107,36 @@ def dotted(node: exp.Expr, planner: Planner) -> Names:
             node = node.this
     if not isinstance(node, exp.Column):
         return ()
-    parts = planner.names([*node.parts, *reversed(fields)])
+    parts = lowerer.names([*node.parts, *reversed(fields)])
     return parts if all(parts) else ()
 
 
-def _operand(node: exp.Expr, functions: tuple[str, ...], planner: Planner) -> Reference | Nested | None:
+def _operand(node: exp.Expr, functions: tuple[str, ...], lowerer: Lowerer) -> Reference | Nested | None:
     if isinstance(node, exp.Column | exp.Dot):
-        parts = dotted(node, planner)
+        parts = dotted(node, lowerer)
         return Reference(parts, functions) if parts else None
     if isinstance(node, exp.Query | exp.Values):
-        return Nested(planner.query(node), functions, isinstance(node.parent, exp.Exists))
+        return Nested(lowerer.query(node), functions, isinstance(node.parent, exp.Exists))
     if isinstance(node, exp.PositionalColumn):
         return Reference((POSITION + node.name,), functions)
     if isinstance(node, exp.Star):
         return Reference(("*",), functions)
     if isinstance(node, exp.Table):
         is_model = node.arg_key == "this" and isinstance(node.parent, exp.Predict | exp.MLForecast)
-        return Nested(Select(()) if is_model else planner.query(node), functions)
+        return Nested(Select(()) if is_model else lowerer.query(node), functions)
     if isinstance(node, exp.Anonymous) and node.name.upper() == "VALUES" and node.find(exp.Identifier):
-        return Reference((INCOMING, planner.name(node.expressions[0])), functions)
+        return Reference((INCOMING, lowerer.name(node.expressions[0])), functions)
     return None
 
 
-def _is_no_column(node: exp.Expr, parts: Names, planner: Planner) -> bool:
+def _is_no_column(node: exp.Expr, parts: Names, lowerer: Lowerer) -> bool:
     if parts[-1] == "*":
         counted = node.parent.parent if isinstance(node.parent, exp.Distinct) else node.parent
         return isinstance(counted, exp.Count | exp.Dot)
     if len(parts) == 1 and parts[0].lower() in _NILADIC:
         return not node.this.args.get("quoted")
     if len(parts) == 1 and parts[0].lower() in _OF_HIERARCHIES:
-        return "CONNECT BY" in planner.text.upper()
+        return "CONNECT BY" in lowerer.text.upper()
     special = parts[0][0] in "@$" and not parts[0][1:].isdigit()
     return parts[-1] == UNKNOWN or special or (len(parts) > 1 and parts[-1].lower() == "nextval")
 
@@ -166,21 +166,21 @@ def _hide_loop_variable(loop: exp.Comprehension) -> None:
             column.replace(exp.Var(this=column.name))
 
 
-def called(node: exp.Func, planner: Planner) -> str:
+def called(node: exp.Func, lowerer: Lowerer) -> str:
     """A function's name as it was written, where sqlglot kept its place."""
     if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc):
         return node.name.lower().removeprefix(CALL).removeprefix(METHOD)
     start, end = node.meta.get("start"), node.meta.get("end")
-    if start is not None and end is not None and (name := planner.text[start : end + 1]).isidentifier():
+    if start is not None and end is not None and (name := lowerer.text[start : end + 1]).isidentifier():
         return name.lower()
     return "" if isinstance(node, _NOT_CALLS) else node.sql_name().lower()
 
 
-def _named_windows(window: exp.Expr, planner: Planner) -> Iterator[exp.Expr]:
+def _named_windows(window: exp.Expr, lowerer: Lowerer) -> Iterator[exp.Expr]:
     seen = set()
-    while (name := window.alias.lower()) in planner.windows and name not in seen:
+    while (name := window.alias.lower()) in lowerer.windows and name not in seen:
         seen.add(name)
-        window = planner.windows[name]
+        window = lowerer.windows[name]
         yield from window.copy().iter_expressions()
 
 
@@ -211,7 +211,7 @@ def _compared(
     return tuple(dict.fromkeys(comparisons)), tuple(pairs)
 
 
-def _text(root: exp.Expr, operands: list[exp.Expr], planner: Planner) -> str:
+def _text(root: exp.Expr, operands: list[exp.Expr], lowerer: Lowerer) -> str:
     for index, node in enumerate(operands):
         node.replace(exp.Column(this=exp.Identifier(this=f"__slot{index}__", quoted=False)))
-    return _SLOT_WORD.sub(rf"{SLOT}\1{SLOT}", written(root, planner.dialect).replace(SLOT, ""))
+    return _SLOT_WORD.sub(rf"{SLOT}\1{SLOT}", written(root, lowerer.dialect).replace(SLOT, ""))

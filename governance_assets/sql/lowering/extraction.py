@@ -1,11 +1,11 @@
-"""The statements that touch data, cut out of scripts, control flow and routines."""
+"""Extracts the statements that touch data from scripts, control flow and stored routines."""
 
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from governance_assets.sql.boundaries import begins_cte, defines_routine, tsql_starts
 from governance_assets.sql.tokens import TSQL, Token, closing, tag_at, words
+from governance_assets.sql.tsql_boundaries import begins_cte, defines_routine, tsql_starts
 
 QUERY_VERBS = frozenset({"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _DATA_VERBS = QUERY_VERBS | words("( COPY FROM PIVOT REPLACE TABLE TRUNCATE UNPIVOT UPSERT VALUES SEL USE")

@@ -1,17 +1,17 @@
-"""The best plan of one statement: as written, else reworded, else mended, else only its tables."""
+"""Lowers a statement as written; failing that rewritten, then repaired, then to its tables alone."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from governance_assets.sql.boundaries import begins_cte
 from governance_assets.sql.ir import Query, Table, Use, table_name
 from governance_assets.sql.ir_storage import nodes_in
 from governance_assets.sql.limits import excess
 from governance_assets.sql.lowering.recovery import name_at, recovered
 from governance_assets.sql.lowering.rewrites import plainer, readable, with_unknown_functions
-from governance_assets.sql.lowering.statements import plan_of
+from governance_assets.sql.lowering.statements import lower
 from governance_assets.sql.syntax import UNKNOWN, text_of, tree_of
 from governance_assets.sql.tokens import RESERVED, TSQL, Token, tag_at, words
+from governance_assets.sql.tsql_boundaries import begins_cte
 
 # One dialect's grammar in sqlglot often has what another's lacks.
 _OTHER_GRAMMARS = {"": ("snowflake", "postgres", "databricks", "tsql", "mysql", "bigquery", "duckdb")}
@@ -21,40 +21,40 @@ _MAX_CUTS, _MAX_RETRIED_TOKENS = 4, 50_000
 _CLOSE = Token("symbol", ")", ")", 0, 0)
 
 
-class Attempt(NamedTuple):
-    plan: Query | None
+class Lowered(NamedTuple):
+    ir: Query | None
     problem: str | None = None
 
 
-def best_plan(tokens: list[Token], dialect: str) -> Attempt:
+def best_ir(tokens: list[Token], dialect: str) -> Lowered:
     if tokens[0].tag == "USE":
-        return Attempt(_use(tokens, dialect))
+        return Lowered(_use(tokens, dialect))
     if beyond := excess(tokens):
-        return Attempt(recovered(tokens, dialect), beyond)
-    for text, grammar in _wordings(tokens, dialect):
-        if (plan := _plan(text, grammar, dialect)) is not None:
+        return Lowered(recovered(tokens, dialect), beyond)
+    for text, grammar in _variants(tokens, dialect):
+        if (ir := _lowered(text, grammar, dialect)) is not None:
             if tokens[-1].kind == "open":
-                return Attempt(plan, "it ends inside a quote")
-            return Attempt(plan, "a placeholder hides a name" if UNKNOWN in text else None)
+                return Lowered(ir, "it ends inside a quote")
+            return Lowered(ir, "a placeholder hides a name" if UNKNOWN in text else None)
     tables = recovered(tokens, dialect)
     if tables is not None and _only_names_a_table(tokens):
-        return Attempt(tables)
-    for mended, problem in _mended(tokens) if len(tokens) < _MAX_RETRIED_TOKENS else ():
-        plan = _plan(readable(text_of(mended, dialect), dialect), dialect, dialect)
-        if plan is not None and tables is not None and _tables_in(plan) >= _tables_in(tables):
-            return Attempt(plan, problem)
-    return Attempt(tables, "its syntax is not understood")
+        return Lowered(tables)
+    for repaired, problem in _repairs(tokens) if len(tokens) < _MAX_RETRIED_TOKENS else ():
+        ir = _lowered(readable(text_of(repaired, dialect), dialect), dialect, dialect)
+        if ir is not None and tables is not None and _tables_in(ir) >= _tables_in(tables):
+            return Lowered(ir, problem)
+    return Lowered(tables, "its syntax is not understood")
 
 
-def _plan(text: str, grammar: str, dialect: str) -> Query | None:
+def _lowered(text: str, grammar: str, dialect: str) -> Query | None:
     tree = tree_of(text, grammar)
     try:
-        return None if tree is None else plan_of(tree, text, dialect)
+        return None if tree is None else lower(tree, text, dialect)
     except Exception:  # sqlglot makes trees of any form out of broken SQL.
         return None
 
 
-def _wordings(tokens: list[Token], dialect: str) -> Iterator[tuple[str, str]]:
+def _variants(tokens: list[Token], dialect: str) -> Iterator[tuple[str, str]]:
     """Texts that mean the same as the statement, each with the grammar to try it in."""
     text = readable(text_of(tokens, dialect), dialect)
     yield text, dialect
@@ -69,7 +69,7 @@ def _wordings(tokens: list[Token], dialect: str) -> Iterator[tuple[str, str]]:
             yield plainer(readable(text_of(tokens, grammar), grammar)), grammar
 
 
-def _mended(tokens: list[Token]) -> Iterator[tuple[list[Token], str]]:
+def _repairs(tokens: list[Token]) -> Iterator[tuple[list[Token], str]]:
     """The statement less what may have broken it."""
     if tokens[0].tag == "WITH" and not begins_cte(tokens, 0):
         start = next((index for index, token in enumerate(tokens) if token.tag == "SELECT"), 0)
@@ -97,8 +97,8 @@ def _only_names_a_table(tokens: list[Token]) -> bool:
     return tokens[0].tag in _ONLY_NAME_A_TABLE and whole and tags.isdisjoint(("SELECT", "CLONE"))
 
 
-def _tables_in(plan: Query) -> set[tuple[str, ...]]:
-    return {table_name(node.parts).keys for node in nodes_in(plan) if isinstance(node, Table)}
+def _tables_in(ir: Query) -> set[tuple[str, ...]]:
+    return {table_name(node.parts).keys for node in nodes_in(ir) if isinstance(node, Table)}
 
 
 def _use(tokens: list[Token], dialect: str) -> Use | None:

@@ -1,4 +1,4 @@
-"""What is known at one point of a statement while its plan is being made."""
+"""The state that is passed down while a statement is lowered: the dialect, CTEs and aliases."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -17,22 +17,22 @@ _FILE_ENDINGS = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".gz"
 
 
 class UnsupportedError(Exception):
-    """sqlglot made a tree that has no plan."""
+    """sqlglot made a tree that cannot be lowered."""
 
 
 @dataclass(frozen=True)
-class Planner:
+class Lowerer:
     dialect: str
     text: str
     """What sqlglot parsed, into which the positions in its tree point."""
-    plan: Callable[[exp.Expr, "Planner"], Query]
+    dispatch: Callable[[exp.Expr, "Lowerer"], Query]
     ctes: frozenset[str] = frozenset()
     aliases: frozenset[str] = frozenset()
     windows: Mapping[str, exp.Expr] = field(default_factory=dict)
     used_ctes: list[str] = field(default_factory=list)
 
     def query(self, node: exp.Expr) -> Query:
-        return self.plan(node, self)
+        return self.dispatch(node, self)
 
     def name(self, node: exp.Expr | None, *, of_table: bool = False) -> Name:
         if isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered | exp.TableAlias):

@@ -1,4 +1,4 @@
-"""PIVOT and UNPIVOT, in the standard form and in DuckDB's, and MATCH_RECOGNIZE."""
+"""Lowers PIVOT and UNPIVOT, in the standard form and in DuckDB's, and MATCH_RECOGNIZE."""
 
 from itertools import product
 from math import prod
@@ -17,53 +17,53 @@ from governance_assets.sql.ir import (
     name_of,
 )
 from governance_assets.sql.lowering.expressions import expression
+from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.lowering.outputs import output
-from governance_assets.sql.lowering.state import Planner
 
 _MAX_COLUMNS = 10_000
 
 
-def pivoted(source: Source, node: exp.Expr, planner: Planner) -> Source:
-    pivot = (_unpivot if node.args.get("unpivot") else _pivot)(source, node, planner)
+def pivoted(source: Source, node: exp.Expr, lowerer: Lowerer) -> Source:
+    pivot = (_unpivot if node.args.get("unpivot") else _pivot)(source, node, lowerer)
     named = node.args.get("alias")
     if named:
-        return Source(pivot, planner.name(named), planner.names(named.args.get("columns")))
+        return Source(pivot, lowerer.name(named), lowerer.names(named.args.get("columns")))
     inner = source.relation
     name = inner.parts[-1] if isinstance(inner, Table) else inner.name if isinstance(inner, CteUse) else ""
     return Source(pivot, source.alias or name)
 
 
-def matched(source: Source, node: exp.Expr, planner: Planner) -> Source:
+def matched(source: Source, node: exp.Expr, lowerer: Lowerer) -> Source:
     """MATCH_RECOGNIZE, which adds its measures to the columns of its source."""
-    measures = [output(measure.this, planner) for measure in node.args.get("measures") or ()]
+    measures = [output(measure.this, lowerer) for measure in node.args.get("measures") or ()]
     # A measure qualifies its columns by the pattern's variables, which all stand for the source.
     plain = (
         item._replace(value=item.value._replace(operands=tuple(map(_unqualified, item.value.operands))))
         for item in measures
     )
-    return Source(Pivot(source, (), tuple(plain)), planner.name(node.args.get("alias")) or source.alias)
+    return Source(Pivot(source, (), tuple(plain)), lowerer.name(node.args.get("alias")) or source.alias)
 
 
 def _unqualified(operand: Reference | Nested) -> Reference | Nested:
     return operand._replace(parts=operand.parts[-1:]) if isinstance(operand, Reference) else operand
 
 
-def _pivot(source: Source, node: exp.Expr, planner: Planner) -> Pivot:
+def _pivot(source: Source, node: exp.Expr, lowerer: Lowerer) -> Pivot:
     standard = bool(node.args.get("fields"))
     fields = node.args["fields"] if standard else node.expressions
     listed = [_values(field) for field in fields]
     aggregates = [
-        output(item, planner) for item in list(node.expressions if standard else node.args.get("using") or ())
+        output(item, lowerer) for item in list(node.expressions if standard else node.args.get("using") or ())
     ]
-    keys = [expression(field.this if isinstance(field, exp.In) else field, planner) for field in fields]
-    subqueries = [expression(query, planner) for field in fields if (query := field.args.get("query"))]
+    keys = [expression(field.this if isinstance(field, exp.In) else field, lowerer) for field in fields]
+    subqueries = [expression(query, lowerer) for field in fields if (query := field.args.get("query"))]
     consumed = (*keys, *subqueries, *(aggregate.value for aggregate in aggregates))
     group = node.args.get("group")
-    kept = tuple(output(item, planner) for item in list(group.expressions)) if group else ()
+    kept = tuple(output(item, lowerer) for item in list(group.expressions)) if group else ()
     if not aggregates or not fields or not all(listed) or prod(map(len, listed)) > _MAX_COLUMNS:
         return Pivot(source, consumed, (), kept, tuple(aggregate.value for aggregate in aggregates))
-    names = planner.names(node.args.get("columns")) or tuple(
-        name_of("_".join(filter(None, words)), dialect=planner.dialect)
+    names = lowerer.names(node.args.get("columns")) or tuple(
+        name_of("_".join(filter(None, words)), dialect=lowerer.dialect)
         for words in product(*listed, [aggregate.name for aggregate in aggregates])
     )
     outputs = (Output(aggregates[index % len(aggregates)].value, name) for index, name in enumerate(names))
@@ -78,14 +78,14 @@ def _values(field: exp.Expr) -> list[str]:
     return [item.alias_or_name for item in items]
 
 
-def _unpivot(source: Source, node: exp.Expr, planner: Planner) -> Pivot:
+def _unpivot(source: Source, node: exp.Expr, lowerer: Lowerer) -> Pivot:
     if fields := node.args.get("fields"):
-        label, values, groups = planner.name(fields[0].this), node.expressions, fields[0].expressions
+        label, values, groups = lowerer.name(fields[0].this), node.expressions, fields[0].expressions
     else:
         into, groups = node.args.get("into"), node.expressions
-        label, values = (planner.name(into.this), into.expressions) if into else ("name", [])
-    names = planner.names(item for value in values for item in _members(value)) or ("value",)
-    rows = [[expression(item, planner) for item in _members(group)] for group in groups]
+        label, values = (lowerer.name(into.this), into.expressions) if into else ("name", [])
+    names = lowerer.names(item for value in values for item in _members(value)) or ("value",)
+    rows = [[expression(item, lowerer) for item in _members(group)] for group in groups]
     consumed = tuple(cell for row in rows for cell in row)
     outputs = [
         Output(_any_of([row[i] for row in rows if i < len(row)]), name) for i, name in enumerate(names)

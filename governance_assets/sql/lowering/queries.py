@@ -1,4 +1,4 @@
-"""SELECT, VALUES, set operations and WITH."""
+"""Lowers SELECT, VALUES, set operations and WITH."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -8,10 +8,10 @@ from sqlglot import exp
 
 from governance_assets.sql.ir import Clause, Cte, Fill, Output, Query, Select, Source, Star, Union, With
 from governance_assets.sql.lowering.expressions import expression
+from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.lowering.outputs import everything_in, output, outputs
 from governance_assets.sql.lowering.pivots import matched, pivoted
 from governance_assets.sql.lowering.sources import FromClause
-from governance_assets.sql.lowering.state import Planner
 from governance_assets.sql.relation import loose
 from governance_assets.sql.tokens import MYSQL, SPARK, TSQL
 
@@ -26,28 +26,28 @@ _ALWAYS_RECURSIVE = TSQL | {"oracle", "snowflake", "sqlite", ""}
 _INTO_VARIABLES = MYSQL | {"oracle"}
 
 
-def with_ctes(node: exp.Expr, planner: Planner, body: Callable[[exp.Expr, Planner], Query]) -> Query:
+def with_ctes(node: exp.Expr, lowerer: Lowerer, body: Callable[[exp.Expr, Lowerer], Query]) -> Query:
     clause = node.args.get("with_")
     if not clause:
-        return body(node, planner)
+        return body(node, lowerer)
     ctes = []
     for cte in _in_order_of_use(clause.expressions) if clause.args.get("recursive") else clause.expressions:
-        name = planner.name(cte.args["alias"])
-        seeing = replace(planner, ctes=planner.ctes | {loose(name)})
+        name = lowerer.name(cte.args["alias"])
+        seeing = replace(lowerer, ctes=lowerer.ctes | {loose(name)})
         if cte.args.get("scalar"):
             continue
-        may_recur = clause.args.get("recursive") or planner.dialect in _ALWAYS_RECURSIVE
-        before = len(planner.used_ctes)
+        may_recur = clause.args.get("recursive") or lowerer.dialect in _ALWAYS_RECURSIVE
+        before = len(lowerer.used_ctes)
         if may_recur and isinstance(inner := cte.this.unnest(), exp.Union) and not inner.args.get("with_"):
-            query: Query = _set_operation(inner, seeing, anchor=planner)
+            query: Query = _set_operation(inner, seeing, anchor=lowerer)
         else:
-            query = (seeing if clause.args.get("recursive") and _is_union(cte.this) else planner).query(
+            query = (seeing if clause.args.get("recursive") and _is_union(cte.this) else lowerer).query(
                 cte.this
             )
-        recursive = bool(may_recur) and loose(name) in planner.used_ctes[before:]
-        ctes.append(Cte(name, query, planner.names(cte.args["alias"].args.get("columns")), recursive))
-        planner = seeing
-    return With(tuple(ctes), body(node, planner))
+        recursive = bool(may_recur) and loose(name) in lowerer.used_ctes[before:]
+        ctes.append(Cte(name, query, lowerer.names(cte.args["alias"].args.get("columns")), recursive))
+        lowerer = seeing
+    return With(tuple(ctes), body(node, lowerer))
 
 
 def _in_order_of_use(ctes: list[exp.Expr]) -> list[exp.Expr]:
@@ -64,43 +64,43 @@ def _in_order_of_use(ctes: list[exp.Expr]) -> list[exp.Expr]:
         return ctes
 
 
-def select(node: exp.Expr, planner: Planner) -> Query:
+def select(node: exp.Expr, lowerer: Lowerer) -> Query:
     if windows := node.args.get("windows"):
-        planner = replace(planner, windows={window.name.lower(): window for window in windows})
-    clause = FromClause(planner)
+        lowerer = replace(lowerer, windows={window.name.lower(): window for window in windows})
+    clause = FromClause(lowerer)
     if source := node.args.get("from_"):
         clause.add(source)
     clause.add_joins(node)
     if pattern := node.args.get("match"):
-        clause.sources[-1] = matched(clause.sources[-1], pattern, planner)
-    planner = clause.planner
-    items = tuple(item for written in list(node.expressions) for item in outputs(written, planner))
-    query = Select(items or (Star(),), tuple(clause.sources), (*clause.clauses, *clauses(node, planner)))
+        clause.sources[-1] = matched(clause.sources[-1], pattern, lowerer)
+    lowerer = clause.lowerer
+    items = tuple(item for written in list(node.expressions) for item in outputs(written, lowerer))
+    query = Select(items or (Star(),), tuple(clause.sources), (*clause.clauses, *clauses(node, lowerer)))
     if not (into := node.args.get("into")):
         return query
-    target = None if planner.dialect in _INTO_VARIABLES else planner.table(into.this)
+    target = None if lowerer.dialect in _INTO_VARIABLES else lowerer.table(into.this)
     return Fill(target, query, mode="temporary" if into.args.get("temporary") else "create")
 
 
-def clauses(node: exp.Expr, planner: Planner) -> Iterator[Clause]:
+def clauses(node: exp.Expr, lowerer: Lowerer) -> Iterator[Clause]:
     for key, name in _CLAUSES.items():
         if isinstance(clause := node.args.get(key), exp.Expr):
             ordinals: tuple[int, ...] = ()
             if key in ("group", "order"):
                 items = (item.this if isinstance(item, exp.Ordered) else item for item in clause.expressions)
                 ordinals = tuple(int(i.name) for i in items if isinstance(i, exp.Literal) and i.is_int)
-            yield Clause(name, expression(clause, planner), ordinals)
+            yield Clause(name, expression(clause, lowerer), ordinals)
 
 
-def set_operation(node: exp.Expr, planner: Planner) -> Query:
-    query = _set_operation(node, planner, planner)
+def set_operation(node: exp.Expr, lowerer: Lowerer) -> Query:
+    query = _set_operation(node, lowerer, lowerer)
     into = query.branches[0]
     if isinstance(into, Fill) and into.query:
         return into._replace(query=query._replace(branches=(into.query, *query.branches[1:])))
     return query
 
 
-def _set_operation(node: exp.Expr, planner: Planner, anchor: Planner) -> Union:
+def _set_operation(node: exp.Expr, lowerer: Lowerer, anchor: Lowerer) -> Union:
     by_name = bool(node.args.get("by_name"))
     later = [node.expression]
     node = node.this
@@ -109,30 +109,30 @@ def _set_operation(node: exp.Expr, planner: Planner, anchor: Planner) -> Union:
             break
         later.append(node.expression)
         node = node.this
-    return Union((anchor.query(node), *map(planner.query, reversed(later))), by_name)
+    return Union((anchor.query(node), *map(lowerer.query, reversed(later))), by_name)
 
 
-def values(node: exp.Expr, planner: Planner) -> Query:
-    prefix = "col" if planner.dialect in SPARK else "column"
+def values(node: exp.Expr, lowerer: Lowerer) -> Query:
+    prefix = "col" if lowerer.dialect in SPARK else "column"
     rows = []
     for row in node.expressions:
         cells = list(row.expressions) if isinstance(row, exp.Tuple) else [row]
-        named = (output(cell, planner) for cell in cells)
+        named = (output(cell, lowerer) for cell in cells)
         rows.append(Select(tuple(Output(o.value, o.name or f"{prefix}{i}") for i, o in enumerate(named, 1))))
     return rows[0] if len(rows) == 1 else Union(tuple(rows))
 
 
-def bracketed(node: exp.Expr, planner: Planner) -> Query:
+def bracketed(node: exp.Expr, lowerer: Lowerer) -> Query:
     """A query in parentheses, or a table where a query could stand."""
     if isinstance(node, exp.Subquery) and not any(map(node.args.get, ("joins", "pivots", "laterals"))):
-        return planner.query(node.this)
-    clause = FromClause(planner)
+        return lowerer.query(node.this)
+    clause = FromClause(lowerer)
     clause.add(node)
     return everything_in(*clause.sources)._replace(clauses=tuple(clause.clauses))
 
 
-def pivot_statement(node: exp.Expr, planner: Planner) -> Query:
-    return everything_in(pivoted(Source(planner.query(node.this)), node, planner))
+def pivot_statement(node: exp.Expr, lowerer: Lowerer) -> Query:
+    return everything_in(pivoted(Source(lowerer.query(node.this)), node, lowerer))
 
 
 def _is_union(node: exp.Expr) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from governance_assets.sql.ir import Fill, Names, Query, Select, Source, Star, Steps, Table, name_of
-from governance_assets.sql.lowering.state import table_of
+from governance_assets.sql.lowering.lowerer import table_of
 from governance_assets.sql.relation import loose
 from governance_assets.sql.syntax import UNKNOWN
 from governance_assets.sql.tokens import TSQL, Token, closing, is_name, tag_at, unquoted, words
@@ -21,7 +21,7 @@ _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 
 
 def recovered(tokens: Sequence[Token], dialect: str) -> Query | None:
-    """A plan that reads and writes the same tables, and knows none of their columns."""
+    """IR that reads and writes the same tables, and knows none of their columns."""
     reads: list[Names] = []
     writes: list[Names] = []
     aliases: dict[str, Names] = {}

@@ -1,4 +1,4 @@
-"""What a FROM clause reads."""
+"""Lowers a FROM clause: tables, subqueries, table functions and joins."""
 
 from dataclasses import replace
 
@@ -16,9 +16,9 @@ from governance_assets.sql.ir import (
     Table,
 )
 from governance_assets.sql.lowering.expressions import called, expression
+from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.lowering.outputs import everything_in
 from governance_assets.sql.lowering.pivots import pivoted
-from governance_assets.sql.lowering.state import Planner
 from governance_assets.sql.relation import loose
 from governance_assets.sql.tokens import SPARK
 
@@ -37,8 +37,8 @@ _ARRAY_PATHS = frozenset({"bigquery", "redshift"})
 class FromClause:
     """Sources in the order written, with the conditions that join them."""
 
-    def __init__(self, planner: Planner) -> None:
-        self.planner = planner
+    def __init__(self, lowerer: Lowerer) -> None:
+        self.lowerer = lowerer
         self.sources: list[Source] = []
         self.clauses: list[Clause] = []
 
@@ -50,11 +50,11 @@ class FromClause:
         else:
             source = self._source(node)
             for pivot in node.args.get("pivots") or ():
-                source = pivoted(source, pivot, self.planner)
+                source = pivoted(source, pivot, self.lowerer)
             self.sources.append(source)
-            dialect = self.planner.dialect
+            dialect = self.lowerer.dialect
             if dialect in _ARRAY_PATHS and (name := source.alias or _own_name(source, dialect)):
-                self.planner = replace(self.planner, aliases=self.planner.aliases | {loose(name)})
+                self.lowerer = replace(self.lowerer, aliases=self.lowerer.aliases | {loose(name)})
         self.add_joins(node)
 
     def add_joins(self, node: exp.Expr) -> None:
@@ -65,36 +65,36 @@ class FromClause:
                 continue
             self.add(join.this)
             self.sources[first] = self.sources[first]._replace(
-                using=self.planner.names(join.args.get("using")),
+                using=self.lowerer.names(join.args.get("using")),
                 side="semi" if join.kind in ("SEMI", "ANTI") else "",
                 natural=join.method == "NATURAL",
             )
             for condition in filter(None, (join.args.get("on"), join.args.get("match_condition"))):
-                self.clauses.append(Clause("join", expression(condition, self.planner)))
+                self.clauses.append(Clause("join", expression(condition, self.lowerer)))
             for pivot in join.args.get("pivots") or ():
                 joined = everything_in(*self.sources)._replace(clauses=tuple(self.clauses))
-                self.sources, self.clauses = [pivoted(Source(joined), pivot, self.planner)], []
+                self.sources, self.clauses = [pivoted(Source(joined), pivot, self.lowerer)], []
         for lateral in node.args.get("laterals") or ():
             self.add(lateral)
 
     def _source(self, node: exp.Expr) -> Source:
-        planner = self.planner
+        lowerer = self.lowerer
         if isinstance(node, exp.AtIndex | exp.Pivot) and (indexed := node.find(exp.AtIndex)):
             # Redshift's `c.items AS item AT position`, with or without UNPIVOT before it.
-            alias, array = planner.name(indexed.this.args.get("alias")), indexed.this.unalias()
-            counter = planner.name(indexed.expression)
-            return Source(Rows((expression(array, planner),), (alias,), counter=counter), alias)
+            alias, array = lowerer.name(indexed.this.args.get("alias")), indexed.this.unalias()
+            counter = lowerer.name(indexed.expression)
+            return Source(Rows((expression(array, lowerer),), (alias,), counter=counter), alias)
         inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows) else node
         named = node.args.get("alias") or inner.args.get("alias")
-        alias = planner.name(named)
-        columns = planner.names(named.args.get("columns")) if named else ()
+        alias = lowerer.name(named)
+        columns = lowerer.names(named.args.get("columns")) if named else ()
         if isinstance(inner, exp.Subquery):
-            query = planner.query(inner.this)
+            query = lowerer.query(inner.this)
             return Source(query, alias, columns)
         if isinstance(inner, exp.Query | exp.Values):
-            return Source(planner.query(inner), alias, columns)
+            return Source(lowerer.query(inner), alias, columns)
         if isinstance(inner, exp.Table):
-            if parts := planner.parts(inner):
+            if parts := lowerer.parts(inner):
                 return self._named(inner, parts, alias, columns)
             inner = (
                 exp.Tuple(expressions=inner.args["rows_from"]) if inner.args.get("rows_from") else inner.this
@@ -102,57 +102,57 @@ class FromClause:
         return Source(self._rows(inner, alias, columns), alias)
 
     def _named(self, node: exp.Table, parts: Names, alias: Name, columns: Names) -> Source:
-        planner = self.planner
-        if len(parts) == 1 and loose(parts[0]) in planner.ctes:
-            planner.used_ctes.append(loose(parts[0]))
+        lowerer = self.lowerer
+        if len(parts) == 1 and loose(parts[0]) in lowerer.ctes:
+            lowerer.used_ctes.append(loose(parts[0]))
             return Source(CteUse(parts[0]), alias, columns)
-        if len(parts) > 1 and loose(parts[0]) in planner.aliases:
+        if len(parts) > 1 and loose(parts[0]) in lowerer.aliases:
             alias = alias or parts[-1]
             return Source(Rows((Expression((Reference(parts),)),), (alias,)), alias)
-        table = planner.table(node)
+        table = lowerer.table(node)
         return Source(table, alias, columns) if table else Source(Rows(), alias or parts[-1], columns)
 
     def _rows(self, call: exp.Expr | None, alias: Name, columns: Names) -> Rows:
-        planner = self.planner
+        lowerer = self.lowerer
         if call is None:
             return Rows()
         if isinstance(call, exp.Unnest):
             offset = call.args.get("offset")
-            counter = planner.name(offset) if isinstance(offset, exp.Expr) else "ordinality" if offset else ""
+            counter = lowerer.name(offset) if isinstance(offset, exp.Expr) else "ordinality" if offset else ""
             arguments = tuple(
-                expression(exp.Anonymous(this="UNNEST", expressions=[array]), planner, with_text=True)
+                expression(exp.Anonymous(this="UNNEST", expressions=[array]), lowerer, with_text=True)
                 for array in list(call.expressions)
             )
             columns = columns or ((alias,) if alias else ())
             return Rows(arguments, columns, zipped=len(arguments) == len(columns) > 1, counter=counter)
         complete = bool(columns)
         if not columns and isinstance(call, exp.Explode):
-            if planner.dialect == "snowflake":
+            if lowerer.dialect == "snowflake":
                 columns, complete = _FLATTENED, True
-            elif planner.dialect in SPARK:
+            elif lowerer.dialect in SPARK:
                 columns = ("pos", "col") if isinstance(call, exp.Posexplode) else ("col",)
         if not columns:
             declared = call.find_all(exp.OpenJSONColumnDef, exp.JSONColumnDef, exp.ColumnDef)
-            columns = tuple(name for column in declared if (name := planner.name(column.this)))
+            columns = tuple(name for column in declared if (name := lowerer.name(column.this)))
             complete = bool(columns)
         if not columns and isinstance(call, exp.Func):
-            columns = _COLUMNS_OF.get(called(call, planner), ())
+            columns = _COLUMNS_OF.get(called(call, lowerer), ())
         if (
             not complete
             and len(columns) < 2
             and alias
-            and planner.dialect in ("postgres", "duckdb", "redshift")
+            and lowerer.dialect in ("postgres", "duckdb", "redshift")
         ):
             # The alias of a function that gives single values also names them.
             columns = (*columns, alias)
-        if isinstance(call, exp.Func) and called(call, planner) in _REMOTE:
+        if isinstance(call, exp.Func) and called(call, lowerer) in _REMOTE:
             return Rows((), columns, complete)
-        return Rows((expression(call, planner, with_text=True),), columns, complete)
+        return Rows((expression(call, lowerer, with_text=True),), columns, complete)
 
     def _array_join(self, item: exp.Expr) -> Source:
-        name = self.planner.name(item.args.get("alias"))
+        name = self.lowerer.name(item.args.get("alias"))
         array = item.this if name else item
-        return Source(Rows((expression(array, self.planner, with_text=True),), (name,) if name else (), True))
+        return Source(Rows((expression(array, self.lowerer, with_text=True),), (name,) if name else (), True))
 
 
 def _own_name(source: Source, dialect: str) -> Name:

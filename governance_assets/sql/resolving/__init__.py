@@ -1,1 +1,1 @@
-"""From a plan and a catalogue to real tables and columns."""
+"""The parts of `sql.resolve`: they match the names in the IR with real tables and columns."""

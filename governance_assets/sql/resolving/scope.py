@@ -8,18 +8,18 @@ from governance_assets.sql.names import TableName
 from governance_assets.sql.relation import (
     Field,
     Relation,
-    Rest,
+    UnknownColumns,
     field_of,
     loose,
     merged,
     named,
-    rests,
+    unknown_parts,
     without,
 )
 
 
 @dataclass(eq=False)
-class Bound:
+class BoundSource:
     """A source under the name that the query gives it."""
 
     names: tuple[str, ...]
@@ -40,9 +40,9 @@ class Bound:
     def field(self, name: Name) -> Field | None:
         if found := self.named(name):
             return found[0] if len(found) == 1 or found[0] == found[1] else None
-        if self.table and not rests(self.relation, name):
+        if self.table and not unknown_parts(self.relation, name):
             # The statement is evidence of a column that the catalogue does not have yet.
-            return Rest((self.table,)).field(name)
+            return UnknownColumns((self.table,)).field(name)
         return field_of(self.relation, name)
 
     def whole(self) -> Field:
@@ -53,18 +53,18 @@ class Bound:
 class Scope:
     parent: "Scope | None" = None
     ctes: dict[str, Relation] = field(default_factory=dict)
-    sources: list[Bound] = field(default_factory=list)
+    sources: list[BoundSource] = field(default_factory=list)
     star: Relation = ()
     shared: dict[str, Field] = field(default_factory=dict)
     """Columns that USING made one."""
     aliases: dict[str, Field] = field(default_factory=dict)
     expressions: Iterable[Expression] = ()
     """Those of the query, whose qualified names show which source has a column."""
-    owners: dict[str, Bound] = field(default_factory=dict)
+    owners: dict[str, BoundSource] = field(default_factory=dict)
     """The columns that an UPDATE sets, which its target must have."""
     defining: bool = False
     """True while the CTEs of a WITH are resolved, and false for its body."""
-    _evidence: dict[str, set[Bound]] | None = None
+    _evidence: dict[str, set[BoundSource]] | None = None
 
     def outwards(self) -> Iterator["Scope"]:
         scope: Scope | None = self
@@ -75,7 +75,7 @@ class Scope:
     def cte(self, name: Name) -> Relation | None:
         return next((scope.ctes[loose(name)] for scope in self.outwards() if loose(name) in scope.ctes), None)
 
-    def source(self, qualifier: Names) -> Bound | None:
+    def source(self, qualifier: Names) -> BoundSource | None:
         wanted = tuple(map(loose, qualifier))
         for scope in self.outwards():
             found = [bound for bound in scope.sources if _is_called(bound, wanted)]
@@ -97,12 +97,12 @@ class Scope:
                 )
                 return bound.field(parts[length]) or (element[0] if element else None)
         if parts == ("*",):
-            return Bound((), self.star).whole()
+            return BoundSource((), self.star).whole()
         if len(parts) > 1 and (bound := self._by_table_name(parts[-2])):
             return bound.field(parts[-1])
         return self._unqualified(parts[0], aliases)
 
-    def join(self, bound: Bound, using: Names, side: str) -> list[tuple[Field, Field]]:
+    def join(self, bound: BoundSource, using: Names, side: str) -> list[tuple[Field, Field]]:
         """Adds a source, and returns the pairs of columns that USING equates."""
         pairs, shared = [], []
         for name in using:
@@ -132,7 +132,9 @@ class Scope:
                 return known[0] if all(one.flows == known[0].flows for one in known) else None
             if alias and aliases != "last" and not scope._is_column(key, alias):
                 return alias
-            unknown = [(bound, rest) for bound in scope.sources for rest in rests(bound.relation, name)]
+            unknown = [
+                (bound, rest) for bound in scope.sources for rest in unknown_parts(bound.relation, name)
+            ]
             likely = [(bound, rest) for bound, rest in unknown if not rest.unlikely]
             row = next((bound for bound in scope.sources if bound.names[-1:] == (key,)), None)
             if row and not likely:
@@ -151,18 +153,20 @@ class Scope:
     def _by_position(self, parts: Names) -> Field | None:
         bound = self.source(parts[:-1]) if len(parts) > 1 else None
         head = (bound.relation if bound else self.star)[: int(parts[-1][1:9])]
-        if any(isinstance(item, Rest) for item in head):
+        if any(isinstance(item, UnknownColumns) for item in head):
             # A staged file's columns have no source to tell.
-            return None if any(isinstance(item, Rest) and item.tables for item in head) else Field("")
+            return (
+                None if any(isinstance(item, UnknownColumns) and item.tables for item in head) else Field("")
+            )
         return head[-1] if head and len(head) == int(parts[-1][1:9]) and isinstance(head[-1], Field) else None
 
     def _is_column(self, key: str, alias: Field) -> bool:
         """`TRIM(a) AS a` shows that a source has the column, which then wins over the alias."""
         return any(loose(flow.source.key) == key for flow in alias.flows) and any(
-            rests(bound.relation, key) for bound in self.sources
+            unknown_parts(bound.relation, key) for bound in self.sources
         )
 
-    def _having(self, key: str) -> set[Bound]:
+    def _having(self, key: str) -> set[BoundSource]:
         if self._evidence is None:
             self._evidence = {name: {bound} for name, bound in self.owners.items()}
             for expression in self.expressions:
@@ -174,7 +178,7 @@ class Scope:
                         )
         return self._evidence.get(key, set())
 
-    def _by_table_name(self, name: Name) -> Bound | None:
+    def _by_table_name(self, name: Name) -> BoundSource | None:
         """Some databases let a table's own name stand beside its alias."""
         if any(bound.named(name) for bound in self.sources):
             return None
@@ -182,7 +186,7 @@ class Scope:
         return found[0] if len(found) == 1 else None
 
 
-def _is_called(bound: Bound, qualifier: tuple[str, ...]) -> bool:
+def _is_called(bound: BoundSource, qualifier: tuple[str, ...]) -> bool:
     names = bound.names
     if len(qualifier) <= len(names):
         return names[-len(qualifier) :] == qualifier

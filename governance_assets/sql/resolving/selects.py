@@ -1,4 +1,4 @@
-"""The columns that a SELECT, its sources and its CTEs give."""
+"""Resolves the output columns of a SELECT, of its sources and of its CTEs."""
 
 from collections.abc import Iterable, Sequence
 
@@ -22,7 +22,7 @@ from governance_assets.sql.relation import (
     UNKNOWN_COLUMNS,
     Field,
     Relation,
-    Rest,
+    UnknownColumns,
     field_of,
     loose,
     merged,
@@ -31,7 +31,7 @@ from governance_assets.sql.relation import (
     united,
     without,
 )
-from governance_assets.sql.resolving.scope import Bound, Scope
+from governance_assets.sql.resolving.scope import BoundSource, Scope
 from governance_assets.sql.resolving.values import Resolver
 
 _MAX_ROUNDS = 12
@@ -60,7 +60,7 @@ def with_ctes(query: With, outer: Scope, resolver: Resolver) -> Relation:
     return resolver.rows(query.body, scope)
 
 
-def join(source: Source, scope: Scope, resolver: Resolver, *, read: bool = True) -> Bound:
+def join(source: Source, scope: Scope, resolver: Resolver, *, read: bool = True) -> BoundSource:
     found = resolver.found
     bound = _bind(source, scope, resolver)
     if read and isinstance(source.relation, Table):
@@ -78,7 +78,7 @@ def join(source: Source, scope: Scope, resolver: Resolver, *, read: bool = True)
 def project(
     outputs: Iterable[Output | Star], scope: Scope, resolver: Resolver, clause: str = "select"
 ) -> Relation:
-    columns: list[Field | Rest] = []
+    columns: list[Field | UnknownColumns] = []
     for item in outputs:
         if isinstance(item, Star):
             columns += _expand(item, scope, resolver)
@@ -112,7 +112,7 @@ def _recur(cte: Cte, scope: Scope, resolver: Resolver) -> None:
     scope.ctes[key] = relation
 
 
-def _bind(source: Source, scope: Scope, resolver: Resolver) -> Bound:
+def _bind(source: Source, scope: Scope, resolver: Resolver) -> BoundSource:
     what, table = source.relation, None
     names: tuple[str, ...] = ()
     if isinstance(what, Table):
@@ -127,7 +127,7 @@ def _bind(source: Source, scope: Scope, resolver: Resolver) -> Bound:
     else:
         relation = resolver.rows(what, scope)
     names = (source.alias,) if source.alias else names
-    return Bound(tuple(map(loose, names)), renamed(relation, source.columns), table, bool(source.alias))
+    return BoundSource(tuple(map(loose, names)), renamed(relation, source.columns), table, bool(source.alias))
 
 
 def _rows(rows: Rows, scope: Scope, resolver: Resolver) -> Relation:
@@ -135,7 +135,7 @@ def _rows(rows: Rows, scope: Scope, resolver: Resolver) -> Relation:
     flows = merged(flow for one in each for flow in one)
     fields = [Field(name, each[i] if rows.zipped else flows) for i, name in enumerate(rows.columns)]
     fields += [Field(rows.counter, flows)] if rows.counter else []
-    rest = () if rows.complete or rows.zipped else (Rest((), flows, unlikely=bool(rows.columns)),)
+    rest = () if rows.complete or rows.zipped else (UnknownColumns((), flows, unlikely=bool(rows.columns)),)
     return (*fields, *rest)
 
 
@@ -149,7 +149,7 @@ def _pivot(pivot: Pivot, outer: Scope, resolver: Resolver) -> Relation:
     passed = project(pivot.kept, scope, resolver) if pivot.kept else without(scope.star, consumed)
     made = tuple(Field(item.name, resolver.value(item.value, scope, "select")) for item in pivot.outputs)
     dynamic = merged(flow for value in pivot.dynamic for flow in resolver.value(value, scope, "select"))
-    return (*passed, *made, *([Rest((), dynamic)] if pivot.dynamic else []))
+    return (*passed, *made, *([UnknownColumns((), dynamic)] if pivot.dynamic else []))
 
 
 def _expand(star: Star, scope: Scope, resolver: Resolver) -> Relation:
@@ -162,13 +162,15 @@ def _expand(star: Star, scope: Scope, resolver: Resolver) -> Relation:
             struct = scope.find(star.qualifier, "last")
             if struct is None:
                 resolver.found.ambiguous.add(".".join((*map(spelling_of, star.qualifier), "*")))
-            return (Rest((), struct.flows if struct else ()),)
+            return (UnknownColumns((), struct.flows if struct else ()),)
         bounds, relation = [bound], bound.relation
     elif not bounds:
         return UNKNOWN_COLUMNS
     resolver.found.stars.update(bound.table for bound in bounds if bound.table)
     if any(isinstance(item, Field) for item in relation):
-        relation = tuple(item for item in relation if not (isinstance(item, Rest) and item.unlikely))
+        relation = tuple(
+            item for item in relation if not (isinstance(item, UnknownColumns) and item.unlikely)
+        )
     relation = without(relation, star.without) if star.without else relation
     for item in star.replaced:
         relation = _swapped(

@@ -1,4 +1,4 @@
-"""What a script has been found to do so far, and the tables that it has made on the way."""
+"""Collects a script's reads, writes and lineage, and tracks the tables that it creates."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.ir import Names, Table, key_of, spelling_of, table_name
 from governance_assets.sql.names import ColumnName, TableName, name_key
-from governance_assets.sql.relation import UNKNOWN_COLUMNS, Field, Flow, Relation, Rest, loose
+from governance_assets.sql.relation import UNKNOWN_COLUMNS, Field, Flow, Relation, UnknownColumns, loose
 from governance_assets.sql.system_tables import is_temporary
 from governance_assets.sql.usage import (
     ColumnUse,
@@ -20,7 +20,7 @@ from governance_assets.sql.usage import (
 )
 
 
-class Findings:
+class UsageBuilder:
     def __init__(self, catalogue: Catalogue, context: Context, temporaries: Temporaries) -> None:
         self.catalogue, self.context = catalogue, context
         self.temporaries = {loose(one.name.keys[-1]): one for one in temporaries}
@@ -44,7 +44,7 @@ class Findings:
         found = self.temporaries.get(loose(name.keys[-1]))
         if is_temporary(table.parts):
             return found or Temporary(name, UNKNOWN_COLUMNS)
-        # A temporary table hides a lasting one only where the name does not say which schema.
+        # A temporary table hides a permanent one only where the name does not say which schema.
         return found if found and (len(name.keys) == 1 or name.keys[-2:] == found.name.keys[-2:]) else None
 
     def keep(self, temporary: Temporary) -> None:
@@ -135,7 +135,7 @@ class Findings:
         if table not in self.reads and table not in self.writes:
             return False
         return bool(self.catalogue.column(table, column.key)) or isinstance(
-            self.catalogue.relation(table)[0], Rest
+            self.catalogue.relation(table)[0], UnknownColumns
         )
 
 

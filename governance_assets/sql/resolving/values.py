@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from governance_assets.sql.ir import SLOT, Expression, Nested, Query, Reference, spelling_of
 from governance_assets.sql.relation import Field, Flow, Relation, loose, merged
-from governance_assets.sql.resolving.findings import Findings, copies
 from governance_assets.sql.resolving.scope import Scope
+from governance_assets.sql.resolving.usage_builder import UsageBuilder, copies
 from governance_assets.sql.tokens import SPARK
 from governance_assets.sql.usage import Predicate
 
@@ -30,7 +30,7 @@ _NOTHING = Field("")
 
 @dataclass(frozen=True)
 class Resolver:
-    found: Findings
+    found: UsageBuilder
     rule: Callable[[Query, Scope, "Resolver"], Relation]
 
     def rows(self, query: Query, scope: Scope) -> Relation:

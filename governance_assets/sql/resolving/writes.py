@@ -1,4 +1,4 @@
-"""Where the rows of INSERT, CREATE, UPDATE and MERGE go."""
+"""Resolves which target columns INSERT, CREATE, UPDATE and MERGE write, and from what."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from governance_assets.sql.relation import (
     UNKNOWN_COLUMNS,
     Field,
     Relation,
-    Rest,
+    UnknownColumns,
     field_of,
     loose,
     merged,
@@ -20,82 +20,82 @@ from governance_assets.sql.relation import (
     renamed,
     without,
 )
-from governance_assets.sql.resolving.findings import Findings, copies
-from governance_assets.sql.resolving.scope import Bound, Scope
+from governance_assets.sql.resolving.scope import BoundSource, Scope
 from governance_assets.sql.resolving.selects import filter_by, join, project
+from governance_assets.sql.resolving.usage_builder import UsageBuilder, copies
 from governance_assets.sql.resolving.values import Resolver
 from governance_assets.sql.system_tables import is_temporary
 from governance_assets.sql.usage import Temporary
 
 
-def fill(plan: Fill, outer: Scope, resolver: Resolver) -> Relation:
-    found, target = resolver.found, plan.target
-    rows = resolver.rows(plan.query, outer) if plan.query is not None else ()
+def fill(ir: Fill, outer: Scope, resolver: Resolver) -> Relation:
+    found, target = resolver.found, ir.target
+    rows = resolver.rows(ir.query, outer) if ir.query is not None else ()
     if target is None:
         return ()
-    if plan.mode in ("create", "temporary", "like", "rename"):
-        _create(plan, target, rows, found)
+    if ir.mode in ("create", "temporary", "like", "rename"):
+        _create(ir, target, rows, found)
         return ()
-    if plan.mode in ("drop", "empty", "touch"):
-        _alter(plan.mode, target, found)
+    if ir.mode in ("drop", "empty", "touch"):
+        _alter(ir.mode, target, found)
         return ()
     relation, table = found.look_up(target)
-    incoming = _aligned(rows, without(relation, plan.static), plan.columns, by_name=plan.mode == "by_name")
+    incoming = _aligned(rows, without(relation, ir.static), ir.columns, by_name=ir.mode == "by_name")
     _store(target, incoming, found)
     if table:
-        found.columns.update((found.column(table, name), "set") for name in plan.columns)
-    bound = Bound((loose(plan.alias or target.parts[-1]),), relation, table)
-    around = Scope(outer, sources=[Bound((INCOMING,), incoming)])
-    if plan.on_conflict and isinstance(plan.query, Select):
+        found.columns.update((found.column(table, name), "set") for name in ir.columns)
+    bound = BoundSource((loose(ir.alias or target.parts[-1]),), relation, table)
+    around = Scope(outer, sources=[BoundSource((INCOMING,), incoming)])
+    if ir.on_conflict and isinstance(ir.query, Select):
         # MySQL's ON DUPLICATE KEY UPDATE also sees the tables of the SELECT.
-        for source in plan.query.sources:
+        for source in ir.query.sources:
             join(source, around, resolver)
     scope = Scope(around, sources=[bound], star=relation)
-    for assignment in plan.on_conflict:
+    for assignment in ir.on_conflict:
         values = _assigned_values(assignment, scope, resolver)
         _store(target, renamed(values, [parts[-1] if parts else "" for parts in assignment.columns]), found)
-    return _returned(plan, bound, Scope(outer, sources=[bound], star=relation), resolver)
+    return _returned(ir, bound, Scope(outer, sources=[bound], star=relation), resolver)
 
 
-def change(plan: Change, outer: Scope, resolver: Resolver) -> Relation:
+def change(ir: Change, outer: Scope, resolver: Resolver) -> Relation:
     found = resolver.found
-    scope = Scope(outer, expressions=[clause.value for clause in plan.clauses])
-    bounds = [
-        join(source, scope, resolver, read=i not in plan.targets) for i, source in enumerate(plan.sources)
-    ]
-    if len(plan.targets) == 1:
-        assigned = (parts[-1] for one in plan.assignments for parts in one.columns if parts)
-        scope.owners = dict.fromkeys(map(loose, assigned), bounds[plan.targets[0]])
-    filter_by(plan.clauses, (), scope, resolver)
-    others = [bound for index, bound in enumerate(bounds) if index not in plan.targets]
+    scope = Scope(outer, expressions=[clause.value for clause in ir.clauses])
+    bounds = [join(source, scope, resolver, read=i not in ir.targets) for i, source in enumerate(ir.sources)]
+    if len(ir.targets) == 1:
+        assigned = (parts[-1] for one in ir.assignments for parts in one.columns if parts)
+        scope.owners = dict.fromkeys(map(loose, assigned), bounds[ir.targets[0]])
+    filter_by(ir.clauses, (), scope, resolver)
+    others = [bound for index, bound in enumerate(bounds) if index not in ir.targets]
     incoming = Scope(outer, sources=others, star=tuple(item for bound in others for item in bound.relation))
-    stored: dict[int, list[Field | Rest]] = {} if plan.assignments else {index: [] for index in plan.targets}
-    for assignment in plan.assignments:
+    stored: dict[int, list[Field | UnknownColumns]] = (
+        {} if ir.assignments else {index: [] for index in ir.targets}
+    )
+    for assignment in ir.assignments:
         values = _assigned_values(assignment, incoming if assignment.inserts else scope, resolver)
         if not assignment.columns:
-            first = plan.targets[0]
+            first = ir.targets[0]
             rows = _aligned(values, bounds[first].relation, (), by_name=assignment.by_name)
             stored.setdefault(first, []).extend(rows)
         for parts, value in zip(assignment.columns, positions(values, len(assignment.columns)), strict=True):
             if parts:
-                index, name = _assigned_column(parts, plan.targets, bounds, scope)
+                index, name = _assigned_column(parts, ir.targets, bounds, scope)
                 stored.setdefault(index, []).append(Field(name, value.flows if value else ()))
                 if table := bounds[index].table:
                     found.columns.add((found.column(table, name), "set"))
-    for index in plan.targets:
-        if index not in stored and isinstance(unchanged := plan.sources[index].relation, Table):
+    for index in ir.targets:
+        if index not in stored and isinstance(unchanged := ir.sources[index].relation, Table):
             found.read(unchanged)
     for index, fields in stored.items():
-        if not isinstance(target := plan.sources[index].relation, Table):
+        if not isinstance(target := ir.sources[index].relation, Table):
             _store_through(bounds[index], fields, found)
         elif fields:
             _store(target, tuple(fields), found)
         else:
             _alter("touch", target, found)
-    return _returned(plan, bounds[plan.targets[0]], scope, resolver)
+    return _returned(ir, bounds[ir.targets[0]], scope, resolver)
 
 
-def define(table: TableName, rows: Relation, found: Findings) -> None:
+def define(table: TableName, rows: Relation, found: UsageBuilder) -> None:
     """Records that the rows go into a real table, each column under its own name."""
     found.writes[table] = None
     found.feed(table, found.upstream)
@@ -104,18 +104,18 @@ def define(table: TableName, rows: Relation, found: Findings) -> None:
             found.derive(found.column(table, item.name), item)
 
 
-def _returned(plan: Change | Fill, target: Bound, scope: Scope, resolver: Resolver) -> Relation:
-    if not plan.returning:
+def _returned(ir: Change | Fill, target: BoundSource, scope: Scope, resolver: Resolver) -> Relation:
+    if not ir.returning:
         return ()
-    versions = [Bound((name,), target.relation, target.table, True) for name in ("inserted", "deleted")]
-    rows = project(plan.returning, replace(scope, parent=Scope(scope.parent, sources=versions)), resolver)
-    # What an INSERT returns to its client is no reading. What it returns to a CTE or a table is.
-    passed_on = plan.into or (scope.parent is not None and scope.parent.defining)
-    if target.table and (isinstance(plan, Change) or passed_on):
+    versions = [BoundSource((name,), target.relation, target.table, True) for name in ("inserted", "deleted")]
+    rows = project(ir.returning, replace(scope, parent=Scope(scope.parent, sources=versions)), resolver)
+    # What an INSERT returns to its client is not a read. What it returns to a CTE or a table is.
+    passed_on = ir.into or (scope.parent is not None and scope.parent.defining)
+    if target.table and (isinstance(ir, Change) or passed_on):
         resolver.found.reads[target.table] = resolver.found.upstream[target.table] = None
-    if plan.into and plan.into.target:
-        relation, _ = resolver.found.look_up(plan.into.target)
-        _store(plan.into.target, _aligned(rows, relation, plan.into.columns), resolver.found)
+    if ir.into and ir.into.target:
+        relation, _ = resolver.found.look_up(ir.into.target)
+        _store(ir.into.target, _aligned(rows, relation, ir.into.columns), resolver.found)
         return ()
     return rows
 
@@ -128,7 +128,7 @@ def _assigned_values(assignment: Assignment, scope: Scope, resolver: Resolver) -
 
 
 def _assigned_column(
-    parts: Sequence[Name], targets: Sequence[int], bounds: list[Bound], scope: Scope
+    parts: Sequence[Name], targets: Sequence[int], bounds: list[BoundSource], scope: Scope
 ) -> tuple[int, Name]:
     if len(parts) > 1 and (bound := scope.source(tuple(parts[:-1]))) in bounds:
         return bounds.index(bound), parts[-1]
@@ -150,22 +150,20 @@ def _aligned(rows: Relation, target: Relation, columns: Sequence[Name], *, by_na
     return tuple(Field(n, f.flows) for n, f in zip(names, positions(rows, len(names)), strict=True) if f)
 
 
-def _create(plan: Fill, target: Table, rows: Relation, found: Findings) -> None:
-    rows = numbered(renamed(rows, plan.columns)) or UNKNOWN_COLUMNS
-    if plan.mode == "like":
+def _create(ir: Fill, target: Table, rows: Relation, found: UsageBuilder) -> None:
+    rows = numbered(renamed(rows, ir.columns)) or UNKNOWN_COLUMNS
+    if ir.mode == "like":
         rows = _emptied(rows)
         found.upstream.clear()
-    moved = (
-        plan.query.sources[0].relation if plan.mode == "rename" and isinstance(plan.query, Select) else None
-    )
+    moved = ir.query.sources[0].relation if ir.mode == "rename" and isinstance(ir.query, Select) else None
     old = found.temporary(moved) if isinstance(moved, Table) else None
     if old:
         found.forget(old)
     if (
-        plan.mode == "temporary"
+        ir.mode == "temporary"
         or old
         or is_temporary(target.parts)
-        or (plan.mode == "like" and found.temporary(target))
+        or (ir.mode == "like" and found.temporary(target))
     ):
         found.keep(Temporary(table_name(target.parts), rows, tuple(sorted(found.upstream))))
         return
@@ -176,7 +174,7 @@ def _create(plan: Fill, target: Table, rows: Relation, found: Findings) -> None:
         found.created[table] = of_columns(found.column(table, field.name) for field in fields)
 
 
-def _alter(mode: str, target: Table, found: Findings) -> None:
+def _alter(mode: str, target: Table, found: UsageBuilder) -> None:
     if not (temporary := found.temporary(target)):
         found.writes[found.real(target)] = None
         if mode != "empty":
@@ -187,14 +185,14 @@ def _alter(mode: str, target: Table, found: Findings) -> None:
         found.keep(Temporary(temporary.name, _emptied(temporary.relation)))
 
 
-def _store(target: Table, rows: Relation, found: Findings) -> None:
+def _store(target: Table, rows: Relation, found: UsageBuilder) -> None:
     if not (temporary := found.temporary(target)):
         define(found.real(target), rows, found)
         return
     relation = list(temporary.relation)
     for item in rows:
-        if isinstance(item, Rest):
-            relation = [_widened(old, item) if isinstance(old, Rest) else old for old in relation]
+        if isinstance(item, UnknownColumns):
+            relation = [_widened(old, item) if isinstance(old, UnknownColumns) else old for old in relation]
         elif known := named(tuple(relation), item.name):
             relation[relation.index(known[0])] = known[0]._replace(flows=merged(known[0].flows + item.flows))
         elif item.name:
@@ -205,7 +203,7 @@ def _store(target: Table, rows: Relation, found: Findings) -> None:
     )
 
 
-def _store_through(view: Bound, fields: Sequence[Field | Rest], found: Findings) -> None:
+def _store_through(view: BoundSource, fields: Sequence[Field | UnknownColumns], found: UsageBuilder) -> None:
     """A change to a CTE or a subquery is a change to the table under it."""
     for field in fields:
         if isinstance(field, Field) and (shown := view.field(field.name)):
@@ -215,16 +213,16 @@ def _store_through(view: Bound, fields: Sequence[Field | Rest], found: Findings)
         tables = {
             t
             for c in view.relation
-            for t in (c.tables if isinstance(c, Rest) else (x.table for x in copies(c)))
+            for t in (c.tables if isinstance(c, UnknownColumns) else (x.table for x in copies(c)))
         }
         found.writes.update(dict.fromkeys(tables & found.reads.keys() if len(tables) == 1 else ()))
 
 
-def _widened(old: Rest, new: Rest) -> Rest:
+def _widened(old: UnknownColumns, new: UnknownColumns) -> UnknownColumns:
     return old._replace(
         tables=tuple(dict.fromkeys(old.tables + new.tables)), flows=merged(old.flows + new.flows)
     )
 
 
 def _emptied(relation: Relation) -> Relation:
-    return tuple(Field(item.name) if isinstance(item, Field) else Rest() for item in relation)
+    return tuple(Field(item.name) if isinstance(item, Field) else UnknownColumns() for item in relation)

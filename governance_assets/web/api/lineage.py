@@ -11,7 +11,7 @@ from governance_assets.catalog.lineage.flow import Flow, flow
 from governance_assets.catalog.lineage.starts import starts
 from governance_assets.catalog.lineage.trace import Hop, trace
 from governance_assets.errors import GovernanceError
-from governance_assets.ingest.connectors.events.received import receive
+from governance_assets.ingest.received_events import receive
 from governance_assets.web.api.shapes import Name, Page, Paged
 from governance_assets.web.services import App, Me, Now
 

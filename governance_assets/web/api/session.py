@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from governance_assets.ingest.connectors.events.received import waiting
+from governance_assets.ingest.received_events import waiting
 from governance_assets.web.api.shapes import Body, Text
 from governance_assets.web.services import App, Me, Now
 from governance_assets.web.tokens import User

@@ -15,7 +15,7 @@ from governance_assets.ingest.store.source_store import STATEMENTS
 
 @dataclass
 class Read:
-    reading: ConnectorOutput
+    output: ConnectorOutput
     rows: list[dict]
 
     def values(self, *fields):
@@ -29,11 +29,11 @@ class Read:
 
     @property
     def rejects(self):
-        return {reject.line: reject.reason for reject in self.reading.rejects}
+        return {reject.line: reject.reason for reject in self.output.rejects}
 
     @property
     def notes(self):
-        return " ".join(self.reading.notes)
+        return " ".join(self.output.notes)
 
     def nodes(self, label):
         """The properties of each node, by its uid without the label."""
@@ -46,16 +46,16 @@ class Read:
         return {(uid, target) for uid, target, _ in self._facts(type)}
 
     def _facts(self, label):
-        facts = record_rows(self.reading.records)[0].filter(pl.col("label") == label)
+        facts = record_rows(self.output.records)[0].filter(pl.col("label") == label)
         return facts.select(pl.col("uid", "target").str.replace(r"^\w+:", ""), "properties").rows()
 
 
 def read(path, text=None, **options):
     if text is not None:
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    reading = registry.read(path, Options(**options))
-    rows = [row for frame in reading.executions for row in frame.to_dicts()]
-    return Read(reading, sorted(rows, key=lambda row: row["line"]))
+    output = registry.read(path, Options(**options))
+    rows = [row for frame in output.executions for row in frame.to_dicts()]
+    return Read(output, sorted(rows, key=lambda row: row["line"]))
 
 
 def identities(path, text=None):

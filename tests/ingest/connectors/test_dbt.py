@@ -184,11 +184,11 @@ def test_a_bad_entry_is_rejected_and_the_others_load(saved):
     written = manifest()
     written["nodes"]["seed.shop.rates"]["columns"] = 7
     path = saved("manifest.json", written)
-    reading = read(path, Options())
-    (reject,) = reading.rejects
+    output = read(path, Options())
+    (reject,) = output.rejects
     assert reject.reason.startswith("seed.shop.rates: `columns` is not valid")
     assert path.read_text().splitlines()[reject.line - 1].strip() == '"seed.shop.rates": {'
-    assert len(reading.records) == 5
+    assert len(output.records) == 5
 
 
 def test_a_manifest_that_a_tool_sorted_and_packed(saved, tmp_path):

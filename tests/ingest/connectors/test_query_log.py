@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from governance_assets.errors import GovernanceError
-from tests.ingest.connectors.reading import read
+from tests.ingest.connectors.outputs import read
 from tests.ingest.files.workbooks import workbook
 
 SQL, AT = "SELECT a FROM t", "2024-03-14 15:30:00"
@@ -25,7 +25,7 @@ SQL, AT = "SELECT a FROM t", "2024-03-14 15:30:00"
 )
 def test_a_log_as_people_save_it(tmp_path, content):
     log = read(tmp_path / "log.csv", content)
-    assert (log.reading.kind, log.values("sql", "user", "time")) == ("query_log", [(SQL, "a1", AT)])
+    assert (log.output.kind, log.values("sql", "user", "time")) == ("query_log", [(SQL, "a1", AT)])
 
 
 def test_names_that_look_the_same_are_the_same(tmp_path):
@@ -81,10 +81,10 @@ def test_a_clear_date_far_down_the_file_settles_the_first(tmp_path):
 )
 def test_the_dialect_is_detected_and_told(tmp_path, sql, dialect):
     log = read(path := tmp_path / "log.csv", f"sql,time\n{sql},{AT}\n")
-    assert log.reading.context.dialect == dialect
+    assert log.output.context.dialect == dialect
     assert (dialect or "generic") in log.notes
     named = read(path, dialect="MariaDB")
-    assert (named.reading.context.dialect, named.notes) == ("mysql", "")
+    assert (named.output.context.dialect, named.notes) == ("mysql", "")
 
 
 FIELDS = ("sql", "user", "time", "id", "session", "database", "schema", "failed")
@@ -157,7 +157,7 @@ def test_a_warehouse_s_history(tmp_path, dialect, format):
     frame = pl.json_normalize([row]) if format == "csv" else pl.DataFrame([row])
     getattr(frame, f"write_{format}")(tmp_path / "history")
     log = read(tmp_path / "history")
-    assert (log.reading.context.dialect, log.values(*FIELDS)) == (dialect, [expected])
+    assert (log.output.context.dialect, log.values(*FIELDS)) == (dialect, [expected])
 
 
 def test_bigquery_s_loads_and_scripts_are_skipped(tmp_path):
@@ -165,7 +165,7 @@ def test_bigquery_s_loads_and_scripts_are_skipped(tmp_path):
     log = read(
         tmp_path / "jobs.csv", f"job_id,job_type,statement_type,parent_job_id,query,user_email\n{jobs}"
     )
-    assert (log.values("id", "session"), log.reading.skipped, log.rejects) == ([("3", "2")], 2, {})
+    assert (log.values("id", "session"), log.output.skipped, log.rejects) == ([("3", "2")], 2, {})
 
 
 def test_redshift_s_pieces_are_joined(tmp_path):
@@ -173,4 +173,4 @@ def test_redshift_s_pieces_are_joined(tmp_path):
     text = f"query,sequence,text\n7,1,rders\n7,0,{first}\n8,1,FROM b\n9,0,{SQL}\n"
     log = read(tmp_path / "stl_querytext.csv", text)
     assert log.values("id", "sql") == [("7", first + "rders"), ("9", SQL)]
-    assert (list(log.rejects), log.reading.skipped) == ([4], 1)
+    assert (list(log.rejects), log.output.skipped) == ([4], 1)

@@ -8,7 +8,7 @@ from governance_assets.ingest import connectors
 from governance_assets.ingest.connectors.connector import without_secrets
 from governance_assets.ingest.connectors.registry import connector_named
 from tests.fuzzing import damaged, fuzz, trial
-from tests.ingest.connectors.reading import read
+from tests.ingest.connectors.outputs import read
 
 TEMPLATES = Path(connectors.__file__).with_name("templates")
 KINDS = {"queries": "query_log", "glossary": "glossary", "people": "people", "policies": "policies"}
@@ -28,7 +28,7 @@ WHOLE = [
 @pytest.mark.parametrize("name", KINDS)
 def test_each_template_loads_whole_as_its_kind(name):
     template = read(TEMPLATES / f"{name}.csv")
-    assert (template.reading.kind, template.rejects) == (KINDS[name], {})
+    assert (template.output.kind, template.rejects) == (KINDS[name], {})
     assert "Left out" not in template.notes
 
 
@@ -60,7 +60,7 @@ def test_a_damaged_file_loads_in_part_or_is_refused_by_name(tmp_path, whole, see
         try:
             with trial(text := damaged(whole, chance, NOISE)):
                 result = read(tmp_path / "input", text)
-            loaded += bool(result.rows or result.reading.records)
+            loaded += bool(result.rows or result.output.records)
         except GovernanceError as error:
             refusals.append(str(error))
     assert loaded

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.ingest.connectors.reading import read
+from tests.ingest.connectors.outputs import read
 
 
 def tables(script):
@@ -66,7 +66,7 @@ def descriptions(script):
 )
 def test_one_table_in_each_dialect(tmp_path, dialect, text):
     script = read(tmp_path / "schema.sql", text)
-    assert (script.reading.kind, script.reading.context.dialect, script.rejects) == ("ddl", dialect, {})
+    assert (script.output.kind, script.output.context.dialect, script.rejects) == ("ddl", dialect, {})
     assert tables(script) == {"s.t": ["id", "key"]}
     assert descriptions(script) == {"s.t.key": "It's; here"}
     assert [uid for uid, c in script.nodes("Column").items() if c.get("primary_key")] == ["s.t.id"]
@@ -91,7 +91,7 @@ def test_every_statement_is_accounted_for(tmp_path):
         " x;\nCRATE TABLE c (x int);\n"
         "INSERT INTO a VALUES (1);\nSELECT id FROM a;\nCREATE VIEW v AS SELECT id FROM a;\n",
     )
-    assert (set(tables(script)), script.values("line"), script.reading.skipped) == ({"a", "v"}, [6], 2)
+    assert (set(tables(script)), script.values("line"), script.output.skipped) == ({"a", "v"}, [6], 2)
     assert list(script.rejects) == [2, 4]
     assert "comma is missing" in script.rejects[2]
 
@@ -103,7 +103,7 @@ def test_a_script_of_queries_catalogues_nothing(tmp_path):
             "utf-16"
         ),
     )
-    assert (script.reading.kind, script.reading.records) == ("sql", [])
+    assert (script.output.kind, script.output.records) == ("sql", [])
     assert script.values("line", "sql", "database") == [
         (2, "SELECT ';' FROM café", None),
         (5, "CREATE TABLE b AS\nSELECT 1", "shop"),
@@ -123,14 +123,14 @@ SHOP = (
 
 
 def check_shop(script, dialect, prefix):
-    assert (script.reading.context.dialect, script.rejects, script.rows) == (dialect, {}, [])
+    assert (script.output.context.dialect, script.rejects, script.rows) == (dialect, {}, [])
     assert tables(script) == {
         f"{prefix}customers": ["id", "name"],
         f"{prefix}orders": ["id", "customer_id"],
         f"{prefix}names": [],
     }
     assert script.edges("REFERENCES") == {(f"{prefix}orders.customer_id", f"{prefix}customers.id")}
-    (view,) = (definition for record in script.reading.records for definition in record.definitions)
+    (view,) = (definition for record in script.output.records for definition in record.definitions)
     assert "customers" in view.sql
 
 

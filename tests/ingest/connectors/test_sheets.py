@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.ingest.connectors.reading import read
+from tests.ingest.connectors.outputs import read
 
 
 def test_a_glossary(tmp_path):
@@ -13,7 +13,7 @@ def test_a_glossary(tmp_path):
         'Email;;personal data;;"e-mail, mail";"crm.customers.email, crm.leads.email";steward_01;pii;\n'
         "Null;No value;;;;;N/A;;\n",
     )
-    assert sheet.reading.kind == "glossary"
+    assert sheet.output.kind == "glossary"
     assert sheet.nodes("Term") == {
         "personal data": {"name": "Personal Data", "description": "About a person", "synonyms": ["PII"]},
         "privacy": {"name": "Privacy", "kind": "category"},
@@ -38,7 +38,7 @@ def test_people(tmp_path):
         "Login,Job Title,Department,Division,Following\n"
         'a1,analyst;auditor,"Risk, Audit",Finance,A2;a1\na2,Analyst,,,\n,,Finance,Group,\n',
     )
-    assert (sheet.reading.kind, sheet.rejects) == ("people", {})
+    assert (sheet.output.kind, sheet.rejects) == ("people", {})
     assert sheet.edges("MEMBER_OF") == {
         ("a1", "analyst"),
         ("a1", "auditor"),
@@ -56,7 +56,7 @@ def test_policies(tmp_path):
         "Privacy,,Purpose only,Personal Data,steward_01\nPrivacy,Retention,30 days,crm.leads,\n"
         "Tax,Retention,10 years,sales.orders,\n",
     )
-    assert sheet.reading.kind == "policies"
+    assert sheet.output.kind == "policies"
     assert sheet.nodes("Policy")["privacy"] == {"name": "Privacy", "description": "Purpose only"}
     assert sheet.edges("IMPLEMENTS") == {("privacy/retention", "privacy"), ("tax/retention", "tax")}
     assert sheet.edges("GOVERNS") == {
@@ -78,5 +78,5 @@ def test_policies(tmp_path):
 )
 def test_a_row_that_makes_no_sense_is_rejected_alone(tmp_path, text, reason):
     sheet = read(tmp_path / "sheet.csv", text)
-    assert (list(sheet.rejects), len(sheet.reading.records)) == ([3], 2)
+    assert (list(sheet.rejects), len(sheet.output.records)) == ([3], 2)
     assert reason in sheet.rejects[3]

@@ -1,4 +1,4 @@
-"""Linking with what it remembers gives what linking from nothing gives."""
+"""Name resolution gives the same facts with its cache as without."""
 
 import os
 import random

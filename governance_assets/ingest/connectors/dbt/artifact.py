@@ -62,7 +62,7 @@ def _is_manifest(path: Path) -> bool:
 
 
 class Artifact:
-    def __init__(self, source: Input, name: str, versions: range, reading: ConnectorOutput) -> None:
+    def __init__(self, source: Input, name: str, versions: range, output: ConnectorOutput) -> None:
         found, version = schema_of(source)
         if found != name:
             raise Unrecognised(
@@ -70,8 +70,8 @@ class Artifact:
                 f"`dbt_schema_version` that says so. Name target/{name}.json, or leave out `--as`."
             )
         if version not in versions:
-            reading.notes.append(f"Version {version} of dbt's {name} is not a known one. Check the result.")
-        self._source, self._reading = source, reading
+            output.notes.append(f"Version {version} of dbt's {name} is not a known one. Check the result.")
+        self._source, self._output = source, output
         self._remedy = "Write it again with `dbt docs generate`."
         try:
             self.content: dict[str, Any] = json.loads(source.text)
@@ -104,7 +104,7 @@ class Artifact:
         text = self._source.text
         found = re.search(re.escape(json.dumps(key)) + r"\s*:", text)
         line = text.count("\n", 0, found.start() if found else 0) + 1
-        self._reading.rejects.append(Reject(line, f"{key}: {reason}. {self._remedy}"))
+        self._output.rejects.append(Reject(line, f"{key}: {reason}. {self._remedy}"))
 
     def _damaged(self, how: str) -> GovernanceError:
         return GovernanceError(f"{self._source.label}: {how}. {self._remedy}")

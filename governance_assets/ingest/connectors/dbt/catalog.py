@@ -52,14 +52,14 @@ class DbtCatalog(Connector):
         return schema_of(source)[0] == "catalog"
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        reading = ConnectorOutput(self.type)
-        artifact = Artifact(source, "catalog", range(1, 2), reading)
+        output = ConnectorOutput(self.type)
+        artifact = Artifact(source, "catalog", range(1, 2), output)
         tables = [table for name in ("sources", "nodes") for _, table in artifact.entries(name, _Table)]
         context = options.context(_dialect(c.type for table in tables for c in table.columns.values()))
-        reading.records = [_record(table, context) for table in tables]
+        output.records = [_record(table, context) for table in tables]
         if artifact.content.get("errors"):
-            reading.notes.append("dbt met errors while it wrote this catalog, so tables may be missing.")
-        return reading
+            output.notes.append("dbt met errors while it wrote this catalog, so tables may be missing.")
+        return output
 
 
 def _dialect(types: Iterable[str]) -> str:

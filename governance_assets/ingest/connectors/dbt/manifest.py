@@ -26,13 +26,13 @@ class DbtManifest(Connector):
         return schema_of(source)[0] == "manifest"
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        reading = ConnectorOutput(self.type)
-        artifact = Artifact(source, "manifest", range(5, 13), reading)
+        output = ConnectorOutput(self.type)
+        artifact = Artifact(source, "manifest", range(5, 13), output)
         # Sources come first, so that a seed or a model of the same table has the last word.
         nodes = dict([*artifact.entries("sources", Node), *artifact.entries("nodes", Node)])
         groups = {group.name: group for _, group in artifact.entries("groups", Group)}
         adapter = str(artifact.section("metadata").get("adapter_type"))
-        context = options.context(_dialect(adapter, nodes, reading) if options.dialect is None else "")
+        context = options.context(_dialect(adapter, nodes, output) if options.dialect is None else "")
         skipped = Counter({"disabled": len(artifact.section("disabled"))})
         untraced, references = [], foreign_keys(nodes, context)
         for key, node in nodes.items():
@@ -52,26 +52,26 @@ class DbtManifest(Connector):
             if node.parents and (not node.sql or parse(node.sql, context.dialect).status != "whole"):
                 _depend(record, key, name, [p.table_name(context) for p in _stored_parents(node, nodes)])
                 untraced.append(node.name)
-            reading.records.append(record)
-        reading.skipped = skipped.total()
-        if reading.skipped:
+            output.records.append(record)
+        output.skipped = skipped.total()
+        if output.skipped:
             counts = ", ".join(f"{count} {why}" for why, count in sorted(skipped.items()) if count)
-            reading.notes.append(f"Skipped the entries that are not tables: {counts}.")
+            output.notes.append(f"Skipped the entries that are not tables: {counts}.")
         if untraced:
-            reading.notes.append(
+            output.notes.append(
                 f"Took table lineage from dbt's `depends_on` for {len(untraced)} of the models "
                 f"({', '.join(untraced[:5])}{', ...' * (len(untraced) > 5)}). Column lineage needs compiled "
                 "SQL that is understood; `dbt docs generate` compiles every SQL model."
             )
-        return reading
+        return output
 
 
-def _dialect(adapter: str, nodes: Mapping[str, Node], reading: ConnectorOutput) -> str:
+def _dialect(adapter: str, nodes: Mapping[str, Node], output: ConnectorOutput) -> str:
     try:
         return dialect_named(_ADAPTERS.get(adapter, adapter))
     except GovernanceError:
         dialect = detect_dialect(node.sql for node in nodes.values() if node.sql)
-        reading.notes.append(f"Read the SQL as {dialect or 'generic SQL'}. To change that, pass --dialect.")
+        output.notes.append(f"Read the SQL as {dialect or 'generic SQL'}. To change that, pass --dialect.")
         return dialect
 
 

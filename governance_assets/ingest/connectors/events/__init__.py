@@ -1,1 +1,1 @@
-"""What other systems publish: OpenLineage events, and nodes and edges."""
+"""Connectors for OpenLineage events and for generic nodes and edges, from files or Kafka."""

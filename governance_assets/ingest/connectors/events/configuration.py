@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from governance_assets.ingest.connectors.connector import without_secrets
-from governance_assets.ingest.connectors.events.loose import members, objects, storable, text
+from governance_assets.ingest.connectors.events.json_access import members, objects, storable, text
 from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.sql.shape import shape
 

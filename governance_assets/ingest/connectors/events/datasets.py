@@ -6,7 +6,7 @@ from typing import Any
 
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.addresses import address_of, dialect_of, is_topic, table_of
-from governance_assets.ingest.connectors.events.loose import (
+from governance_assets.ingest.connectors.events.json_access import (
     Invalid,
     inside,
     members,

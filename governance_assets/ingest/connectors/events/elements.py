@@ -8,14 +8,14 @@ from governance_assets.errors import did_you_mean
 from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS, IDENTIFIER, node_uid
 from governance_assets.graph.writer import BOOKMARK_LABEL
 from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.connectors.events.loose import Invalid, moment, storable, text
+from governance_assets.ingest.connectors.events.json_access import Invalid, moment, storable, text
 from governance_assets.ingest.store.connector_output import Record
 from governance_assets.sql.names import ColumnName, TableName
 
 _NODE_KEYS = ("label", "key", "uid", "name", "description", "properties", "annotation", "removed")
 _EDGE_KEYS = ("type", "from", "to", "key", "properties", "removed")
 _CORE = {label.lower(): label for label in CORE_LABELS}
-# Linking and the shipped specs rely on these.
+# Name resolution and the shipped specs rely on these.
 _TYPES = {"name": str, "description": str, "position": int, "catalogued": bool}
 _TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false"}
 MAX_KEY, MAX_PROPERTIES = 1_000, 1_000_000

@@ -13,8 +13,8 @@ from governance_assets.ingest.connectors.connector import (
     Unrecognised,
 )
 from governance_assets.ingest.connectors.events.elements import has_only_known_keys, is_element
+from governance_assets.ingest.connectors.events.json_access import objects, snake_case
 from governance_assets.ingest.connectors.events.json_file import begins_with, values_in
-from governance_assets.ingest.connectors.events.loose import objects, snake_case
 from governance_assets.ingest.connectors.events.messages import Place, add_changes, is_change_set
 from governance_assets.ingest.connectors.tabular import (
     NO_VALUE,
@@ -60,15 +60,13 @@ class NodesAndEdges(Tabular):
         return PROBABLY + 0.1 if layout and _is_whole(layout) and not sql_columns(layout.table) else NO
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        reading = ConnectorOutput(self.type)
-        values = (
-            values_in(source, reading) if source.format == "json" else self._rows(source, reading, options)
-        )
+        output = ConnectorOutput(self.type)
+        values = values_in(source, output) if source.format == "json" else self._rows(source, output, options)
         for value, place in values:
-            add_changes(value, place, reading, options)
-        return reading
+            add_changes(value, place, output, options)
+        return output
 
-    def _rows(self, source: Input, reading: ConnectorOutput, options: Options) -> Iterator[tuple[Any, Place]]:
+    def _rows(self, source: Input, output: ConnectorOutput, options: Options) -> Iterator[tuple[Any, Place]]:
         layout = self.layout(source, options)
         if not _is_whole(layout):
             raise Unrecognised(
@@ -78,9 +76,9 @@ class NodesAndEdges(Tabular):
             )
         fields = {header: field for field, header in layout.columns.items()}
         for batch in layout.table.batches():
-            reading.skipped += batch.skipped
+            output.skipped += batch.skipped
             for bad in batch.bad:
-                Place(bad.line).reject(reading, bad.reason)
+                Place(bad.line).reject(output, bad.reason)
             columns = [column for column in batch.rows if not UNNAMED.fullmatch(column.name)]
             names = [fields.get(column.name) or snake_case(column.name) or column.name for column in columns]
             for line, *cells in zip(batch.lines, *map(as_text, columns), strict=True):

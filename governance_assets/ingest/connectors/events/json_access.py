@@ -1,4 +1,4 @@
-"""Looks into JSON from other systems, where anything optional may be absent or of another type."""
+"""Tolerant access to JSON from other systems, where a field may be absent or of another type."""
 
 import math
 import re

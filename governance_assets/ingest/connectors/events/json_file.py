@@ -24,15 +24,15 @@ def begins_with(source: Input, sign: str, fits: Callable[[Any], bool]) -> bool:
         return any(map(fits, islice(items, _LOOKED_AT)))
 
 
-def values_in(source: Input, reading: ConnectorOutput) -> Iterator[tuple[Any, Place]]:
-    """What is not JSON joins the reading's rejects."""
+def values_in(source: Input, output: ConnectorOutput) -> Iterator[tuple[Any, Place]]:
+    """What is not JSON joins the output's rejects."""
     if source.format != "json":
         raise Unrecognised(
-            f"{source.label}: it cannot be read as {reading.kind}, since it is not JSON. "
+            f"{source.label}: it cannot be read as {output.kind}, since it is not JSON. "
             "Write one object on each line, or an array of them."
         )
     for line, value, _ in json_values(source.file):
         if isinstance(value, BadRow):
-            Place(line).reject(reading, value.reason)
+            Place(line).reject(output, value.reason)
         else:
             yield from unwrapped(value, Place(line))

@@ -66,17 +66,17 @@ class Subscription:
         """The partitions that hold unread messages."""
         return [number for number, end in self._ends.items() if self.offsets[number] < end]
 
-    def readings(self, options: Options) -> Iterator[ConnectorOutput]:
+    def outputs(self, options: Options) -> Iterator[ConnectorOutput]:
         """One batch at a time, and at least one."""
         from confluent_kafka import TopicPartition
 
         self._consumer.assign([TopicPartition(self._topic.topic, n, self.offsets[n]) for n in self.waiting])
         while True:
-            reading = ConnectorOutput("kafka", snapshot=False, notes=self._notes)
+            output = ConnectorOutput("kafka", snapshot=False, notes=self._notes)
             for message in self._batch():
-                _add(message, reading, options)
-            reading.offsets, self._notes = dict(self.offsets), []
-            yield reading
+                _add(message, output, options)
+            output.offsets, self._notes = dict(self.offsets), []
+            yield output
             if not self.waiting:
                 return
 
@@ -136,21 +136,21 @@ def _consumer(topic: Topic) -> Iterator["Consumer"]:
         ) from None
 
 
-def _add(message: "Message", reading: ConnectorOutput, options: Options) -> None:
+def _add(message: "Message", output: ConnectorOutput, options: Options) -> None:
     number, offset = message.partition(), message.offset() or 0
     place = Place(offset, f"partition {number}: ", f"{number} {offset} {message.timestamp()[1]}")
     if not (body := message.value()):
-        reading.skipped += 1
+        output.skipped += 1
         return
     try:
         whole = json.loads(body)
     except (ValueError, RecursionError):
-        place.reject(reading, "the message is not JSON")
+        place.reject(output, "the message is not JSON")
         return
     for value, within in unwrapped(whole, place):
         if is_lineage_event(value):
-            add_event(value, within, reading, options)
+            add_event(value, within, output, options)
         elif is_change_set(value) or is_element(value):
-            add_changes(value, within, reading, options)
+            add_changes(value, within, output, options)
         else:
-            within.reject(reading, "the message is no OpenLineage event, change set, node or edge")
+            within.reject(output, "the message is no OpenLineage event, change set, node or edge")

@@ -9,7 +9,7 @@ from governance_assets.ingest.connectors.connector import Options, without_secre
 from governance_assets.ingest.connectors.events.addresses import dialect_of
 from governance_assets.ingest.connectors.events.configuration import configuration_of
 from governance_assets.ingest.connectors.events.datasets import Datasets, facets_of, owners_of, tags_of
-from governance_assets.ingest.connectors.events.loose import (
+from governance_assets.ingest.connectors.events.json_access import (
     Invalid,
     inside,
     members,

@@ -1,4 +1,4 @@
-"""Adds one JSON value to a reading: an OpenLineage event, a change set, a node or an edge."""
+"""Adds one JSON value to a connector's output: an OpenLineage event, a change set, a node or an edge."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Any
 
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.elements import element
+from governance_assets.ingest.connectors.events.json_access import Invalid, moment, text
 from governance_assets.ingest.connectors.events.lineage_event import lineage_event
-from governance_assets.ingest.connectors.events.loose import Invalid, moment, text
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 
 VERSION = 1
@@ -26,8 +26,8 @@ class Place:
     def within(self, words: str) -> "Place":
         return Place(self.line, f"{self.words}{words}: ", self.at)
 
-    def reject(self, reading: ConnectorOutput, reason: object) -> None:
-        reading.rejects.append(Reject(self.line, f"{self.words}{reason}"))
+    def reject(self, output: ConnectorOutput, reason: object) -> None:
+        output.rejects.append(Reject(self.line, f"{self.words}{reason}"))
 
 
 def is_change_set(value: Any) -> bool:
@@ -43,44 +43,44 @@ def unwrapped(value: Any, place: Place) -> Iterator[tuple[Any, Place]]:
         yield value, place
 
 
-def add_event(value: Any, place: Place, reading: ConnectorOutput, options: Options) -> None:
+def add_event(value: Any, place: Place, output: ConnectorOutput, options: Options) -> None:
     try:
-        reading.events.append(lineage_event(value, options))
+        output.events.append(lineage_event(value, options))
     except Invalid as reason:
-        place.reject(reading, reason)
+        place.reject(output, reason)
     except RecursionError:
-        place.reject(reading, "the JSON is nested too deeply")
+        place.reject(output, "the JSON is nested too deeply")
 
 
-def add_changes(value: Any, place: Place, reading: ConnectorOutput, options: Options) -> None:
-    """A change set with a time tells of a change, so it makes the reading add to what the source holds."""
+def add_changes(value: Any, place: Place, output: ConnectorOutput, options: Options) -> None:
+    """A change set with a time tells of a change, so it makes the output add to what the source holds."""
     if not is_change_set(value):
-        _add_element(value, place, None, reading, options)
+        _add_element(value, place, None, output, options)
         return
     at = moment(value.get("time"), options.timezone)
     if value.get("version", VERSION) != VERSION:
-        place.reject(reading, f"only version {VERSION} of change sets can be read: upgrade governance-assets")
+        place.reject(output, f"only version {VERSION} of change sets can be read: upgrade governance-assets")
     elif value.get("time") is not None and not at:
-        place.reject(reading, "`time` must be a time such as 2024-03-01T09:30:00Z")
+        place.reject(output, "`time` must be a time such as 2024-03-01T09:30:00Z")
     elif not all(isinstance(value.get(part), list | None) for part in _PARTS):
-        place.reject(reading, "`nodes` and `edges` must be lists")
+        place.reject(output, "`nodes` and `edges` must be lists")
     else:
-        reading.snapshot &= at is None
+        output.snapshot &= at is None
         place = Place(place.line, place.words, "" if at else text(value, "id") or place.at)
         for part in _PARTS:
             for number, item in enumerate(value.get(part) or (), 1):
-                _add_element(item, place.within(f"{part[:-1]} {number}"), at, reading, options)
+                _add_element(item, place.within(f"{part[:-1]} {number}"), at, output, options)
 
 
 def _add_element(
-    value: Any, place: Place, at: datetime | None, reading: ConnectorOutput, options: Options
+    value: Any, place: Place, at: datetime | None, output: ConnectorOutput, options: Options
 ) -> None:
     try:
         record = element(value, at, options)
     except Invalid as reason:
-        place.reject(reading, reason)
+        place.reject(output, reason)
     except RecursionError:
-        place.reject(reading, "the JSON is nested too deeply")
+        place.reject(output, "the JSON is nested too deeply")
     else:
         record.id, record.line, record.place = place.at, place.line, place.words
-        reading.records.append(record)
+        output.records.append(record)

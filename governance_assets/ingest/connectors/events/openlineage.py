@@ -16,7 +16,7 @@ class OpenLineage(Connector):
         return begins_with(source, r'"(eventTime|runId|_producer)"\s*:\s*[^\s{]', is_lineage_event)
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        reading = ConnectorOutput(self.type, snapshot=False)
-        for value, place in values_in(source, reading):
-            add_event(value, place, reading, options)
-        return reading
+        output = ConnectorOutput(self.type, snapshot=False)
+        for value, place in values_in(source, output):
+            add_event(value, place, output, options)
+        return output

@@ -9,7 +9,7 @@ import polars as pl
 from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options
 from governance_assets.ingest.connectors.query_logs.redshift_text import unescaped, whole_statements
 from governance_assets.ingest.connectors.query_logs.warehouses import warehouse_of
-from governance_assets.ingest.connectors.sql_detection import settle_dialect
+from governance_assets.ingest.connectors.sql_detection import set_dialect
 from governance_assets.ingest.connectors.tabular import (
     NO_VALUE,
     Layout,
@@ -71,26 +71,24 @@ class QueryLog(Tabular):
         return NO if holding_sql or header_key(layout.columns["sql"]) in self.vague else POSSIBLY
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        layout, reading = self.layout(source, options), ConnectorOutput(self.type, snapshot=False)
+        layout, output = self.layout(source, options), ConnectorOutput(self.type, snapshot=False)
         warehouse = warehouse_of(layout.table.columns)
-        rows = _Rows(layout, self._synonyms(layout.table.columns), options, reading)
+        rows = _Rows(layout, self._synonyms(layout.table.columns), options, output)
         if warehouse and options.dialect is None:
-            reading.context = options.context(warehouse.dialect)
-            reading.notes.append(
+            output.context = options.context(warehouse.dialect)
+            output.notes.append(
                 f"Read as {warehouse.name}'s query history, in the {warehouse.dialect} dialect. "
                 "Pass --dialect to choose another."
             )
         else:
-            settle_dialect(reading, options, lambda: detect_dialect(rows.first_statements()))
+            set_dialect(output, options, lambda: detect_dialect(rows.first_statements()))
         if not {"time", "date"} & set(layout.columns):
-            reading.notes.append(
+            output.notes.append(
                 "No column holds a time, so the statements take the file's date. "
                 "If one does, name it with --column time=HEADER."
             )
-        reading.executions = rows.executions(
-            escaped=warehouse is not None and warehouse.dialect == "redshift"
-        )
-        return reading
+        output.executions = rows.executions(escaped=warehouse is not None and warehouse.dialect == "redshift")
+        return output
 
     def _synonyms(self, columns: Iterable[str]) -> Synonyms:
         warehouse = warehouse_of(columns)
@@ -100,10 +98,8 @@ class QueryLog(Tabular):
 class _Rows:
     """Turns a table's batches into executions, and accounts for the rows that are none."""
 
-    def __init__(
-        self, layout: Layout, synonyms: Synonyms, options: Options, reading: ConnectorOutput
-    ) -> None:
-        self._layout, self._synonyms, self._options, self._reading = layout, synonyms, options, reading
+    def __init__(self, layout: Layout, synonyms: Synonyms, options: Options, output: ConnectorOutput) -> None:
+        self._layout, self._synonyms, self._options, self._output = layout, synonyms, options, output
         names = [name for names in synonyms.values() for name in names]
         self._wanted = set(map(header_key, [*names, *options.columns.values()]))
         self._times = TimeReader(layout.table.place, options.date_order, options.timezone, self._all_times)
@@ -116,20 +112,20 @@ class _Rows:
         frames: Iterable[pl.DataFrame] = self._frames()
         if "sequence" in self._layout.columns:
             # Pieces come in any order, so they are all held at once.
-            frames = [whole_statements(pl.concat(frames, how="diagonal_relaxed"), self._reading)]
+            frames = [whole_statements(pl.concat(frames, how="diagonal_relaxed"), self._output)]
         for frame in frames:
             frame = self._timed(self._with_sql(frame))
             frame = frame.with_columns(unescaped(pl.col("sql")) if escaped else "sql", failed=_failed(frame))
             yield frame.select(name for name in EXECUTIONS if name in frame.columns)
-        self._reading.notes += self._times.notes
+        self._output.notes += self._times.notes
 
     def _keep(self, column: str) -> bool:
         return not self._wanted.isdisjoint(spellings(column))
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         for batch in self._layout.table.batches(self._keep):
-            self._reading.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
-            self._reading.skipped += batch.skipped
+            self._output.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
+            self._output.skipped += batch.skipped
             yield self._fields(batch)
 
     def _fields(self, batch: Batch) -> pl.DataFrame:
@@ -164,7 +160,7 @@ class _Rows:
         if {"statement_type", "parent"} <= set(frame.columns):
             other |= pl.col("statement_type").eq_missing("SCRIPT")
         queries = frame.filter(~other)
-        self._reading.skipped += len(frame) - len(queries)
+        self._output.skipped += len(frame) - len(queries)
         return self._without(
             queries, ~pl.col("sql").str.contains(r"\S").fill_null(False), "the row has no SQL"
         )
@@ -181,7 +177,7 @@ class _Rows:
         return self._without(frame, unread, f"`{column}` is not a time: {remedy}")
 
     def _without(self, frame: pl.DataFrame, bad: pl.Expr, reason: str) -> pl.DataFrame:
-        self._reading.rejects += [Reject(line, reason) for line in frame.filter(bad)["line"]]
+        self._output.rejects += [Reject(line, reason) for line in frame.filter(bad)["line"]]
         return frame.filter(~bad)
 
 

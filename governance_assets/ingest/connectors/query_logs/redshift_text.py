@@ -12,7 +12,7 @@ def unescaped(sql: pl.Expr) -> pl.Expr:
     return sql.str.replace_many(["\\\\", "\\r\\n", "\\n", "\\r", "\\t"], ["\\", "\n", "\n", "\n", "\t"])
 
 
-def whole_statements(pieces: pl.DataFrame, reading: ConnectorOutput) -> pl.DataFrame:
+def whole_statements(pieces: pl.DataFrame, output: ConnectorOutput) -> pl.DataFrame:
     """One row for each statement, at the line of its first piece. The other pieces count as skipped."""
     keys: list[str] = [name for name in ("id", "transaction", "session", "time") if name in pieces.columns]
     number = pl.col("sequence").str.strip_chars().cast(pl.Int64, strict=False).fill_null(0)
@@ -34,7 +34,7 @@ def whole_statements(pieces: pl.DataFrame, reading: ConnectorOutput) -> pl.DataF
         )
         .sort("line")
     )
-    reading.skipped += len(pieces) - len(statements)
+    output.skipped += len(pieces) - len(statements)
     reason = "a piece of the statement is missing: export every `sequence` of it"
-    reading.rejects += [Reject(line, reason) for line in statements.filter(~pl.col("complete"))["line"]]
+    output.rejects += [Reject(line, reason) for line in statements.filter(~pl.col("complete"))["line"]]
     return statements.filter("complete")

@@ -3,7 +3,7 @@
 import re
 
 from governance_assets.ingest.connectors.connector import NO, Connector, Input, Options
-from governance_assets.ingest.connectors.scripts.script import read_script, script_sureness
+from governance_assets.ingest.connectors.scripts.script import read_script, script_confidence
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 # CREATE TABLE AS alone makes a load job, not a catalogue.
@@ -20,8 +20,8 @@ class Ddl(Connector):
     type: str = "ddl"
 
     def recognises(self, source: Input, options: Options) -> float:
-        sureness = script_sureness(source)
-        return sureness if sureness and _DEFINES.search(source.text) else NO
+        confidence = script_confidence(source)
+        return confidence if confidence and _DEFINES.search(source.text) else NO
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
         return read_script(self.type, source, options, as_catalogue=True)

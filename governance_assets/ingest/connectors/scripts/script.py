@@ -10,7 +10,7 @@ import polars as pl
 from governance_assets.graph.facts import digest
 from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options, Unrecognised
 from governance_assets.ingest.connectors.scripts.records import record_of
-from governance_assets.ingest.connectors.sql_detection import looks_like_sql, settle_dialect
+from governance_assets.ingest.connectors.sql_detection import looks_like_sql, set_dialect
 from governance_assets.ingest.files.formats import SUFFIXES
 from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Reject
 from governance_assets.sql.ddl import alter
@@ -43,7 +43,7 @@ _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 _SELECTS = re.compile(r"\bSELECT\b.*?\bFROM\b|\b(?:UPDATE|DELETE|MERGE)\s", re.IGNORECASE | re.DOTALL)
 
 
-def script_sureness(source: Input) -> float:
+def script_confidence(source: Input) -> float:
     if source.format != "csv":
         return NO
     if not looks_like_sql(source.head):
@@ -59,23 +59,23 @@ def read_script(kind: str, source: Input, options: Options, *, as_catalogue: boo
         raise Unrecognised(
             f"{source.label}: it is not text, so it cannot be read as {kind}. Leave out `--as`."
         )
-    reading = ConnectorOutput(kind)
-    settle_dialect(reading, options, lambda: script_dialect(source.text))
-    script = _Script(reading, as_catalogue)
+    output = ConnectorOutput(kind)
+    set_dialect(output, options, lambda: script_dialect(source.text))
+    script = _Script(output, as_catalogue)
     # Text that went through macOS may hold an accent as a character of its own, which would end a name.
-    for statement in statements(unicodedata.normalize("NFC", source.text), reading.context.dialect):
+    for statement in statements(unicodedata.normalize("NFC", source.text), output.context.dialect):
         try:
             script.take(statement)
         except Unreadable as reason:
-            reading.rejects.append(Reject(statement.line, str(reason)))
+            output.rejects.append(Reject(statement.line, str(reason)))
     script.finish()
-    return reading
+    return output
 
 
 class _Script:
-    def __init__(self, reading: ConnectorOutput, as_catalogue: bool) -> None:
-        self._reading, self._as_catalogue = reading, as_catalogue
-        self._dialect, self._schema = reading.context.dialect, Schema(reading.context)
+    def __init__(self, output: ConnectorOutput, as_catalogue: bool) -> None:
+        self._output, self._as_catalogue = output, as_catalogue
+        self._dialect, self._schema = output.context.dialect, Schema(output.context)
         self._touched: list[list[SchemaObject]] = []
         self._queries: list[tuple[int, str, str | None, str | None]] = []
         self._temporary: dict[str, str] = {}
@@ -87,7 +87,7 @@ class _Script:
         if verb == "CREATE" or start.sees("ALTER", "VIEW"):
             self._create(statement)
         elif self._moves(start) or self._is_dumped(start, statement.text):
-            self._reading.skipped += 1
+            self._output.skipped += 1
         elif (
             verb in _QUERIES
             or start.kind() == "template"
@@ -100,18 +100,18 @@ class _Script:
             raise Unreadable("this is not a SQL statement: check its first word, and the semicolon before it")
 
     def finish(self) -> None:
-        reading = self._reading
+        output = self._output
         for parts in self._touched:
             if len(record := record_of(parts)):
-                reading.records.append(record)
+                output.records.append(record)
             else:
-                reading.skipped += 1
+                output.skipped += 1
         if self._queries:
             schema = {name: EXECUTIONS[name] for name in ("line", "sql", "database", "schema")}
             # A session joins the uses of a temp table. Its id must survive edits and a new file name.
             session = digest(*self._temporary.values()) if self._temporary else None
             frame = pl.DataFrame(self._queries, schema=schema, orient="row")
-            reading.executions = [frame.with_columns(session=pl.lit(session, pl.String))]
+            output.executions = [frame.with_columns(session=pl.lit(session, pl.String))]
 
     def _query(self, statement: Statement) -> None:
         context = self._schema.context
@@ -136,7 +136,7 @@ class _Script:
             self._unique_index(self._cursor(statement), found + 1)
             return
         if first[found] not in ("TABLE", "VIEW") or first[found + 1 : found + 2] == ["FUNCTION"]:
-            self._reading.skipped += 1
+            self._output.skipped += 1
             return
         cursor = self._cursor(statement)
         cursor.at = found + 1
@@ -202,7 +202,7 @@ class _Script:
             start.take_any(("=", "TO"))
             paths = [item.tokens[0].text.strip("'\"").split(",")[0] for item in start.items()]
             schema = next((path for path in paths if path.upper() not in ("$USER", "DEFAULT")), "")
-            self._schema.context = replace(context, schema=schema or self._reading.context.schema)
+            self._schema.context = replace(context, schema=schema or self._output.context.schema)
             return True
         return False
 

@@ -1,7 +1,7 @@
 """A script of queries."""
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options
-from governance_assets.ingest.connectors.scripts.script import read_script, script_sureness
+from governance_assets.ingest.connectors.scripts.script import read_script, script_confidence
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 
@@ -11,7 +11,7 @@ class SqlFile(Connector):
     type: str = "sql"
 
     def recognises(self, source: Input, options: Options) -> float:
-        return script_sureness(source)
+        return script_confidence(source)
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
         return read_script(self.type, source, options, as_catalogue=False)

@@ -1,1 +1,1 @@
-"""The logs that database servers write."""
+"""Connectors for the log files of PostgreSQL, MySQL and MariaDB."""

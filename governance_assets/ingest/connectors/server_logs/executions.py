@@ -42,7 +42,7 @@ def holds_statement(text: str) -> bool:
     return _NOTHING.fullmatch(text) is None
 
 
-def log_reading(
+def log_output(
     kind: str,
     dialect: str,
     source: Input,
@@ -51,28 +51,28 @@ def log_reading(
     remedy: str,
 ) -> ConnectorOutput:
     """`remedy` says how to make the server log its statements, should the log hold none."""
-    reading = ConnectorOutput(kind, snapshot=False, context=options.context(dialect))
+    output = ConnectorOutput(kind, snapshot=False, context=options.context(dialect))
 
     def frames() -> Iterator[pl.DataFrame]:
         times, count = TimeReader(source.label, options.date_order, options.timezone), 0
-        for batch in _batches(find(reading), reading):
+        for batch in _batches(find(output), output):
             count += len(batch)
-            yield _timed(batch, times, reading)
-        reading.notes += times.notes
-        if not count and not reading.rejects:
-            reading.notes.append(f"The log holds no statements. {remedy}")
+            yield _timed(batch, times, output)
+        output.notes += times.notes
+        if not count and not output.rejects:
+            output.notes.append(f"The log holds no statements. {remedy}")
 
-    reading.executions = frames()
-    return reading
+    output.executions = frames()
+    return output
 
 
-def _batches(executions: Iterable[Execution], reading: ConnectorOutput) -> Iterator[pl.DataFrame]:
+def _batches(executions: Iterable[Execution], output: ConnectorOutput) -> Iterator[pl.DataFrame]:
     rows: list[tuple[object, ...]] = []
     characters = 0
     occurrences: OrderedDict[str, int] = OrderedDict()
     for e in executions:
         if len(e.sql) > limits.MAX_CELL:
-            reading.rejects.append(Reject(e.line, f"the statement is over {limits.MAX_CELL:,} characters"))
+            output.rejects.append(Reject(e.line, f"the statement is over {limits.MAX_CELL:,} characters"))
             continue
         identity = None
         if e.time:
@@ -90,10 +90,10 @@ def _batches(executions: Iterable[Execution], reading: ConnectorOutput) -> Itera
         yield pl.DataFrame(rows, _COLUMNS, orient="row")
 
 
-def _timed(batch: pl.DataFrame, times: TimeReader, reading: ConnectorOutput) -> pl.DataFrame:
+def _timed(batch: pl.DataFrame, times: TimeReader, output: ConnectorOutput) -> pl.DataFrame:
     batch = batch.sort("line", maintain_order=True)
     read = times.read(batch["time"], batch["line"])
     unread = read.is_null() & batch["time"].is_not_null()
     reason = "its time cannot be read: if its zone is a rare one, name it with --timezone"
-    reading.rejects += [Reject(line, reason) for line in batch["line"].filter(unread)]
+    output.rejects += [Reject(line, reason) for line in batch["line"].filter(unread)]
     return batch.with_columns(time=read).filter(~unread)

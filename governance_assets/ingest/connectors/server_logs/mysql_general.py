@@ -13,7 +13,7 @@ from governance_assets.ingest.connectors.connector import (
     Options,
     Unrecognised,
 )
-from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, log_reading
+from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, log_output
 from governance_assets.ingest.connectors.server_logs.mysql_lines import (
     BANNER,
     INDIRECT,
@@ -81,21 +81,21 @@ class MysqlGeneralLog(Connector):
             )
         table = table_with(source, _SIGN)
 
-        def find(reading: ConnectorOutput) -> Iterator[Execution]:
-            return _executions(_rows(table, reading) if table else _entries(source, reading), reading)
+        def find(output: ConnectorOutput) -> Iterator[Execution]:
+            return _executions(_rows(table, output) if table else _entries(source, output), output)
 
-        return log_reading(self.type, "mysql", source, options, find, "Set general_log = ON.")
+        return log_output(self.type, "mysql", source, options, find, "Set general_log = ON.")
 
 
-def _rows(table: Table, reading: ConnectorOutput) -> Iterator[_Entry]:
-    for line, row in rows_of(table, _HEADERS, reading):
+def _rows(table: Table, output: ConnectorOutput) -> Iterator[_Entry]:
+    for line, row in rows_of(table, _HEADERS, output):
         thread, command, argument = (row.get(field) or "" for field in ("thread", "command", "argument"))
         if re.fullmatch(r"0x(?:[0-9A-Fa-f]{2})+", argument):  # MySQL 8 keeps it as a blob.
             argument = bytes.fromhex(argument[2:]).decode(errors="replace")
         yield _Entry(line, row.get("time"), thread, command, [argument], account(row.get("user_host") or ""))
 
 
-def _entries(source: Input, reading: ConnectorOutput) -> Iterator[_Entry]:
+def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
     entry, time, is_whole = None, None, False
     for number, line in enumerate(source.file.lines(), 1):
         if found := _ENTRY.match(line):
@@ -106,17 +106,17 @@ def _entries(source: Input, reading: ConnectorOutput) -> Iterator[_Entry]:
             entry = _Entry(number, time, found[2], found[3], [line[found.end() :]])
             entry.has_lost_its_time = time is None and not is_whole
         elif BANNER.fullmatch(line.strip()):
-            reading.skipped += 1
+            output.skipped += 1
             is_whole = True
         elif entry:
             entry.lines.append(line)
         elif line.strip():
-            reading.skipped += 1
+            output.skipped += 1
     if entry:
         yield entry
 
 
-def _executions(entries: Iterable[_Entry], reading: ConnectorOutput) -> Iterator[Execution]:
+def _executions(entries: Iterable[_Entry], output: ConnectorOutput) -> Iterator[Execution]:
     connections: OrderedDict[str, _Connection] = OrderedDict()
     for entry in entries:
         text = "".join(entry.lines).strip()
@@ -134,9 +134,9 @@ def _executions(entries: Iterable[_Entry], reading: ConnectorOutput) -> Iterator
             del connections[entry.thread]
         ran = entry.command in ("Query", "Execute", "Bulk_execute") and holds_statement(text)
         if not ran or INDIRECT.match(text):
-            reading.skipped += sum(1 for line in entry.lines[1:] if line.strip()) + 1
+            output.skipped += sum(1 for line in entry.lines[1:] if line.strip()) + 1
         elif entry.has_lost_its_time:
-            reading.rejects.append(Reject(entry.line, _NO_TIME))
+            output.rejects.append(Reject(entry.line, _NO_TIME))
         else:
             connection.role = role_after(text, connection.role)
             yield Execution(

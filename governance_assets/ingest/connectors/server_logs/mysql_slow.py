@@ -12,7 +12,7 @@ from governance_assets.ingest.connectors.connector import (
     Options,
     Unrecognised,
 )
-from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, log_reading
+from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, log_output
 from governance_assets.ingest.connectors.server_logs.mysql_lines import (
     BANNER,
     INDIRECT,
@@ -61,16 +61,16 @@ class MysqlSlowLog(Connector):
             )
         table = table_with(source, _SIGN)
 
-        def find(reading: ConnectorOutput) -> Iterator[Execution]:
-            for entry in _rows(table, reading) if table else _entries(source, reading):
+        def find(output: ConnectorOutput) -> Iterator[Execution]:
+            for entry in _rows(table, output) if table else _entries(source, output):
                 sql = "".join(entry.sql).strip().rstrip(";")
                 if holds_statement(sql) and not INDIRECT.match(sql):
                     yield _execution(entry, sql)
                 else:
-                    reading.skipped += sum(1 for line in entry.sql if line.strip())
+                    output.skipped += sum(1 for line in entry.sql if line.strip())
 
         remedy = "Set slow_query_log = ON, and long_query_time = 0 for every statement."
-        return log_reading(self.type, "mysql", source, options, find, remedy)
+        return log_output(self.type, "mysql", source, options, find, remedy)
 
 
 def _execution(entry: _Entry, sql: str) -> Execution:
@@ -88,15 +88,15 @@ def _execution(entry: _Entry, sql: str) -> Execution:
     )
 
 
-def _rows(table: Table, reading: ConnectorOutput) -> Iterator[_Entry]:
+def _rows(table: Table, output: ConnectorOutput) -> Iterator[_Entry]:
     names = {"Id": "thread", "Schema": "db", "Query_time": "query_time"}
-    for line, row in rows_of(table, _HEADERS, reading):
+    for line, row in rows_of(table, _HEADERS, output):
         fields = {name: value for name, column in names.items() if (value := row.get(column))}
         user = account(row.get("user_host") or "")
         yield _Entry(row.get("time"), user, fields, line=line, sql=[row.get("sql_text") or ";"])
 
 
-def _entries(source: Input, reading: ConnectorOutput) -> Iterator[_Entry]:
+def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
     entry: _Entry | None = None
     time = database = None
     for number, line in enumerate(source.file.lines(), 1):
@@ -124,6 +124,6 @@ def _entries(source: Input, reading: ConnectorOutput) -> Iterator[_Entry]:
                 entry.fields.setdefault("Schema", database)
             entry.line, entry.sql = number, [line]
             continue
-        reading.skipped += bool(line.strip())
+        output.skipped += bool(line.strip())
     if entry and entry.sql:
         yield entry

@@ -1,4 +1,4 @@
-"""What a `log_line_prefix` says, whether or not its template is known."""
+"""Parses the time, user and database out of PostgreSQL's `log_line_prefix`, known or not."""
 
 import re
 from collections import Counter

@@ -58,26 +58,26 @@ def log_table(source: Input) -> Table | None:
     return table_with(source, ["error_severity", "message"], ["record.error_severity", "record.message"])
 
 
-def table_entries(table: Table, reading: ConnectorOutput) -> Iterator[Entry]:
-    return (_entry(line, 1, row) for line, row in rows_of(table, _HEADERS, reading))
+def table_entries(table: Table, output: ConnectorOutput) -> Iterator[Entry]:
+    return (_entry(line, 1, row) for line, row in rows_of(table, _HEADERS, output))
 
 
-def csvlog_entries(source: Input, reading: ConnectorOutput) -> Iterator[Entry]:
-    for line, separator, lines in _records(source, reading):
+def csvlog_entries(source: Input, output: ConnectorOutput) -> Iterator[Entry]:
+    for line, separator, lines in _records(source, output):
         unread = iter(lines)
         try:
             cells = next(Style(separator, padded=True).reader(unread))
         except csv.Error:
             cells = []
         if len(cells) <= _POSITIONS["STATEMENT"]:
-            reading.rejects.append(Reject(line, "the record is cut short, or a quote in it is not closed"))
+            output.rejects.append(Reject(line, "the record is cut short, or a quote in it is not closed"))
             continue
         after = list(unread)
-        reading.skipped += sum(1 for text in after if text.strip())
+        output.skipped += sum(1 for text in after if text.strip())
         yield _entry(line, len(lines) - len(after), {field: cells[at] for field, at in _POSITIONS.items()})
 
 
-def _records(source: Input, reading: ConnectorOutput) -> Iterator[tuple[int, str, list[str]]]:
+def _records(source: Input, output: ConnectorOutput) -> Iterator[tuple[int, str, list[str]]]:
     first, separator = 0, ","
     lines: list[str] = []
     for number, text in enumerate(source.file.lines(), 1):
@@ -88,7 +88,7 @@ def _records(source: Input, reading: ConnectorOutput) -> Iterator[tuple[int, str
         elif lines:
             lines.append(text)
         elif text.strip():
-            reading.skipped += 1
+            output.skipped += 1
     if lines:
         yield first, separator, lines
 

@@ -34,7 +34,7 @@ class _Session:
     before: Settings = field(default_factory=Settings)
 
 
-def postgres_executions(entries: Iterable[Entry], reading: ConnectorOutput) -> Iterator[Execution]:
+def postgres_executions(entries: Iterable[Entry], output: ConnectorOutput) -> Iterator[Execution]:
     sessions: OrderedDict[str, _Session] = OrderedDict()
     for entry in entries:
         origin, text = entry.origin, entry.message.text
@@ -46,7 +46,7 @@ def postgres_executions(entries: Iterable[Entry], reading: ConnectorOutput) -> I
         if login or (origin.user and session.user and origin.user != session.user):
             session = _Session(login[1], login[2]) if login else _Session()
         session.user, session.database = origin.user or session.user, origin.database or session.database
-        reading.skipped += entry.lines - _take(entry, session)
+        output.skipped += entry.lines - _take(entry, session)
         if text.startswith("disconnection: "):
             sessions.pop(key, None)
             session.last = None

@@ -22,13 +22,13 @@ _NO_NAME = frozenset({"$user", "default", "none", "pg_catalog", "pg_temp"})
 class Settings:
     schema: str | None = None
     role: str | None = None
-    lasting: "Settings | None" = None
+    committed: "Settings | None" = None
     """What holds again when the transaction ends, after SET LOCAL."""
 
 
 def follow(settings: Settings, sql: str) -> tuple[Settings, Settings]:
     """The settings under which a message's first query ran, and those that the message leaves."""
-    if not settings.lasting and not _MAY_CHANGE.search(sql):
+    if not settings.committed and not _MAY_CHANGE.search(sql):
         return settings, settings
     during = None
     for statement in split(sql, "postgres"):
@@ -47,14 +47,14 @@ def _after(settings: Settings, sql: str) -> Settings:
         # RESET ALL leaves the role as it is.
         name = "search_path" if found[2].upper() == "ALL" else found[2]
         return Settings() if found[1].upper() == "DISCARD" else _with(settings, name, "", is_local=False)
-    return settings.lasting if settings.lasting and _ENDS.match(sql) else settings
+    return settings.committed if settings.committed and _ENDS.match(sql) else settings
 
 
 def _with(settings: Settings, name: str, value: str, *, is_local: bool) -> Settings:
     items = (item.strip() for item in value.split(","))
     names = (item.strip("'\"") if item[:1] in "'\"" else item.lower() for item in items)
     first = next((item for item in names if item and item not in _NO_NAME), None)
-    lasting = settings.lasting and _with(settings.lasting, name, value, is_local=False)
-    settings = replace(settings, lasting=(settings.lasting or settings) if is_local else lasting)
+    committed = settings.committed and _with(settings.committed, name, value, is_local=False)
+    settings = replace(settings, committed=(settings.committed or settings) if is_local else committed)
     is_schema = name.lower() in ("search_path", "schema")
     return replace(settings, schema=first) if is_schema else replace(settings, role=first)

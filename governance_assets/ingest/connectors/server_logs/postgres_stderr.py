@@ -36,7 +36,7 @@ _CONTINUES = re.compile(
 _LONGEST_PREFIX, _FIRST_LINES, _OPEN_ENTRIES = 1_000, 10_000, 1_000
 
 
-def stderr_sureness(source: Input) -> float:
+def stderr_confidence(source: Input) -> float:
     if looks_like_sql(source.head):
         return NO
     lines = unwrapped(source.head.split("\n"), modified_day(source.path))
@@ -48,11 +48,11 @@ def stderr_sureness(source: Input) -> float:
     return PROBABLY if own and 2 * len(labels) >= len(starts) else NO
 
 
-def stderr_entries(source: Input, options: Options, reading: ConnectorOutput) -> Iterator[Entry]:
+def stderr_entries(source: Input, options: Options, output: ConnectorOutput) -> Iterator[Entry]:
     prefix = _prefix(source, options)
     # Sessions write at the same time, so an entry is whole only when its session begins another.
     entries: OrderedDict[str, Entry] = OrderedDict()
-    for line, label, part in _parts(source, reading):
+    for line, label, part in _parts(source, output):
         origin = prefix.origin(line.text[: label.start()])
         if line.time or line.pid:
             origin = origin._replace(time=origin.time or line.time, pid=origin.pid or line.pid)
@@ -80,7 +80,7 @@ def _label(line: Line) -> re.Match[str] | None:
     return label if label and line.text.count('"', 0, label.start()) % 2 == 0 else None
 
 
-def _parts(source: Input, reading: ConnectorOutput) -> Iterator[tuple[Line, re.Match[str], Part]]:
+def _parts(source: Input, output: ConnectorOutput) -> Iterator[tuple[Line, re.Match[str], Part]]:
     """Each labelled line, with the lines that continue it."""
     held: OrderedDict[str, tuple[Line, re.Match[str], list[str]]] = OrderedDict()
     for line in unwrapped(source.file.lines(), modified_day(source.path)):
@@ -92,7 +92,7 @@ def _parts(source: Input, reading: ConnectorOutput) -> Iterator[tuple[Line, re.M
         elif line.writer in held and (line.continues or _CONTINUES.match(line.text)):
             held[line.writer][2].append(line.text if line.continues else "\n" + line.text)
         elif line.text.strip():
-            reading.skipped += 1
+            output.skipped += 1
     yield from (_joined(*rest) for rest in held.values())
 
 

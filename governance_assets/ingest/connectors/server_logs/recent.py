@@ -1,4 +1,4 @@
-"""Memory of a log's sessions that stays bounded, however long the log is."""
+"""A least-recently-used map, which bounds the memory that a log's sessions take."""
 
 from collections import OrderedDict
 from typing import TypeVar

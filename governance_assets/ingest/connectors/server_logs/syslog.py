@@ -1,4 +1,4 @@
-"""A server's lines out of what syslog, journald and container tools put around them."""
+"""Strips the prefixes that syslog, journald and container tools add to log lines."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -20,12 +20,12 @@ def table_with(source: Input, *signs: Sequence[str]) -> Table | None:
 
 
 def rows_of(
-    table: Table, synonyms: Synonyms, reading: ConnectorOutput
+    table: Table, synonyms: Synonyms, output: ConnectorOutput
 ) -> Iterator[tuple[int, dict[str, str | None]]]:
     wanted = {header_key(name) for names in synonyms.values() for name in names}
     for batch in table.batches(lambda column: header_key(column) in wanted):
-        reading.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
-        reading.skipped += batch.skipped
+        output.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
+        output.skipped += batch.skipped
         found = match(batch.rows.columns, synonyms)
         columns = [as_text(batch.rows[column]).str.replace_all(STRAY, "") for column in found.values()]
         for line, *cells in zip(batch.lines, *columns, strict=True):

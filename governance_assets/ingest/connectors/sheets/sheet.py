@@ -129,12 +129,12 @@ class Sheet(Tabular):
         """What turns one of these rows into a record. It raises `BadRow` for a row that makes no sense."""
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        layout, reading, rows = self.layout(source, options), ConnectorOutput(self.type), []
+        layout, output, rows = self.layout(source, options), ConnectorOutput(self.type), []
         used = layout.columns.values()
         # A JSON key may first appear late in the file, so every batch is matched again.
         for batch in layout.table.batches():
-            reading.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
-            reading.skipped += batch.skipped
+            output.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
+            output.skipped += batch.skipped
             found = self.match(batch.rows.columns, options)
             columns = [as_text(batch.rows[column]) for column in found.values()]
             for line, *cells in zip(batch.lines, *columns, strict=True):
@@ -143,15 +143,15 @@ class Sheet(Tabular):
         record = self.recorder(rows)
         for row in rows:
             try:
-                reading.records.append(record(row))
+                output.records.append(record(row))
             except BadRow as reason:
-                reading.rejects.append(Reject(row.line, str(reason)))
+                output.rejects.append(Reject(row.line, str(reason)))
         if unused := [c for c in layout.table.columns if c not in used and not UNNAMED.fullmatch(c)]:
-            reading.notes.append(
+            output.notes.append(
                 f"Left out the columns {', '.join(f'`{c}`' for c in unused[:12])}. To use one, pass "
                 f"--column FIELD=HEADER with one of: {', '.join(self.synonyms)}."
             )
-        return reading
+        return output
 
     def _is_value(self, field: str, cell: str) -> bool:
         """A glossary may well define the term `Null`."""

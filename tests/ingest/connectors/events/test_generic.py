@@ -16,9 +16,9 @@ EDGES = [edge(SALES, "READS", ("Table", "orders"), tile="top")]
 
 
 def facts(path):
-    reading = read(path, Options())
-    assert (reading.kind, reading.rejects) == ("graph", [])
-    return sorted(row for record in reading.records for row in record.rows())
+    output = read(path, Options())
+    assert (output.kind, output.rejects) == ("graph", [])
+    return sorted(row for record in output.records for row in record.rows())
 
 
 def test_every_layout_says_the_same(tmp_path):

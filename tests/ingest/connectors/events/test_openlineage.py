@@ -264,10 +264,10 @@ def test_a_bad_event_is_rejected_and_a_bad_facet_is_not(tmp_path):
     good = event("COMPLETE", reads=[dataset("a\ud83d", schema={"fields": 7}, tags=[])], parent="x", tags=None)
     faults = [{"eventTime": "soon"}, {"job": {}}, {"run": {}}, {"eventType": "DONE"}, {"inputs": [{}]}]
     file = write(tmp_path / "e.jsonl", [good, *(good | fault for fault in faults)])
-    reading = read(write(file, file.read_text() + '{"eventTime": "2024\n'), Options())
-    assert len(event_rows(reading.events)) == 1
+    output = read(write(file, file.read_text() + '{"eventTime": "2024\n'), Options())
+    assert len(event_rows(output.events)) == 1
     words = ["`eventTime`", "`job`", "`runId`", "`eventType`", "`namespace`", "not valid JSON"]
-    assert [(r.line, word in r.reason) for r, word in zip(reading.rejects, words, strict=True)] == [
+    assert [(r.line, word in r.reason) for r, word in zip(output.rejects, words, strict=True)] == [
         (line, True) for line in range(2, 8)
     ]
 

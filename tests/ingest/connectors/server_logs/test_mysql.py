@@ -6,7 +6,7 @@ import pymysql
 import pytest
 
 from governance_assets.ingest.connectors.connector import Unrecognised
-from tests.ingest.connectors.reading import identities, read
+from tests.ingest.connectors.outputs import identities, read
 
 REPORT = "SELECT id\nFROM orders\n\n# all of them\nWHERE note <> 'café'"
 EXPECTED = [
@@ -49,12 +49,12 @@ def logs(mariadb, tmp_path_factory):
 def test_a_real_server_s_log_gives_each_execution_once(logs, format):
     paths, began, ended = logs
     log = read(paths[format])
-    assert (log.reading.kind, log.reading.context.dialect) == (f"mysql_{format}_log", "mysql")
+    assert (log.output.kind, log.output.context.dialect) == (f"mysql_{format}_log", "mysql")
     assert [row for row in log.values("user", "database", "sql") if "FROM" in row[2]] == EXPECTED
     assert all(began <= row["time"] <= ended for row in log.rows)
     assert (len(set(log.values("session"))), log.rejects) == (2, {})
     filled = [line for line in paths[format].read_text().splitlines() if line.strip()]
-    assert log.reading.skipped == len(filled) - len(log.rows) - 3  # REPORT has three more lines.
+    assert log.output.skipped == len(filled) - len(log.rows) - 3  # REPORT has three more lines.
 
 
 @pytest.mark.parametrize("format", ["general", "slow"])
@@ -87,7 +87,7 @@ def test_mysql_8_s_general_log(tmp_path):
         (5, "a1", "auditor", "shop", AT),
         (8, "a3", None, None, AT),
     ]
-    assert log.reading.skipped == 5
+    assert log.output.skipped == 5
 
 
 @pytest.mark.parametrize("entry", ["Connect\ta1@localhost on shop using Socket", "Init DB\tshop"])

@@ -9,7 +9,7 @@ import pytest
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.connectors.server_logs import executions
 from governance_assets.ingest.files import limits
-from tests.ingest.connectors.reading import identities, read
+from tests.ingest.connectors.outputs import identities, read
 
 AT = "2024-03-05 10:00:00"
 CSV = '{at}.000 UTC,"a1","shop",77,"[local]",65e6ed20.4d,1,"idle",{at} UTC,3/1,0,LOG,00000,"{}",,,,,,,,,""\n'
@@ -30,8 +30,8 @@ CSV = '{at}.000 UTC,"a1","shop",77,"[local]",65e6ed20.4d,1,"idle",{at} UTC,3/1,0
 )
 def test_the_public_logs_load_whole(shared_data, name, statements, skipped, users):
     log = read(path := shared_data / "postgres_logs" / name)
-    assert (log.reading.kind, log.rejects) == ("postgres_log", {})
-    assert (len(set(identities(path))), log.reading.skipped) == (statements, skipped)
+    assert (log.output.kind, log.rejects) == ("postgres_log", {})
+    assert (len(set(identities(path))), log.output.skipped) == (statements, skipped)
     assert set(log.values("user")) == users
 
 
@@ -93,7 +93,7 @@ def test_syslog_pieces_are_joined_by_process(tmp_path, wrapper):
         ("SELECT id -- all\nFROM orders", "a1", "77", AT),
         ("SELECT 2\nFROM b", "a2", "78", AT),
     ]
-    assert log.reading.skipped == 1
+    assert log.output.skipped == 1
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def lines(*messages):
 def test_what_counts_as_an_execution(tmp_path, messages, failures):
     log = read(tmp_path / "log", lines(*messages))
     assert log.values("failed") == failures
-    assert log.reading.skipped == len(messages) - len(failures)
+    assert log.output.skipped == len(messages) - len(failures)
 
 
 def test_a_process_id_that_is_used_again_starts_afresh(tmp_path):
@@ -151,7 +151,7 @@ def test_a_process_id_that_is_used_again_starts_afresh(tmp_path):
 
 def test_output_of_other_programs_does_not_join_a_statement(tmp_path):
     log = read(tmp_path / "log", "\tcut off\n" + lines("LOG:  statement: SELECT 1") + "cp: cannot stat\n")
-    assert (log.values("sql"), log.reading.skipped) == (["SELECT 1"], 2)
+    assert (log.values("sql"), log.output.skipped) == (["SELECT 1"], 2)
 
 
 def test_equal_statements_in_one_second_are_separate_in_any_batch(tmp_path, monkeypatch):
@@ -177,7 +177,7 @@ def test_a_csvlog_that_is_cut_at_both_ends(tmp_path):
     first, second = record.splitlines(keepends=True)
     log = read(tmp_path / "log.csv", second + record + first + record)
     assert log.values("line", "sql") == [(line, "SELECT id\nFROM orders") for line in (2, 5)]
-    assert (list(log.rejects), log.reading.skipped) == ([4], 1)
+    assert (list(log.rejects), log.output.skipped) == ([4], 1)
 
 
 def test_csvlog_columns_inside_json(tmp_path):
@@ -204,4 +204,4 @@ def test_a_log_without_statements_says_what_to_set(tmp_path):
     ],
 )
 def test_files_that_only_quote_a_log_are_not_one(tmp_path, text, kind):
-    assert read(tmp_path / "input", text).reading.kind == kind
+    assert read(tmp_path / "input", text).output.kind == kind

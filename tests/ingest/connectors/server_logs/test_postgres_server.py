@@ -9,7 +9,7 @@ import polars as pl
 import psycopg
 import pytest
 
-from tests.ingest.connectors.reading import identities, read
+from tests.ingest.connectors.outputs import identities, read
 
 REPORT = 'SELECT id,\n\t"note"\r\nFROM orders -- LOG:  statement: no\n\nWHERE note <> \'café, "x"\''
 BOUND = "SELECT id FROM orders WHERE note = $1"
@@ -100,7 +100,7 @@ def own(log):
 def test_each_execution_is_found_once_with_its_circumstances(logs, format):
     paths, began, ended = logs
     log = own(read(paths[format]))
-    assert (log.reading.kind, log.reading.context.dialect, log.rejects) == ("postgres_log", "postgres", {})
+    assert (log.output.kind, log.output.context.dialect, log.rejects) == ("postgres_log", "postgres", {})
     found = [(sql.replace("\r", ""), *rest) for sql, *rest in log.values("sql", "schema", "role", "failed")]
     assert found == EXPECTED
     assert set(log.values("user", "database")) == {("log_analyst", "log_shop")}

@@ -22,12 +22,13 @@ import polars as pl
 
 from benchmarks.figures import heading, row
 from benchmarks.search import QUERIES, catalogue
-from governance_assets.catalog.propagation.network import read_network
+from governance_assets.catalog.propagation.inputs import read_inputs
 from governance_assets.catalog.propagation.results import inheritance
 from governance_assets.catalog.search.finder import Finder
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts
 from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 from governance_assets.pipeline.edit_propagation import SPEC, propagation_project
 from governance_assets.pipeline.phases import SpecRun
@@ -74,7 +75,7 @@ def propagate(home: Home, tables: int) -> None:
     with ContextGraph(home) as graph:
         run = SpecRun(propagation_project(shipped_specs()), SPEC, date(2025, 7, 1), graph, Tables(home))
         [rules] = run.spec.retrieve.stages
-        result = inheritance(read_network(graph.journal, rules, f"spec:{SPEC}"), rules, [])
+        result = inheritance(read_inputs(ReadModel(graph.journal).without(f"spec:{SPEC}"), rules), rules, [])
         inputs = pl.DataFrame(schema={"asset": pl.String, "input_size": pl.Int64})
         plan = run.plan(PhaseOutput({"inputs": inputs}, {}), PhaseOutput({"result": result}, {"fit": None}))
     assert len(plan.changes.filter(label="TAGGED", target="tag:pii")) > 15 * tables

@@ -15,11 +15,12 @@ from pathlib import Path
 from benchmarks.figures import heading, row, timed
 from governance_assets.catalog.assets.history import history
 from governance_assets.catalog.assets.show import show
-from governance_assets.catalog.propagation.network import read_network
+from governance_assets.catalog.propagation.inputs import read_inputs
 from governance_assets.catalog.propagation.results import inheritance
 from governance_assets.catalog.propagation.rules import Rules
 from governance_assets.graph.facts import Facts
 from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 
 DAYS, CHAIN = 300, 20
@@ -60,10 +61,12 @@ def measure(journal: Journal, tables: int) -> None:
     middle, rules = journal.change_set(journal.position // 2).time, Rules()
     reading, changes = timed(lambda: len(journal.changes().collect()))
     for name, work in {
-        "`history`": lambda: history(journal, "t7"),
-        "`show`": lambda: show(journal, "t7"),
-        "`show --as-of`": lambda: show(journal, "t7", middle),
-        "propagating": lambda: inheritance(read_network(journal, rules, "spec:none"), rules, []),
+        "`history`": lambda: history(ReadModel(journal), "t7"),
+        "`show`": lambda: show(ReadModel(journal), "t7"),
+        "`show --as-of`": lambda: show(ReadModel(journal), "t7", middle),
+        "propagating": lambda: inheritance(
+            read_inputs(ReadModel(journal).without("spec:none"), rules), rules, []
+        ),
     }.items():
         seconds = timed(work)[0]
         row(

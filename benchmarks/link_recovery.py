@@ -92,7 +92,7 @@ def measure(graph, folder, seeds):
             sys.exit("\n".join(failures))
         assets = {name for (name,) in graph.read(ASSETS).values}
         for kind, (hidden, left) in links.items():
-            listed = {(one.subject, one.object) for one in recommendations(graph.journal, kinds=[kind])}
+            listed = {(one.subject, one.object) for one in recommendations(graph.model(), kinds=[kind])}
             for method, found in (
                 ("specs", listed),
                 ("names", set(by_name(kind, sheets[kind], left, assets))),

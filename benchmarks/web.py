@@ -28,11 +28,11 @@ from fastapi.testclient import TestClient
 
 from benchmarks.search import catalogue
 from governance_assets.catalog.recommend.recommendation import COLUMNS, recommendation_id, recommendation_uid
-from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.graph import local_server
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts, merged
 from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.schema import STEWARDS
 from governance_assets.home import Home
 from governance_assets.ingest.store.profile_file import ProfileFile
 from governance_assets.pipeline.persist.recommendations import facts_of
@@ -121,19 +121,17 @@ def timed(ask: Callable[[], object], repeats: int, before: Callable[[], object] 
 
 def measure(home: Home, only: str, writes: bool) -> None:
     app = create_app(home)
-    client, knowledge = TestClient(app, base_url="http://127.0.0.1"), app.state.services.knowledge
-    print("Warming up: {:,} ms, {:,} ms of CPU".format(*timed(knowledge.warm, 1)), flush=True)
-    parts = (
-        knowledge.now().journal.asserted(pl.col("label") == "PART_OF").unique("target", maintain_order=True)
-    )
-    table, turn = parts["target"][1].removeprefix("table:"), count(knowledge.now().journal.position)
+    client, cache = TestClient(app, base_url="http://127.0.0.1"), app.state.services.cache
+    print("Warming up: {:,} ms, {:,} ms of CPU".format(*timed(cache.warm, 1)), flush=True)
+    parts = cache.now().model.asserted(pl.col("label") == "PART_OF").unique("target", maintain_order=True)
+    table, turn = parts["target"][1].removeprefix("table:"), count(cache.now().model.position)
 
     def ask(path: str, body: object = None) -> None:
         answer = client.get(path) if body is None else client.post(path, json=body)
         assert answer.is_success, (path, answer.text)
 
     def one_edit() -> None:
-        knowledge.warm()
+        cache.warm()
         edit(Journal(home), *parts["target", "uid"].row(next(turn) % len(parts)))
 
     paths = [*(f"/api/v1/{path}" for path in API.split()), *PAGES.split()]
@@ -150,7 +148,7 @@ def measure(home: Home, only: str, writes: bool) -> None:
     if writes:
         with ContextGraph(home) as graph:
             graph.catch_up()
-        first = knowledge.now().inbox.select(kinds=["policy"]).recommendations[0]
+        first = cache.now().inbox.select(kinds=["policy"]).recommendations[0]
         for path, body in {
             "asset/tag": {"name": table, "tags": ["finance"]},
             "recommendations/accept": {"ids": [first.id]},

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-import polars as pl
-
 from governance_assets.graph import local_server
 from governance_assets.graph.bolt import neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.projection import live_nodes
 from governance_assets.home import Home, served_at
 from governance_assets.ingest.store.source_store import Manifest, Store
 from governance_assets.pipeline.forget import persisted_specs
@@ -23,7 +20,7 @@ def status(home: Home, project: Project) -> dict[str, Any]:
     if home.exists:
         with ContextGraph(home) as graph:
             manifest, persisted = Store(home).manifest(), persisted_specs(graph)
-            nodes = dict(live_nodes(graph.journal).group_by("label").agg(pl.len()).sort("label").iter_rows())
+            nodes = graph.model().counts()
             fresh = freshness(project, graph, Tables(home))
     fresh |= {name: Freshness(*last_run(file, home)) for name, file in project.quality.items()}
     local = None if neo4j_address() else local_server.running(home)

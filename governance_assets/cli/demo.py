@@ -56,7 +56,7 @@ def demo(
         outcomes = materialise(
             replace(project, sources={}, quality={}), [*project.specs, *project.broken], day, day, graph
         )
-        found, recommended = findings(graph), recommendations(graph.journal)
+        found, recommended = findings(graph), recommendations(graph.model())
     show_outcomes(outcomes, by_day=False)
     for title, rows in found.items():
         output.heading(title)

@@ -12,7 +12,7 @@ from governance_assets.compose.planning.planner import plan
 from governance_assets.compose.planning.plans import Connection, Outcome, Plan
 from governance_assets.compose.planning.terms import TYPE, Substitution, Triple, is_exemplar, is_variable
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.facts import CORE_LABELS
+from governance_assets.graph.schema import CORE_LABELS
 from governance_assets.pipeline.hocon.problems import Place
 
 _EFFORT = 40_000

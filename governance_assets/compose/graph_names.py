@@ -5,14 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-import polars as pl
-
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.projection import current
+from governance_assets.graph.model import ReadModel, prop
+from governance_assets.graph.schema import Label
 from governance_assets.home import Home
 
-_LABELS = ("Term", "Tag", "Role", "Organization", "Person", "Schema", "Table")
+_LABELS: tuple[Label, ...] = ("Term", "Tag", "Role", "Organization", "Person", "Schema", "Table")
 
 
 def _key(name: str) -> str:
@@ -50,18 +48,15 @@ class GraphNames:
 
 
 def known_names(home: Home) -> GraphNames:
-    return _at(home, home.identity(), Journal(home).position) if home.exists else GraphNames()
+    return _at(home, ReadModel.of(home).version) if home.exists else GraphNames()
 
 
 @lru_cache(maxsize=1)
-def _at(home: Home, identity: str, position: int) -> GraphNames:
-    found = current(Journal(home), pl.col("label").is_in([*_LABELS, "IS_A"]), position)
-    nodes = found.filter(pl.col("label") != "IS_A").select(
-        "label", "uid", name=pl.col("properties").str.json_path_match("$.name")
-    )
-    nodes = nodes.drop_nulls("name").sort("name")
+def _at(home: Home, version: tuple[int, str]) -> GraphNames:
+    model = ReadModel.of(home).at(version[0])
+    nodes = model.nodes(*_LABELS).select("label", "uid", name=prop("name")).drop_nulls("name").sort("name")
     terms = dict(nodes.filter(label="Term").select("uid", "name").rows())
-    kinds = found.filter(label="IS_A").select("uid", "target").rows()
+    kinds = model.pairs("IS_A").select("source", "target").rows()
     return GraphNames(
         {label: nodes.filter(label=label)["name"].to_list() for label in _LABELS},
         tuple(sorted((terms[one], terms[wider]) for one, wider in kinds if {one, wider} <= terms.keys())),

@@ -13,7 +13,7 @@ from governance_assets.compose.planning.ontology import Ontology
 from governance_assets.compose.planning.reasoning import Reasoner
 from governance_assets.compose.planning.terms import TYPE, is_variable
 from governance_assets.compose.request import ResolvedRequest
-from governance_assets.graph.facts import CORE_LABELS
+from governance_assets.graph.schema import CORE_LABELS
 
 # These come with almost any new column, and are no reason to make one.
 _INCIDENTAL = {("named", ""), (TYPE, "Subject"), (TYPE, "Row")}

@@ -12,7 +12,7 @@ from governance_assets.compose.planning.syntax import parse_request
 from governance_assets.compose.planning.terms import TYPE, Triple, substitute
 from governance_assets.compose.request import ResolvedRequest, Value, resolve_request
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.pipeline.hocon.problems import Place, SpecError
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.persist.config import Annotation, Edge, Node

@@ -3,30 +3,28 @@
 import re
 from typing import Any
 
-from governance_assets.exchange.view import View
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
 from governance_assets.ingest.connectors.atlas import CATEGORY, GLOSSARY, TERM
 
 Json = dict[str, Any]
 _TYPES = {"Table": "rdbms_table", "Column": "rdbms_column", "File": "fs_path"}
-_LABELS = [*_TYPES, "Term", "Tag", "TAGGED", "ASSIGNED_TO", "IS_A", "PART_OF"]
 
 
-def atlas_entities(journal: Journal, at: int, namespace: str) -> Json:
+def atlas_entities(model: ReadModel, namespace: str) -> Json:
     """`namespace` names the glossary, and the cluster in each `qualifiedName`."""
-    return {"entities": _Entities(View(journal, _LABELS, at), namespace).all(), "referredEntities": {}}
+    return {"entities": _Entities(model, namespace).all(), "referredEntities": {}}
 
 
 class _Entities:
-    def __init__(self, view: View, namespace: str) -> None:
-        self._view, self._namespace = view, namespace
-        marked = {e.source for e in view.edges["TAGGED"]} | {e.target for e in view.edges["ASSIGNED_TO"]}
+    def __init__(self, model: ReadModel, namespace: str) -> None:
+        self._model, self._namespace = model, namespace
+        marked = {*model.adjacency("TAGGED"), *model.adjacency("ASSIGNED_TO", inward=True)}
         columns = {
-            uid: table for uid in marked if view.labels[uid] == "Column" and (table := self._table(uid))
+            uid: table for uid in marked if model.label(uid) == "Column" and (table := self._table(uid))
         }
-        datasets = {uid for uid in marked if view.labels[uid] in ("Table", "File")} | {*columns.values()}
+        datasets = {uid for uid in marked if model.label(uid) in ("Table", "File")} | {*columns.values()}
         # Atlas takes a negative guid for one that it is to assign. The glossary is -1.
-        uids = [*view.of("Term"), *sorted(datasets), *sorted(columns)]
+        uids = [*model.labelled("Term"), *sorted(datasets), *sorted(columns)]
         self._guids = {uid: str(-number) for number, uid in enumerate(uids, 2)}
         self._anchor = {"typeName": GLOSSARY, "guid": "-1"}
 
@@ -36,12 +34,12 @@ class _Entities:
 
     def _table(self, column: str) -> str | None:
         return next(
-            (u for u in self._view.targets(column, "PART_OF") if self._view.labels[u] == "Table"), None
+            (u for u in self._model.targets(column, "PART_OF") if self._model.label(u) == "Table"), None
         )
 
     def _type(self, uid: str) -> str:
-        is_category = self._view.nodes[uid].get("kind") == "category"
-        return _TYPES.get(self._view.labels[uid], CATEGORY if is_category else TERM)
+        is_category = self._model.properties(uid).get("kind") == "category"
+        return _TYPES.get(self._model.label(uid), CATEGORY if is_category else TERM)
 
     def _references(self, uids: list[str], type: str) -> list[Json]:
         return [
@@ -51,18 +49,18 @@ class _Entities:
         ]
 
     def _entity(self, uid: str) -> Json:
-        view, type = self._view, self._type(uid)
-        node, name = view.nodes[uid], view.name(uid)
+        model, type = self._model, self._type(uid)
+        node, name = model.properties(uid), model.short_name(uid)
         attributes = {"name": name, "qualifiedName": f"{node.get('qualified_name', name)}@{self._namespace}"}
-        parents, related = view.targets(uid, "PART_OF"), Json()
+        parents, related = model.targets(uid, "PART_OF"), Json()
         if type in (TERM, CATEGORY):
             attributes["longDescription"], related["anchor"] = node.get("description", ""), self._anchor
         else:
-            related["meanings"] = self._references(view.sources(uid, "ASSIGNED_TO"), TERM)
+            related["meanings"] = self._references(model.sources(uid, "ASSIGNED_TO"), TERM)
         if type == TERM:
             synonyms = node.get("synonyms", ())
             attributes["abbreviation"] = "; ".join(map(str, synonyms)) if isinstance(synonyms, list) else ""
-            related["isA"] = self._references(view.targets(uid, "IS_A"), TERM)
+            related["isA"] = self._references(model.targets(uid, "IS_A"), TERM)
             related["categories"] = self._references(parents, CATEGORY)
         elif type == CATEGORY:
             related["parentCategory"] = next(iter(self._references(parents, CATEGORY)), None)
@@ -76,7 +74,9 @@ class _Entities:
             "guid": self._guids[uid],
             "attributes": {key: value for key, value in attributes.items() if value},
             "relationshipAttributes": {key: value for key, value in related.items() if value},
-            "classifications": [_classification(view.name(tag)) for tag in view.targets(uid, "TAGGED")],
+            "classifications": [
+                _classification(model.short_name(tag)) for tag in model.targets(uid, "TAGGED")
+            ],
         }
 
 

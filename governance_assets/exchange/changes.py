@@ -66,14 +66,14 @@ def _change_sets(journal: Journal, header: Header) -> Iterator[str]:
         yield json.dumps({"version": VERSION, **said, **sorted_out(elements)})
 
 
-def as_lines(journal: Journal, header: Header) -> Iterator[str]:
+def as_lines(home: Home, header: Header) -> Iterator[str]:
     yield f"{header.model_dump_json()}\n"
-    yield from (f"{text}\n" for text in _change_sets(journal, header))
+    yield from (f"{text}\n" for text in _change_sets(Journal(home), header))
 
 
-def as_one_value(journal: Journal, header: Header) -> Iterator[str]:
+def as_one_value(home: Home, header: Header) -> Iterator[str]:
     yield header.model_dump_json().removesuffix("}") + ',"change_sets":['
-    yield from ("," * bool(n) + f"\n{text}" for n, text in enumerate(_change_sets(journal, header)))
+    yield from ("," * bool(n) + f"\n{text}" for n, text in enumerate(_change_sets(Journal(home), header)))
     yield "\n]}\n"
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import polars as pl
 
 from governance_assets.catalog.lineage.executions import DAWN, SpecRecord
-from governance_assets.exchange.view import Edge, View
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import Edge, ReadModel
+from governance_assets.graph.schema import EdgeType
 from governance_assets.ingest.connectors.events.addresses import dialect_of
 
 Json = dict[str, Any]
@@ -27,18 +27,18 @@ _FACETS = {
     "sql": ("1-1-0", "SQLJobFacet"),
     "outputStatistics": ("1-0-2", "OutputStatisticsOutputDatasetFacet"),
 }
+_VERBS: tuple[EdgeType, ...] = ("READS", "WRITES")
 _STATISTICS = {"rows": "rowCount", "bytes": "size", "files": "fileCount"}
-_LABELS = ["Table", "File", "Column", "Query", "Job", "Run", "PART_OF", "DERIVED_FROM", "READS", "WRITES"]
 
 
 def lineage_events(
-    journal: Journal, since: int, through: int, namespace: str, spec_runs: Iterable[SpecRecord] = ()
+    model: ReadModel, since: int, namespace: str, spec_runs: Iterable[SpecRecord] = ()
 ) -> Iterator[Json]:
     """Those of the runs, jobs and queries whose lineage changed after `since`, then those of the specs."""
-    if since < through:
-        yield from _journalled(journal, since, through, namespace)
+    if since < model.position:
+        yield from _journalled(model, since, namespace)
     # A spec's run has no position, so it goes by its time. One may be sent twice, and none is missed.
-    start = datetime.fromisoformat(journal.change_set(since).time) if since else DAWN
+    start = datetime.fromisoformat(model.change_set(since).time) if since else DAWN
     yield from (_spec_event(run) for run in sorted(spec_runs, key=lambda run: run.at) if run.at > start)
 
 
@@ -70,14 +70,16 @@ def _file(address: str) -> Json:
     return {"namespace": "file", "name": address}
 
 
-def _journalled(journal: Journal, since: int, through: int, namespace: str) -> Iterator[Json]:
-    lineage = _Lineage(View(journal, _LABELS, through), namespace)
-    changes = journal.changes(since, through).filter(pl.col("label").is_in(["Run", *_LABELS[-3:]]))
+def _journalled(model: ReadModel, since: int, namespace: str) -> Iterator[Json]:
+    lineage = _Lineage(model, namespace)
+    changes = model.changes(since).table.filter(
+        pl.col("label").is_in(["Run", "DERIVED_FROM", "READS", "WRITES"])
+    )
     via = pl.col("key").replace("", None).str.json_path_match("$.via").replace("", None)
     touched = set(changes.select(pl.coalesce(via, "uid").unique()).collect().to_series())
-    now = datetime.fromisoformat(journal.change_set(through).time)
-    runs = [run for run in lineage.view.of("Run") if run in touched and lineage.job_of(run)]
-    for run in sorted(runs, key=lambda run: _time(lineage.view.nodes[run].get("at"), now)):
+    now = datetime.fromisoformat(model.change_set(model.position).time)
+    runs = [run for run in lineage.model.labelled("Run") if run in touched and lineage.job_of(run)]
+    for run in sorted(runs, key=lambda run: _time(lineage.model.properties(run).get("at"), now)):
         yield from lineage.run_events(run, now)
     told = set(map(lineage.job_of, runs))
     for step, edges in sorted(lineage.steps.items()):
@@ -104,32 +106,28 @@ def _event(kind: str, time: str, **content: Any) -> Json:
 
 
 class _Lineage:
-    def __init__(self, view: View, namespace: str) -> None:
-        self.view, self._namespace = view, namespace
+    def __init__(self, model: ReadModel, namespace: str) -> None:
+        self.model, self._namespace = model, namespace
         self.steps: dict[str, list[Edge]] = defaultdict(list)
         """Derivations by their query or job. Those with neither go by the dataset that they fill."""
-        for edge in view.edges["DERIVED_FROM"]:
+        for edge in model.all_edges("DERIVED_FROM"):
             if (target := self._dataset_of(edge.source)) and self._dataset_of(edge.target):
                 self.steps[str(edge.properties.get("via") or target)].append(edge)
 
     def job_of(self, run: str) -> str | None:
         return next(
-            (uid for uid in self.view.targets(run, "PART_OF") if self.view.labels[uid] == "Job"), None
+            (uid for uid in self.model.targets(run, "PART_OF") if self.model.label(uid) == "Job"), None
         )
 
     def run_events(self, uid: str, now: datetime) -> Iterator[Json]:
-        run, job = self.view.nodes[uid], self.job_of(uid) or ""
+        run, job = self.model.properties(uid), self.job_of(uid) or ""
         try:
-            id = uuid.UUID(self.view.name(uid))
+            id = uuid.UUID(self.model.short_name(uid))
         except ValueError:
             id = uuid.uuid5(uuid.NAMESPACE_URL, uid)
         inputs, outputs = (
-            {
-                e.target: e.properties
-                for e in self.view.leaving(uid, verb)
-                if self._dataset_of(e.target) == e.target
-            }
-            for verb in ("READS", "WRITES")
+            {target: said for target, said in self.model.out(uid, verb) if self._dataset_of(target) == target}
+            for verb in _VERBS
         )
         same = {"run": {"runId": str(id)}, "job": self._job(job)}
         if run.get("started_at"):
@@ -146,8 +144,8 @@ class _Lineage:
         return _event("JobEvent", now.isoformat(), job=self._job(step), **flow)
 
     def _job(self, uid: str) -> Json:
-        node, label = self.view.nodes.get(uid, {}), self.view.labels.get(uid)
-        name = self.view.name(uid) if label == "Job" else uid
+        node, label = self.model.properties(uid), self.model.label(uid)
+        name = self.model.short_name(uid) if label == "Job" else uid
         sql = {"query": str(node["text"])} if label == "Query" and node.get("text") else None
         return {
             "namespace": str(node.get("namespace") or self._namespace),
@@ -171,7 +169,7 @@ class _Lineage:
         }
 
     def _schema(self, dataset: str) -> Json | None:
-        parts = [self.view.nodes[uid] for uid in self.view.sources(dataset, "PART_OF")]
+        parts = [self.model.properties(uid) for uid in self.model.sources(dataset, "PART_OF")]
         listed = sorted((p for p in parts if type(p.get("position")) is int), key=lambda p: p["position"])
         fields = [{key: str(p[key]) for key in ("name", "type", "description") if key in p} for p in listed]
         return {"fields": fields} if fields else None
@@ -179,23 +177,25 @@ class _Lineage:
     def _columns(self, dataset: str, edges: list[Edge]) -> Json | None:
         fields: Json = {}
         for edge in edges:
-            of_columns = self.view.labels[edge.source] == self.view.labels[edge.target] == "Column"
+            of_columns = self.model.label(edge.source) == self.model.label(edge.target) == "Column"
             if of_columns and self._dataset_of(edge.source) == dataset:
-                source = self._named(self._dataset_of(edge.target)) | {"field": self.view.name(edge.target)}
-                field = fields.setdefault(self.view.name(edge.source), {"inputFields": []})
+                source = self._named(self._dataset_of(edge.target)) | {
+                    "field": self.model.short_name(edge.target)
+                }
+                field = fields.setdefault(self.model.short_name(edge.source), {"inputFields": []})
                 field["inputFields"].append(source | {"transformations": _transformations(edge.properties)})
         return {"fields": fields} if fields else None
 
     def _dataset_of(self, uid: str) -> str:
         """Empty for what is neither a dataset nor a column of one."""
-        holders = self.view.targets(uid, "PART_OF") if self.view.labels[uid] == "Column" else [uid]
-        return next((one for one in holders if self.view.labels[one] in ("Table", "File")), "")
+        holders = self.model.targets(uid, "PART_OF") if self.model.label(uid) == "Column" else [uid]
+        return next((one for one in holders if self.model.label(one) in ("Table", "File")), "")
 
     def _named(self, uid: str) -> Json:
-        name = self.view.name(uid)
-        if self.view.labels[uid] != "Table":
+        name = self.model.short_name(uid)
+        if self.model.label(uid) != "Table":
             return _file(name)
-        found = _ADDRESS.fullmatch(str(self.view.nodes[uid].get("address", "")))
+        found = _ADDRESS.fullmatch(str(self.model.properties(uid).get("address", "")))
         return {"namespace": found[1] if found and dialect_of(found[1]) else self._namespace, "name": name}
 
 

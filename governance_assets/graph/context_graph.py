@@ -9,6 +9,7 @@ import polars as pl
 from governance_assets.graph.bolt import Bolt
 from governance_assets.graph.facts import FACTS, IDENTITY
 from governance_assets.graph.journal import ChangeSet, Journal, Provenance
+from governance_assets.graph.model import ReadModel
 from governance_assets.graph.values import Rows
 from governance_assets.graph.writer import Progress, Writer, no_progress, refuse_name_clashes
 from governance_assets.home import Home
@@ -50,6 +51,10 @@ class ContextGraph:
         assert self.home.lock("writer").is_locked
         refuse_name_clashes(self.journal, changes)
         return self.journal.append(origin, changes, provenance)
+
+    def model(self) -> ReadModel:
+        """The read model of the graph as it is now."""
+        return ReadModel(self.journal)
 
     def facts(self, origin: str) -> pl.DataFrame:
         return self.journal.asserted(pl.col("origin") == origin)

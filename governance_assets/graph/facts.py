@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.schema import CORE_LABELS
 
 # A node has an empty `target`. An edge runs from `uid` to `target`, and its `label` is its type.
 # `key` holds the properties that tell parallel edges apart, such as the day of an ISSUED edge.
@@ -23,15 +24,6 @@ ANNOTATION = "annotation"
 # The properties of an edge fact that hides the edge, whoever else asserts it.
 DENIED = '{"$denied":true}'
 
-CORE_LABELS = frozenset(
-    {"Database", "Schema", "Table", "Column", "File", "Query", "Job", "Run", "Term", "Tag"}
-    | {"Policy", "Rule", "Role", "Zone", "Person", "Organization"}
-)
-CORE_EDGE_TYPES = frozenset(
-    {"PART_OF", "JOINS", "ISSUED", "READS", "WRITES", "REFERS_TO", "DERIVED_FROM", "ASSIGNED_TO"}
-    | {"TAGGED", "IS_A", "GOVERNS", "IMPLEMENTS", "OWNED_BY", "MEMBER_OF", "FOLLOWS", "REFERENCES"}
-    | {"RAN", "BLOCKED_FROM"}
-)
 _CASE_MATTERS = frozenset({"File", "Job", "Run"})
 _LONGEST_KEY = 1000  # Indexes refuse values of several kilobytes.
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,127}")

@@ -45,12 +45,6 @@ def ranked(facts: pl.DataFrame) -> pl.DataFrame:
     return facts.sort(rank, pl.col("position") * (rank == _RANKS["steward"]), "origin", "key")
 
 
-def current(journal: Journal, where: pl.Expr | bool = True, at: int | None = None) -> pl.DataFrame:
-    """The graph at a position, with no server. `where` may test a fact's `label`, `uid` and `target`."""
-    position = journal.position if at is None else at
-    return elements(journal.asserted(where, position), live_nodes(journal, position))
-
-
 def elements(facts: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
     """One row for each node and edge. An edge waits, unseen, until both of its ends exist."""
     ordered = ranked(facts)

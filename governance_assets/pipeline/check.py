@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.bolt import CypherError, neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.cypher_text import parameters_used
-from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.home import Home
 from governance_assets.pipeline.dependencies import names_used
 from governance_assets.pipeline.hocon.problems import Problem
@@ -45,7 +43,7 @@ def check(project: Project, names: Sequence[str], home: Home) -> Findings:
     unchecked: str | None = "the graph is empty"
     if home.exists and files:
         with ContextGraph(home) as graph:
-            present = set(graph.journal.asserted().select(pl.col("label").unique())["label"])
+            present = graph.model().vocabulary()
             try:
                 if neo4j_address():
                     present |= {name for (name,) in graph.read(_ALL_NAMES).values}

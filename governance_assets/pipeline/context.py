@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 from governance_assets.sql.catalogue import Catalogue
 
@@ -26,7 +26,8 @@ class StageContext:
     """Tables of earlier phases by name, which a `sql` stage can join."""
     trace: Callable[[str, pl.DataFrame], None] = lambda step, table: None
     """Told of each step's output, for `governance preview`."""
-    journal: Journal | None = None
+    model: Callable[[], ReadModel] = lambda: ReadModel(None)
+    """The read model of the graph as it is now."""
     origin: str = ""
     """Under which the journal holds this spec's earlier results."""
     home: Home = field(default_factory=Home.from_environment)

@@ -7,7 +7,8 @@ from itertools import pairwise
 from governance_assets.config import Keys
 from governance_assets.errors import did_you_mean
 from governance_assets.graph.cypher_text import names_read
-from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS
+from governance_assets.graph.rules.builtin_tables import READS
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile
@@ -19,6 +20,11 @@ def names_used(spec: Spec) -> Iterator[tuple[Keys, str]]:
     """The labels and edge types that a spec expects in the graph, and where it names them."""
     for keys, query in spec.cypher_queries():
         yield from ((keys, name) for name in sorted(names_read(query)))
+    for table, source in spec.retrieve.queries.items():
+        if source.builtin:
+            yield from (
+                (("retrieve", "queries", table, "builtin"), name) for name in READS[source.builtin].split()
+            )
     yield from ((("persist", "graph"), end.label) for end in spec.persist.graph.ends if end.label)
 
 

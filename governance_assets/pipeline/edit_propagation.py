@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.catalog.stewardship.undo import edit_id
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import ChangeSet, Journal, Provenance
+from governance_assets.graph.schema import STEWARDS
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.hocon.document import read_hocon
 from governance_assets.pipeline.hocon.problems import short_path

@@ -11,10 +11,9 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.context_graph import ContextGraph, differences
-from governance_assets.graph.facts import ANNOTATION, FACTS, IS_NODE
+from governance_assets.graph.facts import FACTS
 from governance_assets.graph.journal import Provenance
-from governance_assets.graph.name_index import NameIndex
-from governance_assets.graph.sensitivity import sensitive_tags
+from governance_assets.graph.rules.sensitivity import sensitive_tags
 from governance_assets.ingest.resolution.resolve import current_catalogue, finish_pending_load
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.context import StageContext
@@ -67,7 +66,7 @@ class SpecRun:
     @cached_property
     def _context(self) -> StageContext:
         parameters = self.spec.retrieve.parameters | time_parameters(self.day, self.spec.window)
-        parameters["sensitive_tags"] = sensitive_tags(self._graph.journal)
+        parameters["sensitive_tags"] = sensitive_tags(self._graph.model())
         return StageContext(
             self.file.folder,
             parameters,
@@ -75,7 +74,7 @@ class SpecRun:
             cache(lambda: current_catalogue(self._graph)),
             self.spec.train.seed,
             trace=self._trace,
-            journal=self._graph.journal,
+            model=self._graph.model,
             origin=self._origin,
             home=self._graph.home,
         )
@@ -106,20 +105,16 @@ class SpecRun:
         old, latest = graph.facts(self._origin), graph.journal.latest().get(self._origin)
         current = latest.provenance.get("partition") if latest else None
         if fit and not fit["fitted"]:
-            return PersistPlan(
-                old.clear(), old.clear(), {}, {}, current, f"{fit['outcome']} Nothing was replaced."
-            )
-        others = graph.journal.asserted(
-            IS_NODE & (pl.col("key") != ANNOTATION) & (pl.col("origin") != self._origin)
-        )
-        clustered = any(isinstance(model, Clustering) for model in self.spec.train.models)
-        existing = dict(others.select("uid", "label").iter_rows())
+            return PersistPlan(old.clear(), old.clear(), {}, {}, current, f"{fit['outcome']} Nothing was replaced.")
+        model = graph.model()
+        clustered = any(isinstance(one, Clustering) for one in self.spec.train.models)
+        existing = model.without(self._origin).asserted_nodes()
         capped = self.spec.persist.graph.capped
         results = Results(self.file.name, tables, existing, old, self._context.catalogue, clustered, capped)
         with self.file.reporting():
             kept, besides = {}, FACTS.to_frame()
             if recommending := self.spec.persist.recommendations:
-                names = dict(NameIndex(graph.journal).nodes.select("uid", "name").iter_rows())
+                names = model.names.of()
                 with errors_at(key := "persist.recommendations"):
                     kept[RECOMMENDED], missed = best(recommending, tables["result"], names)
                 results.unmatched |= {key: missed} if missed else {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
 from governance_assets.ingest.datasets import quoted
 from governance_assets.ingest.datasets.personal import looks_like
 from governance_assets.ingest.store.purging import sensitive_among
@@ -12,12 +12,12 @@ from governance_assets.sql.names import TableName
 _ROWS, _VALUES = 10_000, 200
 
 
-def exposed(journal: Journal, table_uid: str, rows: Rows, masks: Collection[str]) -> list[str]:
+def exposed(model: ReadModel, table_uid: str, rows: Rows, masks: Collection[str]) -> list[str]:
     """The columns with no mask that the graph knows as sensitive, or whose first values look personal."""
     hidden = {rows.name(written) for written in masks}
     table = TableName.from_uid(table_uid)
     uids = {name: table.column(name, quoted=True).uid for name in rows.columns if name not in hidden}
-    sensitive = sensitive_among(journal, uids.values())
+    sensitive = sensitive_among(model, uids.values())
     return [name for name, uid in uids.items() if uid in sensitive or looks_like(name, _sample(rows, name))]
 
 

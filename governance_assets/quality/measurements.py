@@ -9,9 +9,8 @@ import polars as pl
 
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import IS_NODE, Facts, decode, digest, encode, node_uid
-from governance_assets.graph.journal import Journal, Provenance
-from governance_assets.graph.name_index import NameIndex
-from governance_assets.graph.projection import current
+from governance_assets.graph.journal import Provenance
+from governance_assets.graph.model import ReadModel, prop
 from governance_assets.quality.assessment import ALL, Measure
 from governance_assets.quality.zones import ZONES
 
@@ -22,21 +21,21 @@ _IS_MEASUREMENT = IS_NODE & (pl.col("label") == LABEL)
 Measurement = dict[str, Any]
 
 
-def _measurements(journal: Journal, where: pl.Expr) -> list[Measurement]:
+def _measurements(model: ReadModel, where: pl.Expr) -> list[Measurement]:
     """The newest first."""
-    rows = journal.asserted(_IS_MEASUREMENT).filter(where)
+    rows = model.nodes("Measurement").sort("uid").filter(where)
     found = [decode(text) for text in rows["properties"]]
     return sorted(found, key=lambda one: (-one["number"], one["position"]))
 
 
 def _has(name: str, *values: str) -> pl.Expr:
-    return pl.col("properties").str.json_path_match(f"$.{name}").is_in(values)
+    return prop(name).is_in(values)
 
 
-def earlier_of(journal: Journal, context: str) -> dict[tuple[str, str], list[Measurement]]:
+def earlier_of(model: ReadModel, context: str) -> dict[tuple[str, str], list[Measurement]]:
     """A context's measurements, by dataset and zone."""
     found = defaultdict(list)
-    for one in _measurements(journal, _has("context", context)):
+    for one in _measurements(model, _has("context", context)):
         found[one["dataset"], one["zone"]].append(one)
     return found
 
@@ -95,7 +94,7 @@ def superseded(old: pl.DataFrame, datasets: Collection[str], zones: Collection[s
 def record_scores(graph: ContextGraph, provenance: Provenance) -> int:
     """Gives each dataset its lowest measure in any context as `quality`. Returns how many facts changed."""
     latest: dict[str, list[Measurement]] = defaultdict(list)
-    for one in _measurements(graph.journal, _has("latest", "true")):
+    for one in _measurements(graph.model(), _has("latest", "true")):
         latest[one["dataset"]].append(one)
     facts = Facts()
     for dataset, found in latest.items():
@@ -116,23 +115,19 @@ def record_scores(graph: ContextGraph, provenance: Provenance) -> int:
     return len(changes)
 
 
-def quality_by_zone(journal: Journal, name: str) -> list[dict[str, Any]]:
+def quality_by_zone(model: ReadModel, name: str) -> list[dict[str, Any]]:
     """The latest measures of a table or file, and of its copies in the lake, in the order of the zones.
 
     Each is `{zone, context, dataset, uid, day, rows, percent, passed, requirements, history}`.
     """
-    directory = NameIndex(journal)
-    family = {directory.find(name, ("Table", "File")).uid}
-    derived, promoted = (
-        pl.col("label") == "DERIVED_FROM",
-        pl.col("properties").str.contains('"promotion":true'),
-    )
-    copies = journal.asserted(derived & ~pl.col("uid").str.starts_with("column:")).filter(promoted)["uid"]
-    steps = current(journal, derived & pl.col("uid").is_in(copies.implode())).filter(promoted)
-    while new := set(steps.filter(pl.col("target").is_in(list(family)))["uid"]) - family:
+    family = {model.names.find(name, ("Table", "File")).uid}
+    while (
+        new := set(model.edges("DERIVED_FROM", targets=family).filter(prop("promotion") == "true")["source"])
+        - family
+    ):
         family |= new
     series: dict[tuple[str, str, str], list[Measurement]] = defaultdict(list)
-    for one in _measurements(journal, _has("dataset", *family)):
+    for one in _measurements(model, _has("dataset", *family)):
         series[one["zone"], one["context"], one["dataset"]].append(one)
     found = []
     for (zone, context, uid), known in series.items():
@@ -140,7 +135,7 @@ def quality_by_zone(journal: Journal, name: str) -> list[dict[str, Any]]:
         for whole in (one for one in latest if one["requirement"] == ALL):
             found.append(
                 {"zone": zone, "context": context, "uid": uid}
-                | {"dataset": node.name if (node := directory.get(uid)) else uid}
+                | {"dataset": node.name if (node := model.names.get(uid)) else uid}
                 | _picked(whole, "day", "rows", "percent", "passed")
                 | {
                     "requirements": [

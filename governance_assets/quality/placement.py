@@ -1,10 +1,9 @@
 """The graph's nodes for a dataset: the table and files that it was read from, and its copies in the lake."""
 
-import polars as pl
-
 from governance_assets.graph.context_graph import ContextGraph, differences
-from governance_assets.graph.facts import IS_NODE, Facts, node_uid
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.facts import Facts, node_uid
+from governance_assets.graph.journal import Provenance
+from governance_assets.graph.model import ReadModel
 from governance_assets.quality.lake import Lake, LakeDataset
 from governance_assets.quality.measurements import IN_ZONE
 from governance_assets.quality.source import OpenedSource
@@ -20,7 +19,7 @@ def stored_uid(stored: LakeDataset) -> str:
 
 
 def place_source(
-    facts: Facts, journal: Journal, opened: OpenedSource, written: str | None, zone: Zone
+    facts: Facts, model: ReadModel, opened: OpenedSource, written: str | None, zone: Zone
 ) -> tuple[str, list[str]]:
     """The uid of the table, under the name by which a source knows it, and those of its files."""
     table = opened.table
@@ -30,13 +29,10 @@ def place_source(
         name = TableName.parse(written)
     else:
         name = TableName.of((part, False) for part in table.name.split(".") if part)
-    known = journal.asserted(
-        IS_NODE & (pl.col("label") == "Table") & ~pl.col("origin").str.starts_with("spec:")
-    )
-    tables = known.filter(pl.col("key") == "").select(
-        "uid", pl.col("properties").str.json_path_match("$.name")
-    )
-    name = Catalogue({TableName.from_uid(uid, text or ""): [] for uid, text in tables.rows()}).table(name)
+    known = (one for one in model.without("spec:").assertions("Table") if not one.is_annotation)
+    name = Catalogue(
+        {TableName.from_uid(one.uid, one.properties.get("name", "")): [] for one in known}
+    ).table(name)
     facts.node("Table", name.uid, name=str(name))
     _put(facts, "Table", name.uid, zone)
     files = [facts.named("File", str(path)) for path in table.files]

@@ -43,14 +43,14 @@ class ZonePromotion:
         self._lake, self._facts = Lake(graph.home), Facts()
         self._rows, self._inputs, self._rejects = opened.rows, opened.table.files, opened.table.rejects
         self._fingerprints: dict[str, str] = {}
-        self._earlier = earlier_of(graph.journal, context)
+        self._earlier = earlier_of(graph.model(), context)
         self._masks = quality.mask
         self._files: list[str] = []
         if stored:
             self._dataset = stored_uid(stored)
         else:
             self._dataset, self._files = place_source(
-                self._facts, graph.journal, opened, quality.dataset.table, quality.zone
+                self._facts, graph.model(), opened, quality.dataset.table, quality.zone
             )
         self.report = Report(self._inputs)
         if self._rejects:
@@ -110,7 +110,7 @@ class ZonePromotion:
     def _store(self, step: Step, context: Context, stored: LakeDataset, found: Assessment) -> None:
         whole = masked(self._rows, self._masks, self._lake.secret)
         arrives = self._dataset.startswith("table:")
-        if arrives and (bare := exposed(self._graph.journal, self._dataset, self._rows, self._masks)):
+        if arrives and (bare := exposed(self._graph.model(), self._dataset, self._rows, self._masks)):
             self.report.notes.append(
                 f"{stored} holds sensitive columns unmasked: {', '.join(bare)}. To keep their values out of "
                 f"the lake, run `governance forget {stored}`, and `mask` them in the landing zone."

@@ -22,13 +22,13 @@ from governance_assets.web.stewarding import Stewarding
 
 def create_app(home: Home, settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings()
-    knowledge = ReadModelCache(home)
-    parts = Services(settings, Access(home, settings), knowledge, Stewarding(home, knowledge.behind))
+    cache = ReadModelCache(home)
+    parts = Services(settings, Access(home, settings), cache, Stewarding(home, cache.behind))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with (
-            repeating(parts.knowledge.warm, 2, parts.knowledge.behind),
+            repeating(parts.cache.warm, 2, parts.cache.behind),
             repeating(parts.stewarding.probe, 3),
             repeating(parts.stewarding.load_events, 5, parts.stewarding.events_due),
         ):

@@ -13,7 +13,7 @@ from starlette.middleware.base import RequestResponseEndpoint
 from governance_assets.catalog.recommend.decisions import PolicyNeeded
 from governance_assets.errors import DiskFull, GovernanceError
 from governance_assets.graph.bolt import GraphUnavailable
-from governance_assets.graph.name_index import UnknownName
+from governance_assets.graph.model import UnknownName
 
 ErrorPage = Callable[[Request, int, str], Response]
 """The pages put theirs in `app.state.error_page`. `request.state.user` may be None in it."""

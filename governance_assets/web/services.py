@@ -16,7 +16,7 @@ from governance_assets.web.tokens import User
 class Services:
     settings: Settings
     access: Access
-    knowledge: ReadModelCache
+    cache: ReadModelCache
     stewarding: Stewarding
 
 
@@ -32,7 +32,7 @@ def _user(request: Request) -> User:
 
 
 def _now(request: Request) -> View:
-    return services(request).knowledge.now()
+    return services(request).cache.now()
 
 
 App = Annotated[Services, Depends(services)]

@@ -73,7 +73,7 @@ def test_no_file_of_the_home_keeps_the_name_and_nothing_brings_it_back(graph, tm
     monkeypatch.setattr(journal, "_CHECKPOINT_EVERY", 3)
     fill(shop := Workshop(tmp_path, graph))
     with editing(graph, Provenance("as leaver_07 agreed", "leaver_07")) as draft:
-        edits.link(draft, draft.directory.find("orders"), "owner", "analyst_01")
+        edits.link(draft, draft.names.find("orders"), "owner", "analyst_01")
     shop.write("tally", PER_PERSON)
     with monkeypatch.context() as logged_in:
         logged_in.setenv("LOGNAME", "leaver_07")
@@ -112,7 +112,7 @@ def test_no_file_of_the_home_keeps_the_name_and_nothing_brings_it_back(graph, tm
 def test_an_import_does_not_bring_them_back(workshop, tmp_path):
     fill(workshop)
     graph = workshop.graph
-    file = write(tmp_path / "all.jsonl", "".join(as_lines(graph.journal, header_for(graph.home, 0))))
+    file = write(tmp_path / "all.jsonl", "".join(as_lines(graph.home, header_for(graph.home, 0))))
     (second := Home(tmp_path / "second")).folder()
     (second.path / "graph").symlink_to((graph.home.path / "graph").resolve())
     with ContextGraph(second) as other:

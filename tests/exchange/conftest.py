@@ -23,6 +23,6 @@ def governed(shop):
     shop.ingest("terms.csv", "term,assigned_to,tags\nEmail,customers.email; staff.name,pii\n")
     shop.ingest("view.sql", "CREATE VIEW contacts AS SELECT lower(email) AS address FROM customers;")
     with editing(shop.graph, Provenance("a name is no address", "steward_01")) as draft:
-        edits.unlink(draft, draft.directory.find("staff.name"), "term", "Email")
-        edits.set_properties(draft, draft.directory.find("orders"), {"owner": "analyst_02", "tier": "1"})
+        edits.unlink(draft, draft.names.find("staff.name"), "term", "Email")
+        edits.set_properties(draft, draft.names.find("orders"), {"owner": "analyst_02", "tier": "1"})
     return shop

@@ -57,7 +57,7 @@ def test_atlas_entities_load_and_survive_a_round_trip(local_graph, other, tmp_pa
     }
     assert (rows(local_graph, MEANING), rows(local_graph, TERMS)) == (meaning, terms)
 
-    written = atlas_entities(local_graph.journal, local_graph.journal.position, "shop")
+    written = atlas_entities(local_graph.model(), "shop")
     by_name = {one["attributes"]["qualifiedName"]: one for one in written["entities"]}
     assert by_name["crm.customers.email@shop"]["relationshipAttributes"]["meanings"] == [
         {"typeName": "AtlasGlossaryTerm", "guid": by_name["Email@shop"]["guid"]}

@@ -14,7 +14,7 @@ from tests.workshop import RUNS
 
 
 def exported(graph, path, since=0, form=as_lines):
-    return write(path, "".join(form(graph.journal, header_for(graph.home, since))))
+    return write(path, "".join(form(graph.home, header_for(graph.home, since))))
 
 
 def take(graph, path):

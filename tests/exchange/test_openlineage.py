@@ -9,6 +9,7 @@ from referencing import Registry, Resource
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange import sending
 from governance_assets.exchange.openlineage import lineage_events
+from governance_assets.graph.model import ReadModel
 from governance_assets.pipeline.run_records import spec_records
 from tests.graph.contents import rows
 from tests.ingest.loading import counts, load, write
@@ -19,7 +20,7 @@ RUNS = "MATCH (r:Run)-[:PART_OF]->(j:Job) RETURN r.name, r.state, j.uid"
 
 
 def events_of(graph, since=0):
-    return list(lineage_events(graph.journal, since, graph.journal.position, "shop"))
+    return list(lineage_events(ReadModel(graph.journal), since, "shop"))
 
 
 def stamped(value):
@@ -70,7 +71,7 @@ def test_a_specs_run_is_exported_until_the_journal_has_passed_it(shop, shared_da
 
     def newest():
         journal, runs = shop.graph.journal, spec_records(shop.graph.home, pytest.fail)
-        return list(lineage_events(journal, journal.position, journal.position, "shop", runs))
+        return list(lineage_events(ReadModel(journal), journal.position, "shop", runs))
 
     assert newest() == [event]
     shop.log([(0, "analyst_03", "SELECT id FROM orders")], "more.csv")

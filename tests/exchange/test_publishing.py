@@ -42,7 +42,7 @@ def test_another_home_follows_the_topic_to_the_same_graph(governed, other, topic
     governed.log([(0, "analyst_01", "SELECT id FROM refunds")], "more.csv")
     governed.ingest("refunds.sql", "CREATE TABLE refunds (id int);")
     with editing(graph, Provenance("no tier", "steward_01")) as draft:
-        edits.set_properties(draft, draft.directory.find("orders"), {"tier": ""})
+        edits.set_properties(draft, draft.names.find("orders"), {"tier": ""})
     assert publishing.publish(graph.home, topic) == graph.journal.position
     assert publishing.publish(graph.home, topic) == 0
 

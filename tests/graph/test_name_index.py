@@ -1,7 +1,6 @@
 import pytest
 
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.name_index import NameIndex
 
 SCHEMA = """
     CREATE TABLE sales.orders (id int, "Total" int); CREATE TABLE archive.orders (id int);
@@ -12,7 +11,7 @@ SCHEMA = """
 def test_what_names_mean(workshop):
     workshop.ingest("schema.sql", SCHEMA)
     workshop.ingest("terms.csv", "term,assigned_to\nGross Margin,\nNotes,\n")
-    directory = NameIndex(workshop.graph.journal)
+    directory = workshop.graph.model().names
     expected = {
         "STAFF": "table:hr.staff",
         "Sales.Orders": "table:sales.orders",

@@ -59,7 +59,7 @@ def test_forget_deletes_a_dataset_only_by_its_whole_name(workshop):
     forget(graph, "trusted/visits", "steward_01")
     assert {name.split("/")[0] for name in files_in(lake.path)} == {"raw", "runs", "secret"}
     assert workshop.rows("MATCH (f:File {kind: 'dataset'}) RETURN f.zone") == {("raw",)}
-    measured = {one["dataset"] for one in quality_by_zone(graph.journal, "patients")}
+    measured = {one["dataset"] for one in quality_by_zone(graph.model(), "patients")}
     assert measured == {str(lake.path / "raw" / "visits")}
     forget(graph, "visits", "steward_01")
     assert list(map(str, lake.datasets())) == ["raw/visits"]
@@ -69,7 +69,7 @@ def test_a_warning_names_the_sensitive_columns_that_enter_the_lake_unmasked(work
     assert not assessed(workshop, THROUGH).notes
     workshop.ingest("schema.sql", "CREATE TABLE care.patients (id int, email text, sex text);")
     with editing(workshop.graph, Provenance("test")) as draft:
-        tag(draft, draft.directory.find("care.patients.sex"), "pii")
+        tag(draft, draft.names.find("care.patients.sex"), "pii")
     [note] = assessed(workshop, BALANCED).notes
     assert note.startswith("trusted/visits holds sensitive columns unmasked: email, sex.")
 

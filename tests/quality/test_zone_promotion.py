@@ -104,7 +104,7 @@ def test_the_bias_example_and_the_source_of_its_poor_data(tmp_path, graph):
     }
     assert {(("trusted", "patients"), 1), (("raw", "patients"), 2), (("patients", "south.csv"), 4)} < hops
     by_zone = [
-        (one["zone"], one["percent"], one["rows"]) for one in quality_by_zone(graph.journal, "patients")
+        (one["zone"], one["percent"], one["rows"]) for one in quality_by_zone(graph.model(), "patients")
     ]
     assert by_zone == [("landing", 100, 600), ("trusted", 62.67, 600), ("trusted", 100, 376)]
 
@@ -142,7 +142,7 @@ def test_a_comparison_with_earlier_measurements(clinic, monkeypatch):
     assert passes(0, 9, 1) == passes(1, 8, 2) == [True, True]
     assert passes(2, 6, 4) == passes(2, 6, 4) == [False, True]
     assert passes(2, 13, 0) == [True, False]
-    [latest] = quality_by_zone(clinic.graph.journal, "patients")
+    [latest] = quality_by_zone(clinic.graph.model(), "patients")
     assert [one["percent"] for one in latest["history"]] == [90, 80, 60, 0]
 
 

@@ -110,9 +110,9 @@ def test_the_page_and_the_api_agree_on_each_edge(shop, api):
         CREATE VIEW walled AS SELECT given FROM people;""",
     )
     with editing(shop.graph, Provenance("test names", "steward_01")) as draft:
-        tags.block(draft, draft.directory.find("people"), draft.directory.find("walled"))
-        tags.tag(draft, draft.directory.find("people.family"), "pii")
-        tags.tag(draft, draft.directory.find("copied.given"), "pii")
+        tags.block(draft, draft.names.find("people"), draft.names.find("walled"))
+        tags.tag(draft, draft.names.find("people.family"), "pii")
+        tags.tag(draft, draft.names.find("copied.given"), "pii")
     api.change("asset/tag", name="people.given", tags=["pii"])
     expected = {
         "hashed": ("masks", "pii becomes pseudonymized"),

@@ -8,14 +8,14 @@ import pytest
 
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.recommend.recommendation import COLUMNS, recommendation_uid
-from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.graph.facts import DENIED, IDENTITY, Facts
 from governance_assets.graph.journal import Journal, Provenance
-from governance_assets.graph.name_index import NameIndex
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.schema import STEWARDS
 from governance_assets.graph.snapshot import Snapshot
 from governance_assets.home import Home
 from governance_assets.pipeline.persist.recommendations import facts_of
-from governance_assets.web import cache as knowledge
+from governance_assets.web import cache as cache
 from governance_assets.web.cache import ReadModelCache
 
 TABLES = [f"table:s{n % 2}.t{n}" for n in range(4)]
@@ -57,7 +57,7 @@ def random_edit(chance, journal):
         case 3:
             facts.annotation("Table", pick(TABLES), catalogued=True)
         case 4:
-            one = pick(recommendations(journal, statuses=["all"]))
+            one = pick(recommendations(ReadModel(journal), statuses=["all"]))
             said = {"status": "dismissed", "decided_by": "steward_01", "kind": one.kind, "score": 0.5}
             facts.annotation("Recommendation", uid := recommendation_uid(one.id), **said)
             facts.edge(uid, "ABOUT", one.subject_uid)
@@ -76,26 +76,26 @@ def random_edit(chance, journal):
 def test_after_each_edit_the_models_agree_with_fresh_ones_and_none_is_built_again(small):
     chance, journal, warm = random.Random(0), Journal(small), ReadModelCache(small)
     warm.warm()
-    network, use, statuses = warm.now().network, warm.now().use, set()
+    network, use, statuses = warm.now().lineage, warm.now().usage, set()
     for _ in range(30):
         before = warm.now().inbox
         journal.append(STEWARDS, random_edit(chance, journal), Provenance("edit"))
-        now, fresh = warm.now(), recommendations(journal, statuses=["all"])
-        assert before.after_edits(now.journal)
+        now, fresh = warm.now(), recommendations(ReadModel(journal), statuses=["all"])
+        assert before.after_edits(now.model)
         assert now.inbox.select(statuses=["all"]).recommendations == fresh
         assert (
-            now.journal.asserted()
+            now.model._snapshot.asserted()
             .sort("origin", *IDENTITY)
             .equals(journal.asserted().sort("origin", *IDENTITY))
         )
-        assert now.directory.nodes.sort("uid").equals(NameIndex(journal).nodes.sort("uid"))
+        assert now.names.nodes.sort("uid").equals(ReadModel(journal).names.nodes.sort("uid"))
         met = {o.subject_uid for o in fresh if o.kind == "ungoverned_table" and o.status == "resolved"}
         hidden = sum(o.kind == "ungoverned_table" and o.status == "dismissed" for o in fresh)
         assert len(met) <= now.overview.tables.governed <= len(met) + hidden
         statuses |= {one.status for one in fresh}
     assert statuses == {"open", "resolved", "dismissed"}
-    assert warm.now().network is network
-    assert warm.now().use is use
+    assert warm.now().lineage is network
+    assert warm.now().usage is use
 
 
 @pytest.mark.parametrize(
@@ -113,16 +113,16 @@ def test_a_snapshot_selects_what_the_journal_does(small, where):
 
 
 def test_a_large_home_answers_from_the_last_model_while_the_next_is_built(small, monkeypatch):
-    monkeypatch.setattr(knowledge, "SMALL", 0)
+    monkeypatch.setattr(cache, "SMALL", 0)
     (warm := ReadModelCache(small)).warm()
     (facts := Facts()).node("Table", "table:new", name="new")
     Journal(small).append("source:b", facts.frame(), Provenance("load"))
 
-    assert warm.now().directory.find("new").uid == "table:new"
-    assert not warm.now().network.label("table:new")
+    assert warm.now().names.find("new").uid == "table:new"
+    assert not warm.now().lineage.label("table:new")
     assert warm.behind.is_set()
     warm.warm()
-    assert warm.now().network.label("table:new") == "Table"
+    assert warm.now().lineage.label("table:new") == "Table"
 
 
 def test_a_journal_that_was_replaced_is_read_afresh(small):
@@ -132,5 +132,5 @@ def test_a_journal_that_was_replaced_is_read_afresh(small):
         (facts := Facts()).node("Table", f"table:{name}", name=name)
         Journal(small).append("source:b", facts.frame(), Provenance("load"))
 
-    assert sorted(warm.now().directory.nodes["name"]) == ["x", "y", "z"]
+    assert sorted(warm.now().names.nodes["name"]) == ["x", "y", "z"]
     assert warm.now().inbox.select().recommendations == []

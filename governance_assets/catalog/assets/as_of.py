@@ -5,14 +5,14 @@ from bisect import bisect_right
 from datetime import UTC, date, datetime, time, timedelta
 
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
 
 _LONGEST_PAUSE = timedelta(minutes=1)
 
 
-def position_at(journal: Journal, text: str) -> int:
+def position_at(model: ReadModel, text: str) -> int:
     """A day or a second means its end, and no zone means UTC. An edit's id means just before that edit."""
-    text, last = text.strip(), journal.position
+    text, last = text.strip(), model.position
     if (edit := re.fullmatch(r"edit-(\d{1,12})", text)) and 0 < int(edit[1]) <= last:
         return int(edit[1]) - 1
     try:
@@ -29,14 +29,14 @@ def position_at(journal: Journal, text: str) -> int:
     return bisect_right(
         range(1, last + 1),
         moment if moment.tzinfo else moment.replace(tzinfo=UTC),
-        key=lambda position: datetime.fromisoformat(journal.change_set(position).time),
+        key=lambda position: datetime.fromisoformat(model.change_set(position).time),
     )
 
 
-def end_of_load(journal: Journal, position: int) -> int:
+def end_of_load(model: ReadModel, position: int) -> int:
     """A load writes a change set for each of its origins, in the order of their names."""
-    while 0 < position < journal.position:
-        a, b = journal.change_set(position), journal.change_set(position + 1)
+    while 0 < position < model.position:
+        a, b = model.change_set(position), model.change_set(position + 1)
         pause = datetime.fromisoformat(b.time) - datetime.fromisoformat(a.time)
         if (a.reason, a.actor) != (b.reason, b.actor) or a.origin >= b.origin or pause > _LONGEST_PAUSE:
             break

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from governance_assets.catalog.stewardship.tags import BLOCKED_FROM, OVERRIDE
+from governance_assets.catalog.stewardship.tags import OVERRIDE
 from governance_assets.graph.facts import ANNOTATION, DENIED, decode
 
 # What is said when an edge from `a` to `b` comes, and when it goes.
@@ -14,7 +14,7 @@ _EDGES = {
     "DERIVED_FROM": ("derived {a} from {b}", "no longer derived {a} from {b}"),
     "REFERENCES": ("added a foreign key from {a} to {b}", "removed the foreign key from {a} to {b}"),
     "ABOUT": ("decided on the recommendation {a}", "took back the decision on {a}"),
-    BLOCKED_FROM: ("blocked inheritance from {b} to {a}", "unblocked inheritance from {b} to {a}"),
+    "BLOCKED_FROM": ("blocked inheritance from {b} to {a}", "unblocked inheritance from {b} to {a}"),
 }
 _UNTOLD = ("name", "qualified_name", "set_by", "inherited", "accepted", "inherited_properties")
 _LONGEST_VALUE = 200

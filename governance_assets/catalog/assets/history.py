@@ -7,38 +7,37 @@ from typing import Any
 import polars as pl
 
 from governance_assets.catalog.assets import formatting
-from governance_assets.catalog.assets.former_names import ever_named, renames, with_parts
-from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.catalog.stewardship.undo import edit_id
-from governance_assets.graph.facts import ANNOTATION, IDENTITY, IS_NODE
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.facts import ANNOTATION
+from governance_assets.graph.model import ReadModel, prop
+from governance_assets.graph.model.former_names import ever_named, renames, with_parts
+from governance_assets.graph.schema import STEWARDS
 
-_LABEL, _UID, _TARGET = pl.col("label"), pl.col("uid"), pl.col("target")
+_LABEL, _UID, _TARGET, _IS_NODE = map(pl.col, ("label", "uid", "target", "is_node"))
 _USAGE = ["ISSUED", "READS", "WRITES", "REFERS_TO", "JOINS", "RAN"]
 _LEARNED = (
     pl.col("origin").str.starts_with("spec:")
-    & ~IS_NODE
+    & ~_IS_NODE
     & ~_LABEL.is_in(["TAGGED", "OWNED_BY", "ASSIGNED_TO", "GOVERNS"])
 )
 # A column comes and goes with its place in its table, so that edge says nothing more.
 _IMPLIED = (_LABEL == "PART_OF") & _UID.str.contains("^(column|table|schema|partition):")
 
 
-def history(journal: Journal, name: str, *, everything: bool = False) -> list[dict[str, Any]]:
+def history(model: ReadModel, name: str, *, everything: bool = False) -> list[dict[str, Any]]:
     """Oldest first. Usage and learned edges, which change daily, are left out unless `everything` is set."""
-    changes = journal.changes()
-    node = ever_named(journal, changes, name)
-    moves = renames(journal, changes, node)
-    uids = with_parts(changes, {node.uid, *(old for _, old, _ in moves)})
-    wanted = changes if everything else changes.filter(~_LABEL.is_in(_USAGE), ~_LEARNED)
+    node = ever_named(model, name)
+    moves = renames(model, node)
+    uids = with_parts(model, {node.uid, *(old for _, old, _ in moves)})
+    wanted = (_UID.is_in(list(uids)) | _TARGET.is_in(list(uids))) & ~_IMPLIED
     rows = (
-        wanted.filter(_UID.is_in(list(uids)) | _TARGET.is_in(list(uids)), ~_IMPLIED)
-        .sort("position", ~IS_NODE, node.uid != _UID, *IDENTITY)
-        .with_columns(old=pl.col("properties").shift().over("origin", *IDENTITY))
-        .collect()
+        model.changes()
+        .with_earlier(wanted if everything else wanted & ~_LABEL.is_in(_USAGE) & ~_LEARNED)
+        .sort("position", ~_IS_NODE, node.uid != _UID, "label", "uid", "target", "key")
+        .select("label", "uid", "target", "key", "properties", "origin", "position", "old")
     )
-    names = _names(changes, {*rows["uid"], *rows["target"], *uids})
-    change_set = cache(journal.change_set)
+    names = _names(model, {*rows["uid"], *rows["target"], *uids})
+    change_set = cache(model.change_set)
     told = [
         (position, new, f"renamed {names.get(old, old)} to {names.get(new, new)}")
         for position, old, new in moves
@@ -70,8 +69,8 @@ def history(journal: Journal, name: str, *, everything: bool = False) -> list[di
     ]
 
 
-def _names(changes: pl.LazyFrame, uids: set[str]) -> dict[str, str]:
+def _names(model: ReadModel, uids: set[str]) -> dict[str, str]:
     """The last name of each, even if it has gone."""
-    name = pl.coalesce(pl.col("properties").str.json_path_match(f"$.{k}") for k in ("qualified_name", "name"))
-    named = changes.filter(IS_NODE, _UID.is_in(list(uids))).select("uid", name=name).drop_nulls()
+    changes = model.changes().table.filter(_IS_NODE, _UID.is_in(list(uids)))
+    named = changes.select("uid", name=pl.coalesce(prop("qualified_name"), prop("name"))).drop_nulls()
     return dict(named.collect().iter_rows())

@@ -6,14 +6,10 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import did_you_mean
-from governance_assets.graph.facts import ANNOTATION, CORE_LABELS, IS_NODE, decode
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.name_index import NameIndex, Node, UnknownName
+from governance_assets.graph.model import Assertion, Node, ReadModel, UnknownName, prop
+from governance_assets.graph.schema import CORE_LABELS, Custom, Label
 
-_LABEL, _UID, _TARGET = pl.col("label"), pl.col("uid"), pl.col("target")
-_FROM_A_SPEC = pl.col("origin").str.starts_with("spec:")
-_SHOWN_ELSEWHERE = [*CORE_LABELS, "Recommendation", "Measurement"]
-_IS_GROUP = IS_NODE & _FROM_A_SPEC & (pl.col("key") != ANNOTATION) & ~_LABEL.is_in(_SHOWN_ELSEWHERE)
+_SHOWN_ELSEWHERE = {*CORE_LABELS, "Recommendation", "Measurement"}
 
 
 @dataclass(frozen=True)
@@ -45,46 +41,54 @@ class Group:
     made_by: ProducedBy
 
 
-def kinds(journal: Journal) -> list[Kind]:
+def _made(model: ReadModel, label: Label) -> dict[str, Assertion]:
+    said = [] if label in _SHOWN_ELSEWHERE else model.said_by("spec:").assertions(label)
+    return {one.uid: one for one in said if not one.is_annotation and not one.target}
+
+
+def kinds(model: ReadModel) -> list[Kind]:
     """The labels that specs have added, such as TableCluster, Topic and Pattern."""
-    counts = journal.asserted(_IS_GROUP).group_by("label").agg(_UID.n_unique(), pl.max("position"))
-    return [Kind(label, n, _provenance(journal, at)) for label, n, at in counts.sort("label").iter_rows()]
+    return [
+        Kind(label, len(made), _produced_by(model, max(one.position for one in made.values())))
+        for label in sorted(model.labels)
+        if (made := _made(model, label))
+    ]
 
 
 def groups(
-    journal: Journal, label: str, *, offset: int = 0, limit: int = 20, members: int = 12
+    model: ReadModel, label: str, *, offset: int = 0, limit: int = 20, members: int = 12
 ) -> tuple[list[Group], int]:
     """One page, the largest first, and how many there are."""
-    nodes = journal.asserted(_IS_GROUP & (label == _LABEL)).unique("uid", keep="last")
-    if nodes.is_empty():
-        advice = did_you_mean(label, (kind.label for kind in kinds(journal)))
+    if not (made := _made(model, Custom(label))):
+        advice = did_you_mean(label, (kind.label for kind in kinds(model)))
         raise UnknownName(f"No spec has made a `{label}`.{advice or ' `governance run` runs the specs.'}")
-    said = pl.col("properties").str.json_path_match
-    size = pl.coalesce(said("$.size"), said("$.count")).cast(pl.Float64, strict=False).fill_null(0)
-    page = nodes.sort(-size, "uid").slice(offset, limit)
-    linked = _members(journal, page["uid"].to_list()).partition_by("group", as_dict=True, include_key=False)
+    nodes = pl.DataFrame({"uid": list(made), "properties": [one.text for one in made.values()]})
+    size = pl.coalesce(prop("size"), prop("count")).cast(pl.Float64, strict=False).fill_null(0)
+    page = nodes.sort(-size, "uid").slice(offset, limit)["uid"].to_list()
+    linked = _members(model, page).partition_by("group", as_dict=True, include_key=False)
     found = []
-    for uid, text, position in page["uid", "properties", "position"].iter_rows():
-        properties, own = decode(text), linked.get((uid,), pl.DataFrame())
+    for uid in page:
+        properties, own = made[uid].properties, linked.get((uid,), pl.DataFrame())
         name, first = str(properties.pop("name", uid)), [Node(*row) for row in own.head(members).iter_rows()]
-        found.append(Group(uid, label, name, properties, first, len(own), _provenance(journal, position)))
-    return found, len(nodes)
+        by = _produced_by(model, made[uid].position)
+        found.append(Group(uid, label, name, properties, first, len(own), by))
+    return found, len(made)
 
 
-def members(journal: Journal, uid: str, *, offset: int = 0, limit: int = 50) -> tuple[list[Node], int]:
-    found = _members(journal, [uid]).drop("group")
+def members(model: ReadModel, uid: str, *, offset: int = 0, limit: int = 50) -> tuple[list[Node], int]:
+    found = _members(model, [uid]).drop("group")
     return [Node(*row) for row in found.slice(offset, limit).iter_rows()], len(found)
 
 
-def _members(journal: Journal, uids: list[str]) -> pl.DataFrame:
+def _members(model: ReadModel, uids: list[str]) -> pl.DataFrame:
     """Whatever a spec linked to each group, in either direction. Tables come first."""
-    edges = journal.asserted(~IS_NODE & _FROM_A_SPEC & (_UID.is_in(uids) | _TARGET.is_in(uids)))
-    ends = pl.concat([edges.select(group="uid", uid="target"), edges.select(group="target", uid="uid")])
-    named = ends.filter(pl.col("group").is_in(uids)).unique().join(NameIndex(journal).nodes, on="uid")
-    return named.sort(_LABEL != "Table", "name", "uid").select("group", "uid", "label", "name")
+    edges = model.said_by("spec:").pairs(sources=uids, targets=uids)
+    ends = pl.concat([edges.select(group="source", uid="target"), edges.select(group="target", uid="source")])
+    named = ends.filter(pl.col("group").is_in(uids)).unique().join(model.names.nodes, on="uid")
+    return named.sort(pl.col("label") != "Table", "name", "uid").select("group", "uid", "label", "name")
 
 
-def _provenance(journal: Journal, position: int) -> ProducedBy:
-    made = journal.change_set(position)
+def _produced_by(model: ReadModel, position: int) -> ProducedBy:
+    made = model.change_set(position)
     version, partition, run = map(made.provenance.get, ("version", "partition", "run"))
     return ProducedBy(made.origin.removeprefix("spec:"), version, partition, run, made.time)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from governance_assets.catalog.assist.cursor import Cursor
 from governance_assets.catalog.assist.history import Example, History
-from governance_assets.catalog.assist.peer_groups import Circle
+from governance_assets.catalog.assist.peer_groups import PeerQueries
 from governance_assets.catalog.assist.schema import Column, Schema, Table
 from governance_assets.catalog.assist.scope import Bound, Scope
 from governance_assets.catalog.assist.spelling import column_text
@@ -41,7 +41,7 @@ class CompletionContext:
     dialect: str
     schema: Schema
     history: History
-    circles: list[Circle]
+    peers: list[PeerQueries]
     roles: list[str]
     top: int
 
@@ -52,7 +52,7 @@ class CompletionContext:
     @cached_property
     def likeness(self) -> Likeness:
         place = self.cursor.place
-        return Likeness(self.scope.traits, self.circles, more_tables=place.clause in ("from", "join"))
+        return Likeness(self.scope.traits, self.peers, more_tables=place.clause in ("from", "join"))
 
     def examples(self, table: Table | None) -> list[Example]:
         return self.history.examples(table)[: _MOST_VOTERS // max(len(self.scope.tables), 1)]

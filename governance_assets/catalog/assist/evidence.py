@@ -35,9 +35,9 @@ def _counts(at: CompletionContext, candidate: Candidate) -> Iterator[str]:
         yield f"a frequent pattern: {_share(at, candidate.label, rule.given)}"
     if not rule or rule.given != given:
         yield _share(at, candidate.label, given)
-    for circle in at.circles:
-        if count := (having & history.having(given) & circle.queries).bit_count():
-            yield f"{count:,} of those {'was' if count == 1 else 'were'} run by {circle.who}"
+    for group in at.peers:
+        if count := (having & history.having(given) & group.queries).bit_count():
+            yield f"{count:,} of those {'was' if count == 1 else 'were'} run by {group.who}"
 
 
 def _share(at: CompletionContext, label: str, given: frozenset[str]) -> str:

@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from governance_assets.catalog.assist.schema import Schema, Table, edges, nodes
+from governance_assets.catalog.assist.schema import Schema, Table
 from governance_assets.catalog.assist.scope import Scope, Traits
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.model.usage import issued
+from governance_assets.graph.rules.people import peer_groups
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.outline import Outline
 from governance_assets.sql.tokens import scan
@@ -44,13 +47,13 @@ class Rule(NamedTuple):
 class History:
     """A set of queries is an integer with one bit for each. Queries that never succeeded are left out."""
 
-    def __init__(self, graph: pl.DataFrame, schema: Schema) -> None:
+    def __init__(self, model: ReadModel, schema: Schema) -> None:
         self._schema = schema
-        runs, failed = (pl.col("properties").str.json_path_match(f"$.{key}") for key in ("runs", "failed"))
-        issued = graph.filter(pl.col("label") == "ISSUED").filter(runs.ne_missing(failed))
-        people = dict(issued.group_by("target").agg(pl.col("uid").unique()).rows())
-        found = [(uid, json.loads(text)) for uid, text in nodes(graph, "Query") if uid in people]
-        weights = _weights(issued)
+        runs = issued(model).filter(pl.col("runs") != pl.col("failed"))
+        people = dict(runs.group_by("query").agg(pl.col("person").unique()).rows())
+        queries = model.nodes("Query").sort("uid").iter_rows()
+        found = [(uid, json.loads(text)) for uid, _, text in queries if uid in people]
+        weights = _weights(runs)
         found.sort(key=lambda query: -weights[query[0]])
         self._queries = [query for _, query in found]
         self._weights = [weights[uid] for uid, _ in found]
@@ -58,11 +61,9 @@ class History:
         self.spelled: dict[str, str] = {}
         self._with: dict[str, list[int]] = defaultdict(list)
         self._sets: dict[str, int] = {}
-        role_names = {uid: json.loads(text).get("name", uid) for uid, text in nodes(graph, "Role")}
         self.roles: dict[str, list[str]] = defaultdict(list)
-        for person, role in edges(graph, "MEMBER_OF"):
-            if role in role_names:
-                self.roles[person].append(f"role:{role_names[role]}")
+        for person, role in peer_groups(model).filter(kind="role")["person", "group_name"].iter_rows():
+            self.roles[person].append(f"role:{role}")
         for index, (uid, query) in enumerate(found):
             roles = (role for person in people[uid] for role in self.roles[person])
             for label, spelled in {x.lower(): x for x in (*query.get("labels", ()), *roles)}.items():
@@ -77,7 +78,7 @@ class History:
             schema.tables.values(), key=lambda t: (-self.count(f"table:{t}"), not t.catalogued)
         )
         self._patterns: dict[str, list[frozenset[str]]] = defaultdict(list)
-        for _, text in nodes(graph, "Pattern"):
+        for text in model.nodes("Pattern").sort("uid")["properties"]:
             items = frozenset(str(item).lower() for item in json.loads(text).get("items", ()))
             for item in items:
                 self._patterns[item].append(items - {item})
@@ -135,14 +136,13 @@ class History:
         return self._blocks[index]
 
 
-def _weights(issued: pl.DataFrame) -> dict[str, float]:
+def _weights(runs: pl.DataFrame) -> dict[str, float]:
     """A query weighs more the more people ran it, and the more lately."""
-    day = pl.col("key").str.extract(r"(\d{4}-\d\d-\d\d)").str.to_date("%Y-%m-%d", strict=False)
-    queries = issued.group_by("target").agg(last=day.max(), people=pl.col("uid").n_unique()).sort("target")
+    queries = runs.group_by("query").agg(last=pl.max("day"), people=pl.col("person").n_unique()).sort("query")
     age = (pl.col("last").max() - pl.col("last")).dt.total_days().fill_null(0) / _HALF_LIFE_DAYS
     fresh = 0.5 ** age.clip(0, _MOST_HALVINGS)
     return dict(
-        queries.select("target", weight=fresh / fresh.mean() * (1 + pl.col("people").log() / 2)).rows()
+        queries.select("query", weight=fresh / fresh.mean() * (1 + pl.col("people").log() / 2)).rows()
     )
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import polars as pl
-
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.rules.policy_coverage import governed_tables, implemented
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.names import TableName
 
@@ -49,26 +49,19 @@ class Table:
         return str(self.name)
 
 
-def edges(graph: pl.DataFrame, label: str) -> list[tuple[str, str]]:
-    return graph.filter(pl.col("label") == label).select("uid", "target").sort("uid", "target").rows()
-
-
-def nodes(graph: pl.DataFrame, label: str) -> list[tuple[str, str]]:
-    return graph.filter(pl.col("label") == label).select("uid", "properties").sort("uid").rows()
-
-
 class Schema:
-    def __init__(self, graph: pl.DataFrame) -> None:
+    def __init__(self, model: ReadModel) -> None:
         self.tables: dict[str, Table] = {}
-        for uid, text in nodes(graph, "Table"):
+        for uid, _, text in model.nodes("Table").sort("uid").iter_rows():
             one = json.loads(text)
             name = TableName.from_uid(uid, str(one.get("name", "")))
             if name.keys:
                 self.tables[uid] = Table(uid, name, bool(one.get("catalogued")))
-        self._owners = {uid: self.tables[to] for uid, to in edges(graph, "PART_OF") if to in self.tables}
-        for row in nodes(graph, "Column"):
-            if table := self._owners.get(row[0]):
-                table.rows.append(row)
+        parts = model.pairs("PART_OF").sort("target")["source", "target"].iter_rows()
+        self._owners = {uid: self.tables[to] for uid, to in parts if to in self.tables}
+        for uid, _, text in model.nodes("Column").iter_rows():
+            if table := self._owners.get(uid):
+                table.rows.append((uid, text))
         self._catalogue = Catalogue({t.name: () for t in self.tables.values() if t.catalogued})
         self._others = Catalogue({t.name: () for t in self.tables.values() if not t.catalogued})
         self._words = sorted(
@@ -80,11 +73,10 @@ class Schema:
         )
         self.links: dict[Table, dict[Table, dict[tuple[str, str], bool]]] = defaultdict(dict)
         """For two tables, the uids of columns that join them, and whether that is a foreign key."""
-        for label in ("JOINS", "REFERENCES"):
-            for left, right in edges(graph, label):
-                self._link(left, right, declared=label == "REFERENCES")
-                self._link(right, left, declared=label == "REFERENCES")
-        self.policies = self.policies_in(graph)
+        for type, left, right in model.pairs("JOINS", "REFERENCES").sort("type", "source", "target").rows():
+            self._link(left, right, declared=type == "REFERENCES")
+            self._link(right, left, declared=type == "REFERENCES")
+        self.policies = policies_by_table(model)
 
     def table(self, name: TableName, context: Context) -> Table | None:
         """A name that is not in the usual schema may be in another: the writer's search path is unknown."""
@@ -113,22 +105,8 @@ class Schema:
             if left in self._owners and right in self._owners:
                 pairs[left, right] = declared
 
-    def policies_in(self, graph: pl.DataFrame) -> dict[str, set[str]]:
-        """The names of those over each table: over it, a column of it, or a term of either."""
-        names = {uid: json.loads(text).get("name", uid) for uid, text in nodes(graph, "Policy")}
-        within, assets = defaultdict(list), defaultdict(list)
-        found: dict[str, set[str]] = defaultdict(set)
-        for rule, policy in edges(graph, "IMPLEMENTS"):
-            within[rule].append(policy)
-        for term, asset in [*edges(graph, "ASSIGNED_TO"), *(edge[::-1] for edge in edges(graph, "IS_A"))]:
-            assets[term].append(asset)
-        for governor, governed in edges(graph, "GOVERNS"):
-            reached, seen = [governed], {governed}
-            for uid in reached:
-                reached += (new := set(assets[uid]) - seen)
-                seen |= new
-                if table := self._owners.get(uid) or self.tables.get(uid):
-                    found[table.uid].update(
-                        names[one] for one in (governor, *within[governor]) if one in names
-                    )
-        return dict(found)
+
+def policies_by_table(model: ReadModel) -> dict[str, set[str]]:
+    """The names of those that govern each table."""
+    governed = governed_tables(model).group_by("table").agg("policy")
+    return {table: set(map(model.name, implemented(model, over))) for table, over in governed.iter_rows()}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from governance_assets.catalog.assist.history import Example
-from governance_assets.catalog.assist.peer_groups import Circle
+from governance_assets.catalog.assist.peer_groups import PeerQueries
 from governance_assets.catalog.assist.scope import Traits
 
 _NOTHING: frozenset[Hashable] = frozenset()
@@ -17,9 +17,9 @@ _BALLOTS = ("popular", "same_tables", "similar", "nearest")
 class Likeness:
     """Compares examples with one unfinished block, in the aspects that the block already has."""
 
-    def __init__(self, traits: Traits, circles: Sequence[Circle], *, more_tables: bool) -> None:
+    def __init__(self, traits: Traits, peers: Sequence[PeerQueries], *, more_tables: bool) -> None:
         self._traits = {k: v for k, v in traits.items() if k not in ("clauses", "table", "join")}
-        self._circles, self._more_tables = circles, more_tables
+        self._peers, self._more_tables = peers, more_tables
         self._known: dict[int, tuple[float, float, float, float]] = {}
 
     def weights(self, example: Example) -> tuple[float, float, float, float]:
@@ -35,8 +35,8 @@ class Likeness:
                     tables = share if aspect == "sources" else tables
             alike = total / len(self._traits) if self._traits else 1
             weight = example.weight
-            if self._circles:
-                weight *= (1 + sum(c.weight for c in self._circles if c.queries >> example.query & 1)) / 2
+            if self._peers:
+                weight *= (1 + sum(c.weight for c in self._peers if c.queries >> example.query & 1)) / 2
             known = self._known[id(example)] = (
                 weight,
                 weight * math.exp(5 * (tables - 1)),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance_assets.catalog.lineage.executions import Span
+from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.lineage.links import Links
-from governance_assets.catalog.lineage.network import Network
 from governance_assets.errors import GovernanceError
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.names import ColumnName, TableName
@@ -18,7 +18,7 @@ Use = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Habit:
+class ConsumerUsage:
     kind: str
     """`filter` or `expression`."""
     text: str
@@ -28,7 +28,7 @@ class Habit:
     executions: int
 
 
-def habits(network: Network, uid: str, span: Span) -> list[Habit]:
+def consumer_usage(network: LineageGraph, uid: str, span: Span) -> list[ConsumerUsage]:
     """The most widely shared first. For a column, only those that involve it."""
     dataset = network.dataset(uid)
     if network.label(dataset) not in ("Table", "File"):
@@ -46,13 +46,13 @@ def habits(network: Network, uid: str, span: Span) -> list[Habit]:
         everyone |= consumers.keys()
         is_query = network.label(reader) == "Query"
         uses = _of_query(network, reader, catalogue) if is_query else _of_job(links, reader, columns)
-        for habit in {use[:2] for use in uses if use[2] in (columns if uid == dataset else {uid})}:
-            users[habit].update(consumers)
+        for usage in {use[:2] for use in uses if use[2] in (columns if uid == dataset else {uid})}:
+            users[usage].update(consumers)
     found = [
-        Habit(kind, text, sorted(counts), len(counts) / len(everyone), counts.total())
+        ConsumerUsage(kind, text, sorted(counts), len(counts) / len(everyone), counts.total())
         for (kind, text), counts in users.items()
     ]
-    return sorted(found, key=lambda habit: (-habit.share, -habit.executions, habit.kind, habit.text))
+    return sorted(found, key=lambda usage: (-usage.share, -usage.executions, usage.kind, usage.text))
 
 
 def _behind(links: Links, reader: str, dataset: str, span: Span) -> Counter[str]:
@@ -70,7 +70,7 @@ def _behind(links: Links, reader: str, dataset: str, span: Span) -> Counter[str]
     return found
 
 
-def _catalogue(network: Network, uids: set[str]) -> Catalogue:
+def _catalogue(network: LineageGraph, uids: set[str]) -> Catalogue:
     tables = {uid: TableName.from_uid(uid) for uid in sorted(uids) if network.label(uid) == "Table"}
     listed = {
         table: [ColumnName.from_uid(column) for column in network.parts(uid, "Column")]
@@ -79,9 +79,9 @@ def _catalogue(network: Network, uids: set[str]) -> Catalogue:
     return Catalogue({table: columns for table, columns in listed.items() if columns}, [])
 
 
-def _of_query(network: Network, query: str, catalogue: Catalogue) -> Iterator[Use]:
+def _of_query(network: LineageGraph, query: str, catalogue: Catalogue) -> Iterator[Use]:
     """The graph keeps no expressions of a plain SELECT, so its text is read again."""
-    values = network.values(query)
+    values = network.properties(query)
     context = Context(*(str(values.get(key, "")) for key in ("dialect", "database", "schema")))
     usage = resolve(parse(str(values.get("text", "")), context.dialect), catalogue, context)
     for one in usage.predicates:
@@ -99,11 +99,13 @@ def _of_query(network: Network, query: str, catalogue: Catalogue) -> Iterator[Us
 def _of_job(links: Links, job: str, columns: set[str]) -> Iterator[Use]:
     for column, values in links.network.out(job, "REFERS_TO"):
         if "where" in values.get("clauses", ()):
-            yield "filter", f"a condition on {links.network.values(column).get('name')}", column
+            yield "filter", f"a condition on {links.network.properties(column).get('name')}", column
     for column in columns:
         for link in links.downstream(column):
             expression = str(link.values.get("expression", ""))
-            if link.via == job and not _is_copy(expression, str(links.network.values(column).get("name"))):
+            if link.via == job and not _is_copy(
+                expression, str(links.network.properties(column).get("name"))
+            ):
                 yield "expression", expression, column
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from governance_assets.catalog.lineage.network import Network
-from governance_assets.catalog.lineage.tag_flow import Passage, Passages
+from governance_assets.catalog.lineage.graph import LineageGraph
+from governance_assets.catalog.lineage.tag_flow import TagFlow, TagFlows
 from governance_assets.catalog.lineage.trace import trace
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.tagged import Tag
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.rules.sensitivity import Tag
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class FlowNode:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FlowEdge(Passage):
+class FlowEdge(TagFlow):
     source: str
     target: str
     expressions: list[str]
@@ -40,8 +40,8 @@ class Flow:
 
 
 def flow(
-    network: Network,
-    journal: Journal,
+    network: LineageGraph,
+    model: ReadModel,
     uids: Sequence[str],
     *,
     up: int = 2,
@@ -70,8 +70,8 @@ def flow(
         levels.setdefault(far, step * hop.depth)
         expressions[ends].add(hop.expression or "")
     datasets = {uid: network.dataset(uid) for uid in levels}
-    passages = Passages(network, journal, levels)
-    tags = passages.tags
+    tag_flows = TagFlows(network, model, levels)
+    tags = tag_flows.tags
     nodes = [
         FlowNode(
             uid, network.name(uid), network.label(uid).lower(), of, network.name(of), levels[uid], tags[uid]
@@ -79,7 +79,7 @@ def flow(
         for uid, of in datasets.items()
     ]
     edges = [
-        FlowEdge(source=a, target=b, expressions=sorted(texts - {""}), **vars(passages.along(a, b)))
+        FlowEdge(source=a, target=b, expressions=sorted(texts - {""}), **vars(tag_flows.along(a, b)))
         for (a, b), texts in sorted(expressions.items())
     ]
     return Flow(nodes, edges, cut_short)

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from governance_assets.catalog.lineage.executions import FOREVER, Execution, Span, moment
-from governance_assets.catalog.lineage.network import Network
+from governance_assets.catalog.lineage.graph import LineageGraph
+from governance_assets.graph.schema import EdgeType
 
 _MAKES_VIEW = re.compile(
     r"\s*(CREATE|ALTER)\s+(OR\s+\w+\s+)?((SECURE|RECURSIVE|FORCE)\s+)*VIEW\b", re.IGNORECASE
@@ -30,7 +31,7 @@ class Link:
 
 
 class Links:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: LineageGraph) -> None:
         self.network = network
         self.of_query, self._runs_on = cache(self._of_query), cache(self._find_runs_on)
         self._runs_of = cache(lambda job: frozenset(network.parts(job, "Run")))
@@ -43,7 +44,7 @@ class Links:
         return self._around(uid, False)
 
     def of_run(self, run: str) -> Execution | None:
-        values = self.network.values(run)
+        values = self.network.properties(run)
         if not (at := moment(values.get("at"))):
             return None
         end = FOREVER if values.get("state") == "RUNNING" else at
@@ -52,7 +53,7 @@ class Links:
         )
 
     def is_standing(self, query: str) -> bool:
-        values = self.network.values(query)
+        values = self.network.properties(query)
         return values.get("kind") == "definition" or bool(_MAKES_VIEW.match(str(values.get("text", ""))))
 
     def _find_around(self, uid: str, upstream: bool) -> list[Link]:
@@ -100,7 +101,7 @@ class Links:
             return tuple(one for one in executions if first <= one.at <= last)
         return executions
 
-    def _find_runs_on(self, dataset: str, verb: str) -> frozenset[str]:
+    def _find_runs_on(self, dataset: str, verb: EdgeType) -> frozenset[str]:
         return frozenset(run for run, _ in self.network.into(dataset, verb))
 
     def _of_runs(self, runs: set[str] | frozenset[str]) -> tuple[Execution, ...]:

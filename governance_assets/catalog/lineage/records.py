@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from governance_assets.catalog.lineage.executions import DAWN, Run, Span, moment
+from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.lineage.links import Links
-from governance_assets.catalog.lineage.network import Network
 from governance_assets.catalog.lineage.trace import family, trace
+from governance_assets.graph.schema import EdgeType
 
 _SHOWN_APART = ("name", "kind", "checksum", "size", "created_at")
 
@@ -35,18 +36,20 @@ class Report:
     """The metrics on each dataset, by its name."""
 
 
-def files(network: Network, uids: Sequence[str], span: Span) -> list[File]:
+def files(network: LineageGraph, uids: Sequence[str], span: Span) -> list[File]:
     """Those that are named, and those from which the other assets derive. The oldest comes first."""
     named = [uid for uid in uids if network.label(uid) == "File"]
     others = [network.dataset(uid) for uid in uids if network.label(uid) != "File"]
     sources = [hop.source_uid for hop in trace(network, others, upstream=True, span=span).hops]
     inside = [part for uid in uids for part in network.parts(uid, "File")]
-    dated = [uid for uid in (*named, *inside) if _within(span, moment(network.values(uid).get("created_at")))]
+    dated = [
+        uid for uid in (*named, *inside) if _within(span, moment(network.properties(uid).get("created_at")))
+    ]
     found = [_file(network, uid) for uid in {*dated, *sources, *others} if network.label(uid) == "File"]
     return sorted(found, key=lambda file: (file.created_at or DAWN, file.name))
 
 
-def runs(network: Network, uids: Sequence[str], span: Span) -> list[Report]:
+def runs(network: LineageGraph, uids: Sequence[str], span: Span) -> list[Report]:
     """Those that wrote the datasets, with the failures of the same jobs. The oldest comes first."""
     found: set[str] = set()
     for uid in map(network.dataset, uids):
@@ -59,7 +62,7 @@ def runs(network: Network, uids: Sequence[str], span: Span) -> list[Report]:
         found |= {run for query in (uid, *movers) for run, _ in network.into(query, "RAN")}
         if network.label(uid) == "Table":
             attempts = (run for job in movers for run in network.parts(job, "Run"))
-            found |= {run for run in attempts if network.values(run).get("state") in ("FAIL", "ABORT")}
+            found |= {run for run in attempts if network.properties(run).get("state") in ("FAIL", "ABORT")}
     links = Links(network)
     reports = [
         Report(network.run(run), _accesses(network, run, "READS"), _accesses(network, run, "WRITES"))
@@ -73,7 +76,7 @@ def _within(span: Span, at: datetime | None) -> bool:
     return at is None or span.meets(Span(at, at))
 
 
-def _accesses(network: Network, run: str, verb: str) -> dict[str, dict[str, Any]]:
+def _accesses(network: LineageGraph, run: str, verb: EdgeType) -> dict[str, dict[str, Any]]:
     return {
         network.name(dataset): {key: value for key, value in values.items() if type(value) in (int, float)}
         for dataset, values in network.out(run, verb)
@@ -81,11 +84,11 @@ def _accesses(network: Network, run: str, verb: str) -> dict[str, dict[str, Any]
     }
 
 
-def _file(network: Network, uid: str) -> File:
-    values, name, run, metrics = network.values(uid), network.name(uid), None, {}
+def _file(network: LineageGraph, uid: str) -> File:
+    values, name, run, metrics = network.properties(uid), network.name(uid), None, {}
     for verb in ("READS", "WRITES"):
         if movers := [mover for mover, _ in network.into(uid, verb) if network.label(mover) == "Run"]:
-            last = max(movers, key=lambda mover: moment(network.values(mover).get("at")) or DAWN)
+            last = max(movers, key=lambda mover: moment(network.properties(mover).get("at")) or DAWN)
             run, own, wrote = (
                 network.run(last),
                 _accesses(network, last, verb),

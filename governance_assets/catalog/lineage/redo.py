@@ -9,8 +9,8 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from governance_assets.catalog.lineage.executions import DAWN, FOREVER, Execution, Run, Span, moment
+from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.lineage.links import Link, Links
-from governance_assets.catalog.lineage.network import Network
 from governance_assets.catalog.lineage.trace import family
 from governance_assets.errors import GovernanceError
 
@@ -53,7 +53,7 @@ class _Damage:
     executions: set[Execution] = field(default_factory=set)
 
 
-def redo(network: Network, uids: Sequence[str], span: Span) -> Plan:
+def redo(network: LineageGraph, uids: Sequence[str], span: Span) -> Plan:
     links = Links(network)
     replacements = cache(lambda uid: _replacements(links, network.dataset(uid)))
     damage: dict[str, _Damage] = defaultdict(_Damage)
@@ -109,7 +109,7 @@ def _wrong_during(links: Links, uid: str, span: Span, alone: bool) -> Span | Non
     """A file that arrived in the range is wrong for good. All else is wrong for those who read it then."""
     if links.network.label(uid) != "File":
         return span
-    if created := moment(links.network.values(uid).get("created_at")):
+    if created := moment(links.network.properties(uid).get("created_at")):
         if span.meets(Span(created, created)):
             return Span(span.start)
         if not alone:
@@ -126,7 +126,7 @@ def _replacements(links: Links, dataset: str) -> list[Span]:
             continue
         if values.get("change") in _REPLACING and (execution := links.of_run(writer)):
             found.append(execution.span)
-        elif _EMPTIES.match(str(network.values(writer).get("text", ""))):
+        elif _EMPTIES.match(str(network.properties(writer).get("text", ""))):
             found += [execution.span for execution in links.of_query(writer)]
     return found
 

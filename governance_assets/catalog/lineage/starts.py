@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from governance_assets.catalog.lineage.network import Network
+from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.name_index import UnknownName
+from governance_assets.graph.model import UnknownName
 
 
-def starts(network: Network, names: Iterable[str]) -> list[str]:
+def starts(network: LineageGraph, names: Iterable[str]) -> list[str]:
     """The uids. A name may also be a glob of files, a spec, or the id of a spec's run."""
     return list(dict.fromkeys(uid for name in names for uid in _named(network, name)))
 
@@ -17,11 +17,11 @@ def is_glob(name: str) -> bool:
     return any(sign in name for sign in "*?[")
 
 
-def _named(network: Network, name: str) -> list[str]:
+def _named(network: LineageGraph, name: str) -> list[str]:
     if network.label(name):
         return [name]
     try:
-        return [network.directory.find(name).uid]
+        return [network.names.find(name).uid]
     except UnknownName:
         own = [node.uid for node in network.own if node.name == name or node.uid == f"spec:{name}"]
         files = [

@@ -3,17 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import polars as pl
-
-from governance_assets.catalog.lineage.network import Network
-from governance_assets.catalog.stewardship.tags import BLOCKED_FROM
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.projection import current
-from governance_assets.graph.tagged import Tag, tags_of
+from governance_assets.catalog.lineage.graph import LineageGraph
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.rules.sensitivity import Tag, tags_of
 
 
 @dataclass(frozen=True)
-class Passage:
+class TagFlow:
     carries: list[str] = field(default_factory=list)
     """The source's tags that reach the target."""
     exposes: list[str] = field(default_factory=list)
@@ -27,19 +23,19 @@ class Passage:
     blocked: bool = False
 
 
-class Passages:
-    def __init__(self, network: Network, journal: Journal, uids: Collection[str]) -> None:
-        """For the edges among `uids`. Tags are read from `journal`, which may be later than the network."""
+class TagFlows:
+    def __init__(self, network: LineageGraph, model: ReadModel, uids: Collection[str]) -> None:
+        """For the edges among `uids`. Tags are read from `model`, which may be later than the network."""
         self._network = network
         self._columns = {uid: network.parts(uid, "Column") for uid in uids if network.dataset(uid) == uid}
         near = {*uids, *(one for some in self._columns.values() for one in some)}
-        self.tags = tags_of(journal, near)
+        self.tags = tags_of(model, near)
         changed = [uid for uid, tags in self.tags.items() if any(map(_met_a_function, tags))]
         if further := {source for uid in changed for source in self._sources(uid)} - near:
-            self.tags.update(tags_of(journal, further))
-        self._blocks = set(current(journal, pl.col("label") == BLOCKED_FROM)["target", "uid"].rows())
+            self.tags.update(tags_of(model, further))
+        self._blocks = set(model.pairs("BLOCKED_FROM")["target", "source"].rows())
 
-    def along(self, source: str, target: str) -> Passage:
+    def along(self, source: str, target: str) -> TagFlow:
         """An edge between two datasets also says what happens between their columns."""
         own = self._direct(source, target)
         inner = [
@@ -55,16 +51,16 @@ class Passages:
 
         carries, masks = among("carries"), among("masks")
         stops = [name for name in among("stops") if name not in (*carries, *masks)]
-        return Passage(carries, among("exposes"), masks, among("stand_ins"), stops, own.blocked)
+        return TagFlow(carries, among("exposes"), masks, among("stand_ins"), stops, own.blocked)
 
     def _sources(self, uid: str) -> list[str]:
         return [source for source, _ in self._network.out(uid, "DERIVED_FROM")]
 
-    def _direct(self, source: str, target: str) -> Passage:
+    def _direct(self, source: str, target: str) -> TagFlow:
         before, after, dataset = self.tags[source], self.tags[target], self._network.dataset
         had, sensitive = {tag.name for tag in before}, [tag.name for tag in before if tag.sensitive]
         if {(source, target), (dataset(source), dataset(target))} & self._blocks:
-            return Passage(stops=sensitive, blocked=True)
+            return TagFlow(stops=sensitive, blocked=True)
         # A tag that the target also has directly is not marked as inherited, but the values still arrive.
         carries = [tag.name for tag in after if tag.name in had and (tag.inherited_from or tag.sensitive)]
         exposes = [name for name in sensitive if name in carries]
@@ -73,8 +69,8 @@ class Passages:
             t.name for t in after if lost and t.name not in had and self._stands_in(t, source, target)
         ]
         if stand_ins:
-            return Passage(carries, exposes, lost, stand_ins)
-        return Passage(carries, exposes, stops=lost)
+            return TagFlow(carries, exposes, lost, stand_ins)
+        return TagFlow(carries, exposes, stops=lost)
 
     def _stands_in(self, tag: Tag, source: str, target: str) -> bool:
         """A path names only one source, so a tag that a function made stands in for all of them."""

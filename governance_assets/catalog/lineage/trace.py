@@ -7,8 +7,8 @@ from datetime import date, datetime
 from typing import Any
 
 from governance_assets.catalog.lineage.executions import ALWAYS, Execution, Run, Span
+from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.lineage.links import Link, Links
-from governance_assets.catalog.lineage.network import Network
 
 _MOST_RUNS = 20
 _MOVERS = ("Run", "Job", "Query")
@@ -52,7 +52,7 @@ class Trace:
 
 
 def trace(
-    network: Network,
+    network: LineageGraph,
     uids: Sequence[str],
     *,
     upstream: bool,
@@ -90,7 +90,7 @@ def trace(
     return Trace(upstream, {uid: network.name(uid) for uid in roots}, list(hops.values()))
 
 
-def family(network: Network, mover: str) -> list[str]:
+def family(network: LineageGraph, mover: str) -> list[str]:
     """A run or a job, with those that it started."""
     found = [mover]
     for uid in found:
@@ -127,7 +127,7 @@ def hop_of(links: Links, link: Link, executions: Sequence[Execution], depth: int
         target_kind=network.label(link.target).lower(),
         via_uid=link.via or None,
         via_kind=kind or None,
-        sql=network.values(link.via).get("text"),
+        sql=network.properties(link.via).get("text"),
         who=sorted({str(one.user) for one in executions if one.user}),
         first_at=times[0] if times else None,
         last_at=times[-1] if times else None,

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.catalog.propagation.network import Network
+from governance_assets.catalog.propagation.inputs import Inputs
 from governance_assets.catalog.propagation.rules import Rules
 from governance_assets.catalog.propagation.tags import inherited_tags
 from governance_assets.catalog.propagation.values import inherited_values
@@ -22,29 +22,29 @@ COLUMNS = pl.Schema(
 )
 
 
-def inheritance(network: Network, rules: Rules, given: Sequence[tuple[str, str, str]]) -> pl.DataFrame:
-    tags = [(*one[:3], list(one.path)) for one in inherited_tags(network, rules, given)]
-    owners = inherited_values(network, network.owners) if rules.owners else {}
+def inheritance(inputs: Inputs, rules: Rules, given: Sequence[tuple[str, str, str]]) -> pl.DataFrame:
+    tags = [(*one[:3], list(one.path)) for one in inherited_tags(inputs, rules, given)]
+    owners = inherited_values(inputs, inputs.model.adjacency("OWNED_BY")) if rules.owners else {}
     owned = [(asset, owner, source) for asset in sorted(owners) for owner, source in owners[asset].items()]
     edges = [
         _frame(tags, "asset", "tag", "inherited_from", "path"),
         _frame(owned, "asset", "owner", "inherited_from"),
     ]
     parts = [COLUMNS.to_frame(), *(one.with_columns(inherited=True) for one in edges)]
-    return pl.concat([*parts, _properties(network, rules)], how="diagonal")
+    return pl.concat([*parts, _properties(inputs, rules)], how="diagonal")
 
 
 def _frame(rows: Sequence[tuple[Any, ...]], *columns: str) -> pl.DataFrame:
     return pl.DataFrame(rows, {name: COLUMNS[name] for name in columns}, orient="row")
 
 
-def _properties(network: Network, rules: Rules) -> pl.DataFrame:
+def _properties(inputs: Inputs, rules: Rules) -> pl.DataFrame:
     values: dict[str, dict[str, Any]] = {key: {} for key in rules.properties}
     evidence = defaultdict(list)
     for key, taken in values.items():
-        own = network.values.get(key, {})
+        own = inputs.values.get(key, {})
         typed = {str(value): value for value in own.values()}
-        for asset, found in inherited_values(network, {uid: [str(v)] for uid, v in own.items()}).items():
+        for asset, found in inherited_values(inputs, {uid: [str(v)] for uid, v in own.items()}).items():
             text = ", ".join(found)
             taken[asset] = typed.get(text, text)
             evidence[asset].append(f"{key} from {', '.join(dict.fromkeys(found.values()))}")

@@ -51,7 +51,7 @@ class Rules(ConfigModel):
     properties: Names = Field(default_factory=list)
     """Properties that an asset without them gets from what it is made from."""
 
-    def cover(self) -> Callable[[str], MaskingLevel]:
+    def level_of_path(self) -> Callable[[str], MaskingLevel]:
         """Judges one of a lineage edge's `paths`."""
         kinds = [
             (matcher(self.carry_nothing), MaskingLevel.GONE),
@@ -62,6 +62,6 @@ class Rules(ConfigModel):
         @cache
         def of(path: str) -> MaskingLevel:
             functions = path.split(" > ") if path else []
-            return next((cover for fits, cover in kinds if any(map(fits, functions))), MaskingLevel.PLAIN)
+            return next((level for fits, level in kinds if any(map(fits, functions))), MaskingLevel.PLAIN)
 
         return of

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-import polars as pl
-
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.recommend.recommendation import (
     ABOUT,
@@ -25,7 +23,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import DENIED
 from governance_assets.graph.journal import ChangeSet, Provenance
-from governance_assets.graph.name_index import Node, UnknownName
+from governance_assets.graph.model import Node, UnknownName
 
 
 class PolicyNeeded(GovernanceError):
@@ -121,10 +119,11 @@ def _deciding(
 
 def _find(graph: ContextGraph, ids: Sequence[str]) -> list[Recommendation]:
     uids = {id if ":" in id else recommendation_uid(id.strip().lower()) for id in ids}
-    about = graph.journal.asserted((pl.col("label") == ABOUT) & pl.col("uid").is_in(list(uids)))
+    model = graph.model()
+    about = model.assertions(ABOUT, sources=uids)
     # A decision on a table that was since renamed has an id that no node has, so then all are read.
-    subjects = set(about["target"]) if uids == set(about["uid"]) else None
-    known = recommendations(graph.journal, statuses=["all"], subjects=subjects)
+    subjects = {one.target for one in about} if uids == {one.uid for one in about} else None
+    known = recommendations(model, statuses=["all"], subjects=subjects)
     by_uid = {uid: one for one in known for uid in (_uid(one), recommendation_uid(one.id))}
     found = {}
     for id in ids:
@@ -146,12 +145,12 @@ def _uid(one: Recommendation) -> str:
 def _chosen_policy(draft: Draft, one: Recommendation, policy: str | None, create: bool) -> str:
     if policy and policy.strip():
         try:
-            return draft.directory.find(policy, RELATIONS["policy"].labels).uid
+            return draft.names.find(policy, RELATIONS["policy"].labels).uid
         except UnknownName:
             if not create:
                 raise
             return draft.create("Policy", policy.strip()).uid
-    nodes = draft.directory.nodes
+    nodes = draft.names.nodes
     if not (names := nodes.filter(nodes["label"] == "Policy")["name"].sort().to_list()):
         raise PolicyNeeded(
             f"There is no policy yet. Add one: governance link {one.subject} --policy NAME --create",

@@ -1,6 +1,5 @@
-"""The recommendations, with what stewards have decided of them. It reads the journal, and needs no server."""
+"""The recommendations, with what stewards have decided of them."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -15,19 +14,16 @@ from governance_assets.catalog.recommend.recommendation import (
     Decision,
     Recommendation,
 )
-from governance_assets.catalog.recommend.status import Standing
-from governance_assets.catalog.stewardship.draft import STEWARDS
+from governance_assets.catalog.recommend.status import StatusResolver
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.graph.facts import ANNOTATION, IS_NODE
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.name_index import NameIndex
-from governance_assets.graph.projection import current, ranked
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.schema import STEWARDS
 
 STATUSES = ("open", "accepted", "dismissed", "resolved")
 
 
 def recommendations(
-    journal: Journal,
+    model: ReadModel,
     name: str | None = None,
     kinds: Collection[str] = (),
     statuses: Collection[str] = ("open",),
@@ -38,24 +34,22 @@ def recommendations(
 
     With `subjects`, only what concerns the assets with those uids is read.
     """
-    directory, among = NameIndex(journal), pl.lit(True)
-    nodes = directory.nodes
-    if subjects is not None:
-        theirs = journal.asserted((pl.col("label") == ABOUT) & pl.col("target").is_in(list(subjects)))
-        among = pl.col("uid").is_in(theirs["uid"].implode())
-        nodes = nodes.filter(pl.col("uid").is_in(journal.asserted(among)["target"].implode()))
-    names = dict(nodes.select("uid", "name").iter_rows())
-    decided = {one.id: one for one in _decided(journal, names, among)}
+    among = None if subjects is None else {one.uid for one in model.assertions(ABOUT, targets=subjects)}
+    ends = (
+        None if among is None else {one.target for one in model.assertions(ABOUT, RECOMMENDS, sources=among)}
+    )
+    names = model.names.of(ends)
+    decided = {one.id: one for one in _decided(model, names, among)}
     if partition is None:
-        found = decided | {one.id: one for one in _in_the_graph(journal, names, among)}
+        found = decided | {one.id: one for one in _in_the_graph(model, names, among)}
     else:
         found = {one.id: one for one in (Recommendation(*row) for row in partition.iter_rows())}
-    standing = Standing(journal, directory, {one.link for one in found.values() if one.link}, subjects)
+    resolver = StatusResolver(model, {one.link for one in found.values() if one.link}, subjects)
     listed = []
-    for one in chosen(directory, journal, list(found.values()), name, kinds, statuses):
+    for one in chosen(model, list(found.values()), name, kinds, statuses):
         if not kinds or one.kind in kinds:
             decision = decided[one.id].decision if decided and one.id in decided else None
-            status = decision.status if decision else standing.status(one)
+            status = decision.status if decision else resolver.status(one)
             if status in statuses or "all" in statuses:
                 listed.append(replace(one, status=status, decision=decision))
     return best_first(listed)
@@ -66,8 +60,7 @@ def best_first(found: list[Recommendation]) -> list[Recommendation]:
 
 
 def chosen(
-    directory: NameIndex,
-    journal: Journal,
+    model: ReadModel,
     found: list[Recommendation],
     name: str | None,
     kinds: Collection[str],
@@ -79,7 +72,7 @@ def chosen(
     _must_be_among(statuses, {*STATUSES, "all"}, "status")
     if name is None:
         return found
-    about = _with_parts(journal, directory.find(name).uid)
+    about = _with_parts(model, model.names.find(name).uid)
     return [one for one in found if _concerns(one, about)]
 
 
@@ -95,36 +88,31 @@ def _concerns(one: Recommendation, about: set[str]) -> bool:
     return one.subject_uid in about or (one.object_uid in about and not one.object_uid.startswith("table:"))
 
 
-def _with_parts(journal: Journal, uid: str) -> set[str]:
-    within = pl.col("label").is_in(["PART_OF", "IMPLEMENTS"])
+def _with_parts(model: ReadModel, uid: str) -> set[str]:
     found, parts = set[str](), {uid}
     while parts:
         found |= parts
         if not (wholes := [part for part in parts if not part.startswith("column:")]):
             break
-        parts = set(current(journal, within & pl.col("target").is_in(wholes))["uid"]) - found
+        parts = set(model.described_by(wholes, "PART_OF", "IMPLEMENTS")["subject"]) - found
     return found
 
 
-def _in_the_graph(journal: Journal, names: Mapping[str, str], among: pl.Expr) -> Iterator[Recommendation]:
-    nodes = ranked(
-        journal.asserted(IS_NODE & (pl.col("label") == LABEL) & (pl.col("key") != ANNOTATION) & among)
-    )
-    for said in map(json.loads, nodes["properties"]):
-        subject, other = said.get("subject"), said.get("object")
+def _in_the_graph(
+    model: ReadModel, names: Mapping[str, str], among: set[str] | None
+) -> Iterator[Recommendation]:
+    for said in (one.properties for one in model.assertions(LABEL, sources=among) if not one.is_annotation):
+        subject, other = said.get("subject", ""), said.get("object")
         # One whose asset has gone since the spec ran has no grounds.
         if {"kind", "score"} <= said.keys() and subject in names and (other is None or other in names):
             yield _made(said, subject, other, names)
 
 
-def _decided(journal: Journal, names: Mapping[str, str], among: pl.Expr) -> Iterator[Recommendation]:
+def _decided(model: ReadModel, names: Mapping[str, str], among: set[str] | None) -> Iterator[Recommendation]:
     """A decision's ends are read from its edges, since those follow a table to its new name."""
-    facts = journal.asserted(
-        (pl.col("origin") == STEWARDS) & pl.col("label").is_in([LABEL, ABOUT, RECOMMENDS]) & among
-    )
-    ends = {(uid, type): end for uid, type, end in facts.select("uid", "label", "target").iter_rows()}
-    for uid, text in facts.filter(IS_NODE).sort("position").select("uid", "properties").iter_rows():
-        said = json.loads(text)
+    facts = model.said_by(STEWARDS).assertions(LABEL, ABOUT, RECOMMENDS, sources=among)
+    ends = {(one.uid, one.label): one.target for one in facts}
+    for uid, said in ((one.uid, one.properties) for one in facts if not one.target):
         if (uid, ABOUT) in ends and {"status", "decided_by", "kind", "score"} <= said.keys():
             one = _made(said, ends[uid, ABOUT], ends.get((uid, RECOMMENDS)), names)
             yield replace(one, decision=Decision(uid, said["status"], said["decided_by"]))

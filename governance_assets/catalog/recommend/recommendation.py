@@ -1,12 +1,15 @@
 """What a recommendation is, and how it is written in the graph."""
 
 from dataclasses import dataclass
+from typing import Final
 
 import polars as pl
 
 from governance_assets.graph.facts import digest, node_uid
 
-LABEL, ABOUT, RECOMMENDS = "Recommendation", "ABOUT", "RECOMMENDS"
+LABEL: Final = "Recommendation"
+ABOUT: Final = "ABOUT"
+RECOMMENDS: Final = "RECOMMENDS"
 UNCATALOGUED, UNGOVERNED = "uncatalogued_table", "ungoverned_table"
 SHIPPED_KINDS = ("related_table", UNCATALOGUED, UNGOVERNED, "policy", "term", "expert", "tag", "poor_quality")
 

@@ -1,7 +1,6 @@
 """What search knows of each asset: its own values, and those of what it is linked to."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,17 +8,12 @@ from typing import Any
 import polars as pl
 
 from governance_assets.catalog.search.trust import Reason, trust
-from governance_assets.graph.facts import IS_NODE
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.projection import current
+from governance_assets.graph.model import ReadModel, prop
+from governance_assets.graph.rules.ownership import owners_by_asset
+from governance_assets.graph.rules.policy_coverage import implemented, policies_by_asset
+from governance_assets.graph.schema import DESCRIBING, EdgeType
 
-_UNSEARCHED = ["Query", "Pattern", "Recommendation", "Measurement"]
-_OUTWARD, _INWARD = ["TAGGED", "OWNED_BY", "PART_OF", "IMPLEMENTS", "MEMBER_OF"], ["ASSIGNED_TO", "GOVERNS"]
-_IS_SEARCHED = IS_NODE & ~pl.col("label").is_in(_UNSEARCHED)
-_IS_LINK = ~IS_NODE & pl.col("label").is_in(_OUTWARD + _INWARD)
-# The end of a link whose document tells of it, and the other end.
-_ASSET = pl.when(pl.col("label").is_in(_INWARD)).then("target").otherwise("uid")
-_OTHER = pl.when(pl.col("label").is_in(_INWARD)).then("uid").otherwise("target")
+_UNSEARCHED = {"Query", "Pattern", "Recommendation", "Measurement"}
 
 Entry = tuple[str, str, str]
 """A field, a value, and what it came through if it is not the asset's own."""
@@ -38,38 +32,24 @@ class Document:
     trust: list[Reason]
 
 
-def all_documents(journal: Journal, at: int) -> tuple[int, Iterator[Document]]:
+def all_documents(model: ReadModel) -> tuple[int, Iterator[Document]]:
     """How many there are, and each in turn."""
-    graph = _Graph(current(journal, _IS_SEARCHED | _IS_LINK, at))
-    return len(graph.labels), map(graph.document, graph.labels)
+    labels = set(model.labels) - _UNSEARCHED
+    model.load(*labels, *DESCRIBING)
+    return len(uids := model.labelled(*labels)), map(_Documents(model).of, uids)
 
 
-def changed_documents(journal: Journal, after: int, at: int) -> tuple[list[str], Iterator[Document]]:
-    """The uids whose documents may differ between two positions, and the documents of those that remain."""
-    changes = journal.changes(after, at).filter(_IS_SEARCHED | _IS_LINK).collect()
+def changed_documents(model: ReadModel, after: int) -> tuple[list[str], Iterator[Document]]:
+    """The uids whose documents may differ since a position, and the documents of those that remain."""
+    label, is_node = pl.col("label"), pl.col("is_node")
+    counts = pl.when(is_node).then(~label.is_in(_UNSEARCHED)).otherwise(label.is_in(DESCRIBING))
+    changes = model.changes(after).table.filter(counts).collect()
     if changes.is_empty():
         return [], iter(())
-    needs = _needs(journal.asserted(_IS_LINK, at))
-    touched = pl.concat([changes.filter(IS_NODE)["uid"], _needs(changes.filter(~IS_NODE))["asset"]])
-    stale = _reach(touched, needs, "other", "asset")
-    needed = _reach(stale, needs, "asset", "other").implode()
-    graph = _Graph(current(journal, (_IS_SEARCHED | _IS_LINK) & _ASSET.is_in(needed), at))
-    return stale.to_list(), (graph.document(uid) for uid in stale if uid in graph.labels)
-
-
-def _needs(links: pl.DataFrame) -> pl.DataFrame:
-    """Which node each document draws on. A table and its columns draw on each other."""
-    columns = links.filter(pl.col("label") == "PART_OF", pl.col("uid").str.starts_with("column:"))
-    return pl.concat([links.select(asset=_ASSET, other=_OTHER), columns.select(asset="target", other="uid")])
-
-
-def _reach(start: pl.Series, pairs: pl.DataFrame, source: str, target: str) -> pl.Series:
-    found = new = start.unique()
-    while len(new):
-        step = pairs.filter(pl.col(source).is_in(new.implode()))[target].unique()
-        new = step.filter(~step.is_in(found.implode()))
-        found = pl.concat([found, new])
-    return found
+    stale = model.dependants(changes)
+    near = model.about(stale)
+    remaining = set(near.labelled(*(set(near.labels) - _UNSEARCHED)))
+    return stale, map(_Documents(near).of, filter(remaining.__contains__, stale))
 
 
 def _texts(value: Any) -> list[str]:
@@ -83,39 +63,24 @@ def _texts(value: Any) -> list[str]:
     return [json.dumps(value)]
 
 
-class _Graph:
-    def __init__(self, elements: pl.DataFrame) -> None:
-        nodes = elements.filter(IS_NODE, ~pl.col("label").is_in(_UNSEARCHED))
-        self.labels: dict[str, str] = dict(nodes.select("uid", "label").iter_rows())
-        self._values = {uid: json.loads(text) for uid, text in nodes.select("uid", "properties").iter_rows()}
-        self._links: dict[tuple[str, str], list[str]] = defaultdict(list)
-        self._columns: dict[str, list[str]] = defaultdict(list)
-        tagged = elements.filter(pl.col("label") == "TAGGED").select("uid", "target", "properties")
+class _Documents:
+    def __init__(self, model: ReadModel) -> None:
+        self._model, self._name = model, model.short_name
+        self._policies, self._owners = policies_by_asset(model), owners_by_asset(model)
+        inherited = model.edges("TAGGED").filter(prop("inherited") == "true")
         self._whence = {
-            (asset, tag): f"inherited from {said['inherited_from']}"
-            for asset, tag, text in tagged.iter_rows()
-            if (said := json.loads(text)).get("inherited") and "inherited_from" in said
+            (asset, tag): f"inherited from {source}"
+            for asset, tag, source in inherited.select("source", "target", prop("inherited_from")).iter_rows()
+            if source
         }
-        links = elements.filter(~IS_NODE).select("label", asset=_ASSET, other=_OTHER).unique()
-        for type, asset, other in links.sort("asset", "other").iter_rows():
-            if asset in self.labels and other in self.labels:
-                self._links[asset, type].append(other)
-                if type == "PART_OF" and self.labels[asset] == "Column":
-                    self._columns[other].append(asset)
 
-    def _name(self, uid: str) -> str:
-        return str(self._values[uid].get("name", uid))
+    def _names(self, uid: str, type: EdgeType) -> list[str]:
+        return [self._name(other) for other in self._model.targets(uid, type)]
 
-    def _linked(self, uid: str, type: str) -> list[str]:
-        return self._links.get((uid, type), [])
-
-    def _names(self, uid: str, type: str) -> list[str]:
-        return [self._name(other) for other in self._linked(uid, type)]
-
-    def document(self, uid: str) -> Document:
-        label, values = self.labels[uid], self._values[uid]
-        name = str(values.get("qualified_name") or self._name(uid))
-        table = next(iter(self._linked(uid, "PART_OF")), "") if label == "Column" else ""
+    def of(self, uid: str) -> Document:
+        model = self._model
+        label, values, name = model.label(uid), model.properties(uid), model.name(uid)
+        table = next(iter(model.targets(uid, "PART_OF")), "") if label == "Column" else ""
         short = {"Table": name.rpartition(".")[2], "File": name.rstrip("/").rpartition("/")[2]}
         entries = [("name", short.get(label) or self._name(uid), ""), ("kind", label.lower(), "")]
         entries += [("path", name, "")] * (name != entries[0][1])
@@ -127,45 +92,49 @@ class _Graph:
             for text in _texts(value)
         ]
         entries += self._meanings(uid)
-        entries += [("owner", owner, "") for owner in self._names(uid, "OWNED_BY")]
+        entries += [("owner", owner, "") for owner in self._owner_names(uid)]
         entries += [("member_of", group, "") for group in self._names(uid, "MEMBER_OF")]
-        entries += [("policy", policy, "") for policy in self._policies(uid)]
+        entries += [("policy", policy, "") for policy in self._policy_names(uid, with_rules=True)]
         if label not in ("Table", "Column"):
             entries += [("part_of", whole, "") for whole in self._names(uid, "PART_OF")]
-        of_columns = [entry for column in self._columns.get(uid, ()) for entry in self._in_brief(column)]
+        columns = [part for part in model.sources(uid, "PART_OF") if model.label(part) == "Column"]
+        of_columns = [entry for column in columns for entry in self._in_brief(column)]
         return Document(uid, label, name, table, entries, of_columns, self._trust(uid, table))
 
     def _meanings(self, uid: str) -> list[Entry]:
         # A term's tags come by propagation alone, which knows what stewards refused and what does not flow.
         entries = [
-            ("tag", self._name(tag), self._whence.get((uid, tag), "")) for tag in self._linked(uid, "TAGGED")
+            ("tag", self._name(tag), self._whence.get((uid, tag), ""))
+            for tag in self._model.targets(uid, "TAGGED")
         ]
-        for term in self._linked(uid, "ASSIGNED_TO"):
+        for term in self._model.sources(uid, "ASSIGNED_TO"):
             name = self._name(term)
             entries.append(("term", name, ""))
-            synonyms = _texts(self._values[term].get("synonyms", []))
+            synonyms = _texts(self._model.properties(term).get("synonyms", []))
             entries += [("term", synonym, f"as a synonym of {name}") for synonym in synonyms]
         return entries
 
     def _in_brief(self, column: str) -> list[Entry]:
         described = [
-            ("description", text, "") for text in _texts(self._values[column].get("description", ""))
+            ("description", text, "")
+            for text in _texts(self._model.properties(column).get("description", ""))
         ]
         return [("name", self._name(column), ""), *described, *self._meanings(column)]
 
-    def _policies(self, uid: str) -> list[str]:
-        """A rule stands for its policy, and what governs a term governs its assets."""
-        direct = [
-            one for node in (uid, *self._linked(uid, "ASSIGNED_TO")) for one in self._linked(node, "GOVERNS")
-        ]
-        names = [name for one in direct for name in self._names(one, "IMPLEMENTS") or [self._name(one)]]
-        return sorted({*names, *self._names(uid, "IMPLEMENTS")})
+    def _owner_names(self, uid: str) -> list[str]:
+        return [self._name(owner) for owner in self._owners.get(uid, ())]
+
+    def _policy_names(self, uid: str, *, with_rules: bool = False) -> list[str]:
+        """A rule stands for its policy, and is itself found under it."""
+        over = self._policies.get(uid, ())
+        found = {*implemented(self._model, over), *self._model.targets(uid, "IMPLEMENTS")}
+        return sorted(map(self._name, found.union(over) if with_rules else found))
 
     def _trust(self, uid: str, table: str) -> list[Reason]:
         def of(node: str, subject: str) -> dict[str, Reason]:
-            policies = self._policies(node) if self.labels[node] != "Rule" else []
-            tags, owners = self._names(node, "TAGGED"), self._names(node, "OWNED_BY")
-            return trust(subject, self._values[node], tags, owners, policies)
+            policies = self._policy_names(node) if self._model.label(node) != "Rule" else []
+            tags, values = self._names(node, "TAGGED"), self._model.properties(node)
+            return trust(subject, values, tags, self._owner_names(node), policies)
 
         inherited = of(table, "Its table") if table else {}
         inherited.pop("described", None)

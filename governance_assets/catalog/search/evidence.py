@@ -7,7 +7,7 @@ from tantivy import Query
 
 from governance_assets.catalog.search.documents import Entry
 from governance_assets.catalog.search.fields import COLUMN_NAME, COLUMN_TEXT, PRESENT, fields_of
-from governance_assets.catalog.search.index import SCHEMA, Snapshot
+from governance_assets.catalog.search.index import SCHEMA, SearchIndex
 from governance_assets.catalog.search.matching import Matcher
 from governance_assets.catalog.search.probes import Probe, any_of
 from governance_assets.catalog.search.words import indexed
@@ -24,7 +24,7 @@ _VERBS = {name: f"has the {name}" for name in ("description", "term", "tag", "ty
 }
 
 
-def match_evidence(found: Matcher, id: int, document: dict[str, Any], index: Snapshot) -> list[str]:
+def match_evidence(found: Matcher, id: int, document: dict[str, Any], index: SearchIndex) -> list[str]:
     sentences, quoted = [], list[Entry]()
     for leaf in found.leaves:
         for probe in sorted(leaf, key=lambda probe: (bool(probe.typo), -probe.weight)):
@@ -42,7 +42,7 @@ def match_evidence(found: Matcher, id: int, document: dict[str, Any], index: Sna
 
 
 def _of_columns(
-    inner: Matcher, id: int, document: dict[str, Any], index: Snapshot, quoted: list[Entry]
+    inner: Matcher, id: int, document: dict[str, Any], index: SearchIndex, quoted: list[Entry]
 ) -> list[str]:
     if document["label"] != "Table":
         return []

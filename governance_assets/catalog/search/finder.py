@@ -9,12 +9,12 @@ from tantivy import Query
 
 from governance_assets.catalog.search import usage
 from governance_assets.catalog.search.evidence import match_evidence
-from governance_assets.catalog.search.index import SCHEMA, Snapshot, up_to_date, version_of
+from governance_assets.catalog.search.index import SCHEMA, SearchIndex, up_to_date
 from governance_assets.catalog.search.matching import Matcher, matcher
 from governance_assets.catalog.search.syntax import Clause, Group, Text, parse
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.graph.facts import CORE_LABELS
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.schema import CORE_LABELS
 from governance_assets.graph.writer import Progress, no_progress
 from governance_assets.home import Home
 
@@ -45,14 +45,15 @@ class Finder:
     """Keep one for as long as you like, and share it between threads: it follows the journal."""
 
     def __init__(
-        self, home: Home, journal_now: Callable[[], Journal] | None = None, progress: Progress = no_progress
+        self, home: Home, model_now: Callable[[], ReadModel] | None = None, progress: Progress = no_progress
     ) -> None:
-        self._home, self._journal_now, self._progress = home, journal_now, progress
-        self._snapshot: Snapshot | None = None
+        self._home, self._progress = home, progress
+        self._model_now = model_now or (lambda: ReadModel.of(home))
+        self._held: SearchIndex | None = None
 
-    def _index(self) -> Snapshot:
-        if (index := self._snapshot) is None or index.version != version_of(Journal(self._home)):
-            index = self._snapshot = up_to_date(self._home, self._journal_now, self._progress)
+    def _index(self) -> SearchIndex:
+        if (index := self._held) is None or index.version != ReadModel.of(self._home).version:
+            index = self._held = up_to_date(self._home, self._model_now, self._progress)
         return index
 
     def fields(self) -> dict[str, int]:
@@ -76,7 +77,7 @@ class Finder:
         if not self._home.exists:
             return Page()
         index = self._index()
-        near = usage.circles(index.ties, user) if user else []
+        near = usage.weighted_peers(index.people, index.peer_groups, user) if user else []
         found, ranked = _ranked(clause, filters or {}, near, index)
         counts = dict(
             ranked["kind"].value_counts().sort("count", "kind", descending=[True, False]).iter_rows()
@@ -91,7 +92,7 @@ class Finder:
         return Page(results, len(ranked), counts)
 
 
-def _kind(typed: str, index: Snapshot) -> str:
+def _kind(typed: str, index: SearchIndex) -> str:
     known = {label.lower() for label in (*(CORE_LABELS - {"Query"}), *index.assets["label"].unique())}
     if typed.lower() not in known:
         raise GovernanceError(
@@ -101,7 +102,7 @@ def _kind(typed: str, index: Snapshot) -> str:
 
 
 def _ranked(
-    clause: Clause, filters: Mapping[str, Collection[str]], near: list[usage.Circle], index: Snapshot
+    clause: Clause, filters: Mapping[str, Collection[str]], near: list[usage.Peers], index: SearchIndex
 ) -> tuple[Matcher, pl.DataFrame]:
     conditions = [
         Group(False, tuple(Text(name.lower(), value, whole=True) for value in values))
@@ -112,7 +113,7 @@ def _ranked(
     found = matcher(clause, index, typos=True)
     rows = index.matches(found.query.and_must_match(*allowed)).join(index.assets, on="id")
     weight = pl.col("label").replace_strict(_KIND_WEIGHTS, default=_OTHER_KINDS, return_dtype=pl.Float64)
-    score = pl.col("text") * weight * pl.col("standing") * pl.col("factor")
+    score = pl.col("text") * weight * pl.col("prior") * pl.col("factor")
     if near:
         rows = rows.join(usage.closeness(index.usage, near), on="uid", how="left")
         score *= pl.col("near").fill_null(1.0)
@@ -127,13 +128,17 @@ def _ranked(
 
 
 def _result(
-    row: dict[str, Any], found: Matcher, uses: list[dict[str, Any]], near: list[usage.Circle], index: Snapshot
+    row: dict[str, Any],
+    found: Matcher,
+    uses: list[dict[str, Any]],
+    near: list[usage.Peers],
+    index: SearchIndex,
 ) -> Result:
     (document,) = index.stored(Query.term_query(SCHEMA, "id", row["id"]))
     evidence = [
         *match_evidence(found, row["id"], document, index),
         *usage.use_evidence(uses),
-        *(sentence for circle in near for sentence in circle.evidence(uses)),
+        *(sentence for group in near for sentence in group.evidence(uses)),
         *(sentence for _, sentence in document["trust"]),
     ]
     description = next((text for name, text, _ in document["entries"] if name == "description"), None)

@@ -19,14 +19,15 @@ from governance_assets.catalog.search.fields import COLUMN_NAME, COLUMN_TEXT, PR
 from governance_assets.catalog.search.words import indexed, split
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import digest
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.rules.people import peer_groups, people
 from governance_assets.graph.writer import Progress, no_progress
 from governance_assets.home import Home, replacing
 
 # Raise it with any change to what is stored, trust included: an index of another format is built again.
-_FORMAT = 4
+_FORMAT = 5
 _ASSETS = pl.Schema(
-    {"id": pl.Int64, "uid": pl.String, "name": pl.String, "label": pl.String, "standing": pl.Float64}
+    {"id": pl.Int64, "uid": pl.String, "name": pl.String, "label": pl.String, "prior": pl.Float64}
 )
 _MOST_UPDATED = 50_000
 
@@ -39,22 +40,14 @@ SCHEMA = (
     .build()
 )
 
-Version = tuple[int, str]
-"""A journal position, and the id of its change set, which tells a restored or emptied home apart."""
 
-
-def version_of(journal: Journal) -> Version:
-    position = journal.position
-    return position, journal.change_set(position).id if position else ""
-
-
-class Snapshot:
+class SearchIndex:
     """The index at one version. It stays readable while other processes move the files on."""
 
-    def __init__(self, folder: Path, version: Version) -> None:
+    def __init__(self, folder: Path, version: tuple[int, str]) -> None:
         self._folder, self.version = folder, version
         self.searcher = _engine(folder).searcher()
-        self.usage, self.ties = _read(folder, "use"), _read(folder, "ties")
+        self.usage, self.people, self.peer_groups = (_read(folder, n) for n in ("use", "people", "groups"))
         self.assets = (
             _read(folder, "assets")
             .join(usage.popularity(self.usage), on="uid", how="left")
@@ -102,45 +95,47 @@ class Snapshot:
 
 
 def up_to_date(
-    home: Home, journal_now: Callable[[], Journal] | None = None, progress: Progress = no_progress
-) -> Snapshot:
+    home: Home, model_now: Callable[[], ReadModel], progress: Progress = no_progress
+) -> SearchIndex:
     with home.lock("search"):
-        journal, folder = journal_now() if journal_now else Journal(home), home.folder("search")
-        version = version_of(journal)
+        model, folder = model_now(), home.folder("search")
+        version = model.version
         # Whatever is wrong with a cache, the remedy is to build it again.
         with suppress(OSError, ValueError, TypeError, pl.exceptions.PolarsError):
             format, position, change = json.loads((folder / "version.json").read_text())
-            if format == _FORMAT and 0 < position <= version[0] and journal.change_set(position).id == change:
+            if format == _FORMAT and 0 < position <= version[0] and model.change_set(position).id == change:
                 if position < version[0]:
-                    _update(folder, journal, position, version, progress)
-                return Snapshot(folder, version)
-        _build(folder, journal, version, progress)
-        return Snapshot(folder, version)
+                    _update(folder, model, position, progress)
+                return SearchIndex(folder, version)
+        _build(folder, model, progress)
+        return SearchIndex(folder, version)
 
 
-def _build(folder: Path, journal: Journal, version: Version, progress: Progress) -> None:
+def _build(folder: Path, model: ReadModel, progress: Progress) -> None:
     (folder / "version.json").unlink(missing_ok=True)
     shutil.rmtree(folder / "text", ignore_errors=True)
+    for table in folder.glob("*.parquet"):
+        table.unlink()
     (folder / "text").mkdir(exist_ok=True)
     engine = tantivy.Index(SCHEMA, str(folder / "text"), reuse=False)
     progress("Reading the journal", 0, 0)
-    count, documents = all_documents(journal, version[0])
+    count, documents = all_documents(model)
     _write(folder, "assets", _replace(engine, [], _shown(documents, count, progress)))
-    _finish(folder, journal, version, count_use=True)
+    _finish(folder, model, count_use=True)
 
 
-def _update(folder: Path, journal: Journal, after: int, version: Version, progress: Progress) -> None:
+def _update(folder: Path, model: ReadModel, after: int, progress: Progress) -> None:
     """The version is written last. After a crash, the same documents are simply replaced again."""
-    stale, documents = changed_documents(journal, after, version[0])
+    stale, documents = changed_documents(model, after)
     if len(stale) > _MOST_UPDATED:
-        _build(folder, journal, version, progress)
+        _build(folder, model, progress)
         return
     if stale:
         kept = _read(folder, "assets").filter(~pl.col("uid").is_in(stale))
         fresh = _replace(_engine(folder), stale, _shown(documents, len(stale), progress))
         _write(folder, "assets", pl.concat([kept, fresh]))
-    moved = journal.changes(after, version[0]).select(usage.MOVES_USE.any()).collect().item()
-    _finish(folder, journal, version, count_use=moved)
+    moved = usage.is_moved_by(model.changes(after))
+    _finish(folder, model, count_use=moved)
 
 
 def _shown(documents: Iterable[Document], count: int, progress: Progress) -> Iterator[Document]:
@@ -150,12 +145,13 @@ def _shown(documents: Iterable[Document], count: int, progress: Progress) -> Ite
             progress("Indexing assets for search", done, count)
 
 
-def _finish(folder: Path, journal: Journal, version: Version, *, count_use: bool) -> None:
+def _finish(folder: Path, model: ReadModel, *, count_use: bool) -> None:
     if count_use:
-        _write(folder, "use", usage.count_use(journal, version[0]))
-        _write(folder, "ties", usage.read_ties(journal, version[0]))
+        _write(folder, "use", usage.count_use(model))
+        _write(folder, "people", people(model))
+        _write(folder, "groups", peer_groups(model))
     with replacing(folder / "version.json") as draft:
-        draft.write_text(json.dumps([_FORMAT, *version]))
+        draft.write_text(json.dumps([_FORMAT, *model.version]))
 
 
 def _replace(engine: tantivy.Index, stale: list[str], documents: Iterable[Document]) -> pl.DataFrame:
@@ -165,14 +161,14 @@ def _replace(engine: tantivy.Index, stale: list[str], documents: Iterable[Docume
             writer.delete_documents_by_query(Query.term_set_query(SCHEMA, "id", [_id(uid) for uid in stale]))
         for one in documents:
             writer.add_document(_for_engine(one))
-            rows.append((_id(one.uid), one.uid, one.name, one.label, _standing(one)))
+            rows.append((_id(one.uid), one.uid, one.name, one.label, _prior(one)))
         writer.commit()
     finally:
         writer.wait_merging_threads()
     return pl.DataFrame(rows, _ASSETS, orient="row")
 
 
-def _standing(one: Document) -> float:
+def _prior(one: Document) -> float:
     """Trust, and a little for a short name, of which a matching word is a larger part."""
     return math.prod(factor for factor, _ in one.trust) / (1 + 0.02 * min(len(split(one.entries[0][1])), 10))
 

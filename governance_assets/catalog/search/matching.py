@@ -7,7 +7,7 @@ import polars as pl
 from tantivy import Occur, Query
 
 from governance_assets.catalog.search.fields import PRESENT, resolve
-from governance_assets.catalog.search.index import SCHEMA, Snapshot
+from governance_assets.catalog.search.index import SCHEMA, SearchIndex
 from governance_assets.catalog.search.probes import Probe, any_of, range_probes, text_probes
 from governance_assets.catalog.search.syntax import Clause, Group, InColumn, Not, Present, Range, Text
 from governance_assets.catalog.search.words import split, whole
@@ -28,7 +28,7 @@ class Matcher:
         return any(p.typo for leaf in self.leaves for p in leaf) or any(c.corrects for c in self.columns)
 
 
-def matcher(clause: Clause, index: Snapshot, *, typos: bool) -> Matcher:
+def matcher(clause: Clause, index: SearchIndex, *, typos: bool) -> Matcher:
     match clause:
         case Present(field=""):
             return Matcher(_EVERYTHING)
@@ -66,7 +66,7 @@ def _as_one_name(group: Group) -> list[tuple[Occur, Query]]:
     return [(Occur.Should, any_of([Probe("name", (name,), _WHOLE_NAME * len(texts))]))]
 
 
-def _through_columns(inner: Matcher, index: Snapshot) -> Matcher:
+def _through_columns(inner: Matcher, index: SearchIndex) -> Matcher:
     columns = inner.query.and_must_match(any_of([Probe("kind", (whole(["column"]),), 0.0)]))
     tables = index.matches(columns, "table").group_by("id").agg(pl.max("text").round(3))
     by_score = [

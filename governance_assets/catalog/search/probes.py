@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from tantivy import Query
 
 from governance_assets.catalog.search.fields import WEIGHTS, resolve
-from governance_assets.catalog.search.index import SCHEMA, Snapshot
+from governance_assets.catalog.search.index import SCHEMA, SearchIndex
 from governance_assets.catalog.search.syntax import Range, Text
 from governance_assets.catalog.search.words import LAST, TIME, WHOLE, ordered, split, stem, term, whole
 
@@ -56,7 +56,7 @@ def any_of(probes: Iterable[Probe], scale: float = 1.0) -> Query:
     return Query.disjunction_max_query(queries) if queries else Query.empty_query()
 
 
-def range_probes(clause: Range, index: Snapshot) -> list[Probe]:
+def range_probes(clause: Range, index: SearchIndex) -> list[Probe]:
     """The engine's own ranges need a declared field for each property, so these pick from the tokens."""
     mark = (clause.low or clause.high or "")[0]
     # A day covers its times, which sort after it.
@@ -70,7 +70,7 @@ def range_probes(clause: Range, index: Snapshot) -> list[Probe]:
     return probes
 
 
-def text_probes(clause: Text, index: Snapshot, *, typos: bool) -> list[Probe]:
+def text_probes(clause: Text, index: SearchIndex, *, typos: bool) -> list[Probe]:
     words, fields = split(clause.text), _fields(clause, index)
     if clause.field and not clause.prefix and (value := ordered(clause.text)):
         # As words, 5 would find 5.5 and -5. Names and the like can also hold a number among their words.
@@ -85,7 +85,7 @@ def text_probes(clause: Text, index: Snapshot, *, typos: bool) -> list[Probe]:
     return probes
 
 
-def _fields(clause: Text, index: Snapshot) -> dict[str, float]:
+def _fields(clause: Text, index: SearchIndex) -> dict[str, float]:
     fields = dict.fromkeys(resolve(clause.field, index.fields), 2.0) if clause.field else dict(WEIGHTS)
     if clause.field in ("", "name") and ("." in clause.text.strip(".") or "/" in clause.text):
         fields["path"] = fields["name"]
@@ -104,7 +104,7 @@ def _exact(words: list[str], fields: dict[str, float], clause: Text) -> list[Pro
     return probes
 
 
-def _as_two_words(word: str, fields: dict[str, float], index: Snapshot) -> list[Probe]:
+def _as_two_words(word: str, fields: dict[str, float], index: SearchIndex) -> list[Probe]:
     """Databases fold `OrderItems` to `orderitems`, and people type what they have seen."""
 
     def has(field: str, token: str) -> bool:
@@ -120,7 +120,7 @@ def _as_two_words(word: str, fields: dict[str, float], index: Snapshot) -> list[
     ]
 
 
-def _corrections(text: str, fields: dict[str, float], index: Snapshot, found: int) -> list[Probe]:
+def _corrections(text: str, fields: dict[str, float], index: SearchIndex, found: int) -> list[Probe]:
     words = split(text)
     stems = tuple(map(stem, words))
     ways: dict[tuple[str, ...], list[Probe]] = {}

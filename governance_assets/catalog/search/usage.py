@@ -6,58 +6,41 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.graph.facts import ANNOTATION, IS_NODE, node_uid
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.projection import current
-from governance_assets.ingest.resolution.issued import ANONYMOUS
+from governance_assets.graph.model import Changes, ReadModel
+from governance_assets.graph.model.usage import day_in, issued
+from governance_assets.graph.rules.people import find_person, peers_of
+from governance_assets.graph.schema import ACCESSES, ANONYMOUS
 
 _RECENT_DAYS = 90
-_TOUCHES = ["READS", "WRITES", "REFERS_TO"]
-_SOCIAL = ["Person", "Role", "Organization", "MEMBER_OF", "FOLLOWS"]
-_LABEL = pl.col("label")
-# The changes after which use and ties are counted again. A steward's edit of an asset is not among them.
-MOVES_USE = _LABEL.is_in(["ISSUED", *_TOUCHES, *_SOCIAL]) | (
-    _LABEL.is_in(["Table", "Column", "File", "Query", "Run"]) & (pl.col("key") != ANNOTATION)
-)
 _JOBS = "jobs"
 
 
-def count_use(journal: Journal, at: int) -> pl.DataFrame:
+def is_moved_by(changes: Changes) -> bool:
+    """Whether use and peer groups must be counted again. A steward's edit of an asset changes neither."""
+    of_people = changes.touch("Person", "Role", "Organization", "MEMBER_OF", "FOLLOWS", annotated=["name"])
+    return of_people or changes.touch("ISSUED", *ACCESSES, "Table", "Column", "File", "Query", "Run")
+
+
+def count_use(model: ReadModel) -> pl.DataFrame:
     """The `runs` and `recent` runs of each `uid` by each `person`. Jobs count as one more person."""
-    edges = current(journal, _LABEL.is_in(["ISSUED", *_TOUCHES]), at).filter(~IS_NODE)
-    touches = edges.filter(_LABEL != "ISSUED")
-    issued = edges.filter(_LABEL == "ISSUED").select(
-        person="uid",
-        through="target",
-        day=_day("key", "day"),
-        runs=pl.col("properties").str.json_path_match("$.runs").cast(pl.Int64, strict=False).fill_null(1),
-    )
-    of_jobs = touches.filter(pl.col("source_label") == "Run").select(
-        person=pl.lit(_JOBS), through="uid", day=_day("properties", "at"), runs=pl.lit(1, pl.Int64)
+    model.load("ISSUED", *ACCESSES)
+    touches = model.edges(*ACCESSES)
+    of_people = issued(model).select("person", through="query", day="day", runs="runs")
+    of_jobs = touches.filter(source_label="Run").select(
+        person=pl.lit(_JOBS), through="source", day=day_in("properties", "at"), runs=pl.lit(1, pl.Int64)
     )
     # The window ends with the logs and not today, so that old logs still rank, and always alike.
     return (
-        pl.concat([issued, of_jobs.sort("day").unique("through", keep="last")])
+        pl.concat([of_people, of_jobs.sort("day").unique("through", keep="last")])
         .with_columns(until=pl.col("day").max().over(pl.col("person") == _JOBS))
         .with_columns(
             recent=pl.col("runs") * (pl.col("day") > pl.col("until") - pl.duration(days=_RECENT_DAYS))
         )
         .group_by("person", "through")
         .agg(pl.sum("runs", "recent"), pl.first("until"))
-        .join(touches.select(through="uid", uid="target").unique(), on="through")
+        .join(touches.select(through="source", uid="target").unique(), on="through")
         .group_by("uid", "person")
         .agg(pl.sum("runs", "recent"), pl.first("until"))
-    )
-
-
-def _day(column: str, key: str) -> pl.Expr:
-    return pl.col(column).str.extract(rf'"{key}":\{{"\$\w+":"([\d-]{{10}})').str.to_date("%F", strict=False)
-
-
-def read_ties(journal: Journal, at: int) -> pl.DataFrame:
-    name = pl.col("properties").str.json_path_match("$.name").fill_null(pl.col("uid"))
-    return current(journal, _LABEL.is_in(_SOCIAL), at).select(
-        "label", "uid", "target", "target_label", name=name
     )
 
 
@@ -93,7 +76,7 @@ def use_evidence(rows: list[dict[str, Any]]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Circle:
+class Peers:
     """People whose use of an asset raises it for the asker."""
 
     weight: float
@@ -108,31 +91,26 @@ class Circle:
         return [f"{who} used it in {_counted(sum(runs), 'run')}."]
 
 
-def circles(ties: pl.DataFrame, user: str) -> list[Circle]:
-    names = dict(ties.filter(IS_NODE).select("uid", "name").iter_rows())
-    known = dict(ties.filter(_LABEL == "Person").select("uid", "name").iter_rows())
-    if (me := user if user in known else node_uid("Person", user)) not in known:
+def weighted_peers(everyone: pl.DataFrame, groups: pl.DataFrame, user: str) -> list[Peers]:
+    """The asker, those they follow, their teams together, and their roles together."""
+    if not (me := find_person(everyone, user)):
         raise GovernanceError(
-            f"There is no person `{user}`.{did_you_mean(user, known.values())} "
+            f"There is no person `{user}`.{did_you_mean(user, everyone['name'])} "
             "Give a user name from the logs or the people file."
         )
-    mine, members = ties.filter(pl.col("uid") == me), ties.filter(_LABEL == "MEMBER_OF", pl.col("uid") != me)
-    followed = frozenset(mine.filter(_LABEL == "FOLLOWS")["target"]) - {me}
-    found = [Circle(0.5, frozenset([me]), ""), Circle(0.25, followed, "whom you follow")]
-    for label, weight, noun in (("Organization", 0.3, "team"), ("Role", 0.15, "role")):
-        groups = (
-            mine.filter(_LABEL == "MEMBER_OF", pl.col("target_label") == label)["target"].sort().to_list()
-        )
-        peers = frozenset(members.filter(pl.col("target").is_in(groups))["uid"])
-        listed = ", ".join(names[group] for group in groups)
-        found.append(Circle(weight, peers, f"in your {noun}{'s' * (len(groups) > 1)} ({listed})"))
-    return [circle for circle in found if circle.people]
+    found, mine = [Peers(0.5, frozenset([me]), "")], peers_of(groups, me)
+    for kind, weight in (("followed", 0.25), ("team", 0.3), ("role", 0.15)):
+        own = [group for group in mine if group.kind == kind]
+        listed = f"in your {kind}{'s' * (len(own) > 1)} ({', '.join(group.name for group in own)})"
+        peers = frozenset(person for group in own for person in group.members) - {me}
+        found.append(Peers(weight, peers, "whom you follow" if kind == "followed" else listed))
+    return [group for group in found if group.people]
 
 
-def closeness(use: pl.DataFrame, near: list[Circle]) -> pl.DataFrame:
-    """A factor `near` for each `uid`. A circle gives half of its weight at five runs."""
+def closeness(use: pl.DataFrame, near: list[Peers]) -> pl.DataFrame:
+    """A factor `near` for each `uid`. A group gives half of its weight at five runs."""
     shares = []
-    for circle in near:
-        runs = use.filter(pl.col("person").is_in(list(circle.people))).group_by("uid").agg(pl.sum("runs"))
-        shares.append(runs.select("uid", near=circle.weight * pl.col("runs") / (pl.col("runs") + 5)))
+    for group in near:
+        runs = use.filter(pl.col("person").is_in(list(group.people))).group_by("uid").agg(pl.sum("runs"))
+        shares.append(runs.select("uid", near=group.weight * pl.col("runs") / (pl.col("runs") + 5)))
     return pl.concat(shares).group_by("uid").agg(near=1 + pl.sum("near"))

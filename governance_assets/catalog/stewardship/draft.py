@@ -10,12 +10,10 @@ import polars as pl
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import ANNOTATION, DENIED, FACTS, canonical, encode, identifier, node_uid
 from governance_assets.graph.journal import ChangeSet, Provenance
-from governance_assets.graph.name_index import NameIndex, Node
+from governance_assets.graph.model import Node
+from governance_assets.graph.schema import STEWARDS, Custom
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.ingest.store.purging import purge_sensitive
-
-# One origin for all stewards, so that the last word holds. Each change set names its actor.
-STEWARDS = "steward:edits"
 
 Identity = tuple[str, str, str, str]
 
@@ -27,7 +25,9 @@ def by_identity(facts: pl.DataFrame) -> dict[Identity, str]:
 class Draft:
     def __init__(self, graph: ContextGraph, provenance: Provenance) -> None:
         self.graph, self.provenance = graph, provenance
-        self.directory = NameIndex(graph.journal)
+        self.model = graph.model()
+        """The graph before this edit."""
+        self.names = self.model.names
         self._before = graph.facts(STEWARDS)
         self.facts = by_identity(self._before)
         """All that stewards say, this edit included."""
@@ -35,7 +35,7 @@ class Draft:
         """Set when the edit is over, unless it changed nothing."""
 
     def create(self, label: str, name: str) -> Node:
-        node = Node(node_uid(label, name), identifier(label), name)
+        node = Node(node_uid(label, name), Custom(identifier(label)), name)
         self.facts[label, node.uid, "", ""] = encode({"name": name})
         return node
 
@@ -55,8 +55,8 @@ class Draft:
         """Says whether there was such an edge. One that a source or a spec asserts is overruled."""
         identity = (type, source, target, "")
         own = self.facts.pop(identity, None)
-        same = (pl.col("label") == type) & (pl.col("uid") == source) & (pl.col("target") == target)
-        others = len(self.graph.journal.asserted(same & (pl.col("origin") != STEWARDS)))
+        said = self.model.assertions(Custom(type), sources=[source])
+        others = any(one.target == target and one.origin != STEWARDS for one in said)
         if others or own == DENIED:
             self.facts[identity] = DENIED
         return own != DENIED and bool(own or others)

@@ -4,24 +4,22 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import polars as pl
-
 from governance_assets.catalog.stewardship.draft import Draft
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.name_index import Node, UnknownName
-from governance_assets.graph.projection import current
+from governance_assets.graph.model import Node, UnknownName
+from governance_assets.graph.schema import STEWARDS, EdgeType, Label
 
 _FIXED = ("uid", "name", "qualified_name", "managed_by")
 # Specs and search test these, and any other value would silently mean "no".
-_YES_OR_NO = {"Table": ("catalogued",), "Tag": ("sensitive",)}
+_YES_OR_NO = {"Table": ("catalogued",), "Tag": ("sensitive",), "Person": ("service_account",)}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
 class Relation:
-    labels: tuple[str, ...]
+    labels: tuple[Label, ...]
     """What the other end can be. A new one gets the first label."""
-    type: str
+    type: EdgeType
     from_asset: bool
 
     def edge(self, asset: str, other: str) -> tuple[str, str, str]:
@@ -45,7 +43,7 @@ def relation_to(node: Node) -> str:
 def link(draft: Draft, asset: Node, kind: str, name: str, *, create: bool = False) -> Node:
     relation = RELATIONS[kind]
     try:
-        other = draft.directory.find(name, relation.labels)
+        other = draft.names.find(name, relation.labels)
     except UnknownName as error:
         if not create or not name.strip():
             raise GovernanceError(
@@ -57,7 +55,7 @@ def link(draft: Draft, asset: Node, kind: str, name: str, *, create: bool = Fals
 
 
 def unlink(draft: Draft, asset: Node, kind: str, name: str) -> None:
-    other = draft.directory.find(name, RELATIONS[kind].labels)
+    other = draft.names.find(name, RELATIONS[kind].labels)
     if not draft.unlink(*RELATIONS[kind].edge(asset.uid, other.uid)):
         raise GovernanceError(f"`{other.name}` is not a direct {kind} of `{asset.name}`, so nothing changed.")
 
@@ -106,13 +104,11 @@ def _typed(text: str) -> str | bool | int | float:
 
 
 def _has_a_source(draft: Draft, asset: Node, key: str) -> bool:
-    own = (pl.col("uid") == asset.uid) & (pl.col("target") == "")
-    facts = draft.graph.journal.asserted(own & ~pl.col("origin").str.starts_with("steward:"))
-    return facts["properties"].str.contains(f'"{key}":', literal=True).any()
+    said = draft.model.without(STEWARDS).assertions(asset.label, sources=[asset.uid])
+    return any(key in one.properties for one in said)
 
 
 def _replace_owners(draft: Draft, asset: Node, name: str) -> None:
     new = link(draft, asset, "owner", name, create=True).uid if name else None
-    owners = current(draft.graph.journal, (pl.col("uid") == asset.uid) & (pl.col("label") == "OWNED_BY"))
-    for owner in set(owners["target"]) - {new}:
+    for owner in set(draft.model.pairs("OWNED_BY", sources=[asset.uid])["target"]) - {new}:
         draft.unlink(asset.uid, "OWNED_BY", owner)

@@ -7,11 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.catalog.stewardship.draft import STEWARDS, Draft, Identity, by_identity, editing
+from governance_assets.catalog.stewardship.draft import Draft, Identity, by_identity, editing
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import ANNOTATION, canonical
 from governance_assets.graph.journal import ChangeSet, Journal, Provenance
+from governance_assets.graph.schema import STEWARDS
 
 
 def edit_id(change_set: ChangeSet) -> str:

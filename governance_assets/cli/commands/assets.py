@@ -23,9 +23,9 @@ def show(
 ) -> None:
     """Show all that is known of an asset, or was."""
     from governance_assets.catalog.assets import show as showing
-    from governance_assets.graph.journal import Journal
+    from governance_assets.graph.model import ReadModel
 
-    output.result(page := showing.show(Journal(current_home()), name, as_of))
+    output.result(page := showing.show(ReadModel.of(current_home()), name, as_of))
     output.say(f"{page['name']}  ({page['kind']})", bold=True)
     if page["description"]:
         output.say(str(page["description"]))
@@ -100,9 +100,9 @@ def history(
 ) -> None:
     """List who changed what of an asset and its parts, when and why."""
     from governance_assets.catalog.assets import history as reading
-    from governance_assets.graph.journal import Journal
+    from governance_assets.graph.model import ReadModel
 
-    entries = reading.history(Journal(current_home()), name, everything=everything)
+    entries = reading.history(ReadModel.of(current_home()), name, everything=everything)
     output.result(entries[-last:] if last else entries)
     shown, heading = entries[-(last or _SCREENFUL) :], None
     for one in shown:

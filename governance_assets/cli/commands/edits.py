@@ -13,7 +13,7 @@ from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
     from governance_assets.catalog.stewardship.draft import Draft
-    from governance_assets.graph.name_index import Node
+    from governance_assets.graph.model import Node
 
 _Other = Annotated[str | None, Argument(help="A person, term or policy: its name, or as in term=NAME.")]
 _Owners = Annotated[list[str] | None, Option(help="A person or an organisation.")]
@@ -88,14 +88,14 @@ def _links(
 ) -> Iterator[tuple["Node", str, str]]:
     from governance_assets.catalog.stewardship.edits import RELATIONS, relation_to
 
-    asset, labels = draft.directory.find(name), [label for r in RELATIONS.values() for label in r.labels]
+    asset, labels = draft.names.find(name), [label for r in RELATIONS.values() for label in r.labels]
     for kind, texts in given.items():
         for text in texts or ():
             key, equals, value = text.partition("=")
             if not kind and equals and key in RELATIONS:
                 yield asset, key, value
             else:
-                yield asset, kind or relation_to(draft.directory.find(text, labels)), text
+                yield asset, kind or relation_to(draft.names.find(text, labels)), text
 
 
 def undo(

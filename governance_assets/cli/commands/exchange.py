@@ -40,7 +40,7 @@ def export(
 ) -> None:
     """Write the changes since a position, lineage as OpenLineage, or terms and tags for Apache Atlas."""
     from governance_assets.exchange import atlas, changes, openlineage, sending
-    from governance_assets.graph.journal import Journal
+    from governance_assets.graph.model import ReadModel
     from governance_assets.pipeline.run_records import spec_records
 
     if to and (out or format is Format.atlas):
@@ -48,9 +48,9 @@ def export(
     if since and format is Format.atlas:
         raise GovernanceError("--since: an export for Atlas is always whole. Leave the option out.")
     header = changes.header_for(home := _whole_home(), since)
-    journal, one_value = Journal(home), output.wants_json() and not out
+    model, one_value = ReadModel.of(home).at(header.next), output.wants_json() and not out
     spec_runs = spec_records(home, lambda text: output.problem(text, "yellow"))
-    events = openlineage.lineage_events(journal, since, header.next, namespace, spec_runs)
+    events = openlineage.lineage_events(model, since, namespace, spec_runs)
     done = {"since": since, "next": header.next}
     if to:
         output.result(done | {"sent": (sent := sending.send(events, to))})
@@ -58,9 +58,9 @@ def export(
         return
     texts: Iterable[str]
     if format is Format.changes:
-        texts = (changes.as_one_value if one_value else changes.as_lines)(journal, header)
+        texts = (changes.as_one_value if one_value else changes.as_lines)(home, header)
     elif format is Format.atlas:
-        texts = [json.dumps(atlas.atlas_entities(journal, header.next, namespace), indent=1), "\n"]
+        texts = [json.dumps(atlas.atlas_entities(model, namespace), indent=1), "\n"]
     else:
         texts = [json.dumps(list(events)), "\n"] if one_value else (f"{json.dumps(e)}\n" for e in events)
     hint = "" if format is Format.atlas else f" Next time: --since {header.next}"

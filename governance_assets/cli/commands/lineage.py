@@ -16,7 +16,7 @@ from governance_assets.pipeline.formatting import first_few
 
 if TYPE_CHECKING:
     from governance_assets.catalog.lineage.executions import Span
-    from governance_assets.catalog.lineage.network import Network
+    from governance_assets.catalog.lineage.graph import LineageGraph
     from governance_assets.catalog.lineage.trace import Trace
 
 _MOST_HABITS, _MOST_NAMES = 15, 4
@@ -49,10 +49,10 @@ def lineage(
 ) -> None:
     """Trace data back to its sources, or forward to all that is made from it. By default, both."""
     from governance_assets.catalog.lineage.executions import Span
-    from governance_assets.catalog.lineage.network import Network
+    from governance_assets.catalog.lineage.graph import LineageGraph
     from governance_assets.catalog.lineage.starts import starts
     from governance_assets.catalog.lineage.trace import trace
-    from governance_assets.graph.journal import Journal
+    from governance_assets.graph.model import ReadModel
     from governance_assets.pipeline.run_records import spec_records
 
     reports = {"--redo": redo, "--files": files, "--runs": runs, "--consumers": consumers}
@@ -69,7 +69,9 @@ def lineage(
     if format == Format.json:
         output.use_json(True)
     span, home = Span.of_days(_day(since, "--since"), _day(until, "--until")), current_home()
-    network = Network(Journal(home), spec_records(home, lambda text: output.problem(text, "yellow")))
+    network = LineageGraph(
+        ReadModel.of(home), spec_records(home, lambda text: output.problem(text, "yellow"))
+    )
     uids = starts(network, names)
     if any(reports.values()):
         {"--redo": _redo, "--files": _files, "--runs": _runs, "--consumers": _habits}[chosen[0]](
@@ -104,17 +106,17 @@ def _show(traces: "Sequence[Trace]", format: Format) -> None:
         output.say("\n\n".join("\n".join(tree(one)) for one in traces if one.hops))
 
 
-def _why_none(network: "Network", uid: str, ways: Sequence[bool], ranged: bool) -> str:
+def _why_none(network: "LineageGraph", uid: str, ways: Sequence[bool], ranged: bool) -> str:
     way = " or ".join("upstream" if up else "downstream" for up in ways)
     text = f"Nothing is known {way} of {network.name(uid)}{' in that range' * ranged}."
-    if network.values(uid).get("state") in ("FAIL", "ABORT"):
+    if network.properties(uid).get("state") in ("FAIL", "ABORT"):
         return f"{text} A run that failed asserts no lineage: --runs shows its error."
     if network.dataset(uid) != uid:
         return f"{text} Not every job reports columns, so try {network.name(network.dataset(uid))}."
     return text
 
 
-def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
+def _redo(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.drawing import when
     from governance_assets.catalog.lineage.redo import redo
 
@@ -151,7 +153,7 @@ def _redo(network: "Network", uids: Sequence[str], span: "Span") -> None:
         output.table(("ended", "job", "run", "user"), [(when(r.at), r.job, r.id, r.user) for r in plan.runs])
 
 
-def _files(network: "Network", uids: Sequence[str], span: "Span") -> None:
+def _files(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.drawing import pairs, when
     from governance_assets.catalog.lineage.records import files
 
@@ -172,7 +174,7 @@ def _files(network: "Network", uids: Sequence[str], span: "Span") -> None:
     _list(("file", "created", "bytes", "checksum", "metrics", "owners", "properties"), rows, "file")
 
 
-def _runs(network: "Network", uids: Sequence[str], span: "Span") -> None:
+def _runs(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.drawing import pairs, when
     from governance_assets.catalog.lineage.records import runs
 
@@ -192,13 +194,13 @@ def _runs(network: "Network", uids: Sequence[str], span: "Span") -> None:
         output.say("No run is known. Runs come from OpenLineage events; --upstream shows logged queries.")
 
 
-def _habits(network: "Network", uids: Sequence[str], span: "Span") -> None:
-    from governance_assets.catalog.lineage.consumer_usage import habits
+def _habits(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
+    from governance_assets.catalog.lineage.consumer_usage import consumer_usage
 
     if len(uids) > 1:
         raise GovernanceError(f"--consumers takes one dataset, and that names {len(uids)}. Choose one.")
-    found = habits(network, uids[0], span)
-    output.result([asdict(habit) for habit in found])
+    found = consumer_usage(network, uids[0], span)
+    output.result([asdict(usage) for usage in found])
     rows = [(h.kind, h.text, f"{h.share:.0%}", len(h.consumers), h.executions) for h in found[:_MOST_HABITS]]
     _list(("kind", "applied", "share", "consumers", "executions"), rows, "filter or expression")
     if len(found) > _MOST_HABITS:

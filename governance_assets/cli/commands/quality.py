@@ -103,7 +103,7 @@ def unarchive(dataset: Dataset, actor: Actor = "") -> None:
 
 def zones(name: Annotated[str | None, Argument(help="A table or a file.")] = None) -> None:
     """List the lake's datasets, or show the quality of one table in each zone."""
-    from governance_assets.graph.journal import Journal
+    from governance_assets.graph.model import ReadModel
     from governance_assets.quality.lake import Lake
     from governance_assets.quality.measurements import quality_by_zone
 
@@ -112,7 +112,7 @@ def zones(name: Annotated[str | None, Argument(help="A table or a file.")] = Non
         found = [one.summary() for one in Lake(home).datasets()]
         columns = ["dataset", "zone", "rows", "versions", "path"]
     else:
-        found = quality_by_zone(Journal(home), name)
+        found = quality_by_zone(ReadModel.of(home), name)
         columns = ["zone", "context", "day", "rows", "percent", "passed", "dataset"]
     output.result(found)
     if found:

@@ -56,7 +56,7 @@ def recommend(
                 output.problem(
                     f"Some specs have not run for {day}: governance run {lacking} --date {day}", "yellow"
                 )
-        found = recommendations(graph.journal, name, kind or (), status or ("open",), partition)
+        found = recommendations(graph.model(), name, kind or (), status or ("open",), partition)
     output.result([rows.as_json(one) for one in found[:top]])
     if as_csv:
         output.say(rows.as_csv(found[:top]), nl=False)

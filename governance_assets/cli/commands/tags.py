@@ -29,7 +29,7 @@ def untag(name: Name, tags: _Tags, reason: Reason = None, actor: Actor = "") -> 
     from governance_assets.catalog.stewardship import tags as tagging
 
     with edited(f"took {', '.join(tags)} off {name}", reason, actor) as draft:
-        asset = draft.directory.find(name)
+        asset = draft.names.find(name)
         for one in dict.fromkeys(" ".join(text.lower().split()) for text in tags):
             tagging.untag(draft, asset, one, has_reason=bool(reason and reason.strip()))
     for one in tagging.still_inherited(draft, asset, tags):
@@ -50,7 +50,7 @@ def block(
 
     _demand(reason, unless=lift)
     with edited(f"{'un' * lift}blocked {source} to {target}", reason, actor) as draft:
-        ends = draft.directory.find(source), draft.directory.find(target)
+        ends = draft.names.find(source), draft.names.find(target)
         (tagging.unblock if lift else tagging.block)(draft, *ends)
 
 
@@ -69,9 +69,9 @@ def override(
         raise GovernanceError("--lift takes no tags. `governance untag` takes them off.")
     with edited(f"let {name} inherit again" if lift else f"overrode {name}", reason, actor) as draft:
         if lift:
-            tagging.lift_override(draft, draft.directory.find(name))
+            tagging.lift_override(draft, draft.names.find(name))
         else:
-            tagging.override(draft, draft.directory.find(name), tags or ())
+            tagging.override(draft, draft.names.find(name), tags or ())
 
 
 def _demand(reason: str | None, *, unless: bool) -> None:

@@ -6,9 +6,8 @@ from datetime import date
 import polars as pl
 
 from governance_assets.graph.facts import FACTS, Facts, encode, node_uid
+from governance_assets.graph.schema import ANONYMOUS
 from governance_assets.ingest.resolution.log import Log
-
-ANONYMOUS = "person:"
 
 
 def issued_facts(log: Log, days: Sequence[date] | None) -> pl.DataFrame:

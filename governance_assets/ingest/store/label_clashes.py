@@ -4,13 +4,14 @@ from functools import cached_property
 
 import polars as pl
 
-from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS, IS_NODE
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.facts import IS_NODE
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
 from governance_assets.ingest.store.records import IS_DEFINITION
 from governance_assets.ingest.store.source_store import RECORDS, Store
 
-_CORE = dict.fromkeys(CORE_LABELS, True) | dict.fromkeys(CORE_EDGE_TYPES, False)
+_CORE: dict[str, bool] = dict.fromkeys(CORE_LABELS, True) | dict.fromkeys(CORE_EDGE_TYPES, False)
 
 
 class LabelClashes:
@@ -20,11 +21,9 @@ class LabelClashes:
     @cached_property
     def _is_label(self) -> dict[str, bool]:
         files = [file for source in self._store.manifest().sources.values() for file in source.records]
-        frames = (
-            Journal(self._store.home).changes(),
-            self._store.scan(files, RECORDS).filter(~IS_DEFINITION),
-        )
-        used = pl.concat([frame.select("label", node=IS_NODE) for frame in frames]).unique().collect()
+        stored = self._store.scan(files, RECORDS).filter(~IS_DEFINITION).select("label", is_node=IS_NODE)
+        journalled = ReadModel.of(self._store.home).changes().table.select("label", "is_node")
+        used = pl.concat([journalled, stored]).unique().collect()
         return dict(used.iter_rows()) | _CORE
 
     def reject_clashing(self, output: ConnectorOutput) -> None:

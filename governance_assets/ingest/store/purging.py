@@ -3,12 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-import polars as pl
-
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.projection import live_nodes
-from governance_assets.graph.sensitivity import sensitive_assets
+from governance_assets.graph.model import ReadModel
+from governance_assets.graph.rules.sensitivity import sensitive_assets
 from governance_assets.ingest.store.literals import purge
 from governance_assets.ingest.store.profile_file import ProfileFile
 from governance_assets.ingest.store.source_store import Store
@@ -18,25 +15,26 @@ from governance_assets.sql.names import TableName, loosely
 def purge_sensitive(graph: ContextGraph) -> int:
     """Call it after any change that can make a column sensitive. Returns how many sightings went."""
     with graph.home.lock("writer"):
+        model = graph.model()
         if (profiles := ProfileFile(graph.home)).path.exists():
-            profiles.withhold(sensitive_among(graph.journal, profiles.columns_with_values()))
+            profiles.withhold(sensitive_among(model, profiles.columns_with_values()))
         store = Store(graph.home)
         if not any(source.occurrences for source in store.manifest().sources.values()):
             return 0
-        if not (sensitive := sensitive_assets(graph.journal)):
+        if not (sensitive := sensitive_assets(model)):
             return 0
-        tables = live_nodes(graph.journal).filter(pl.col("label") == "Table")["uid"]
+        tables = model.labelled("Table")
         return purge(store, [TableName.from_uid(uid) for uid in tables], sensitive)
 
 
-def sensitive_among(journal: Journal, columns: Collection[str]) -> set[str]:
+def sensitive_among(model: ReadModel, columns: Collection[str]) -> set[str]:
     """Of the uids of columns as a source wrote them, those that can mean a sensitive one."""
 
     def backwards(uid: str) -> list[str]:
         return [loosely(key) for key in reversed(TableName.from_uid(uid).keys)]
 
     known, names = defaultdict(list), {key for uid in columns for key in backwards(uid)[:2]}
-    for uid in sensitive_assets(journal) if columns else ():
+    for uid in sensitive_assets(model) if columns else ():
         # Parsing is the slow part, and a plain name shows its last key without it.
         if '"' in uid or uid.partition(":")[2].rpartition(".")[2].lower() in names:
             known[uid.partition(":")[0], backwards(uid)[0]].append(backwards(uid))

@@ -6,7 +6,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from governance_assets.catalog.recommend.recommendation import ABOUT, LABEL, RECOMMENDS
 from governance_assets.config import ONE_OR_MANY, ConfigModel, fail_at
-from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS, identifier
+from governance_assets.graph.facts import identifier
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.graph.writer import BOOKMARK_LABEL
 
 Identifier = Annotated[str, AfterValidator(identifier)]

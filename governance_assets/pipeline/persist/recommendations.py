@@ -16,7 +16,6 @@ from governance_assets.catalog.recommend.recommendation import (
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.projection import live_nodes
 from governance_assets.ingest.resolution.resolve import current_catalogue
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.pipeline.models.columns import column
@@ -98,7 +97,7 @@ def of_day(kinds: Mapping[str, str], graph: ContextGraph, day: date) -> tuple[pl
     if not parts:
         raise GovernanceError(f"No recommendations were made for {day}. Run `governance run --date {day}`.")
     rows = pl.concat(parts)
-    if gone := {*rows["subject_uid"], *rows["object_uid"].drop_nulls()} - {*live_nodes(graph.journal)["uid"]}:
+    if gone := {*rows["subject_uid"], *rows["object_uid"].drop_nulls()} - graph.model().names.of().keys():
         # A table may have got a fuller name since, and decisions on it are known by that.
         names = Names(current_catalogue(graph), ())
         rows = rows.with_columns(pl.col(_ENDS).replace({uid: names.uid(uid) for uid in gone}))

@@ -9,6 +9,7 @@ from governance_assets.config import ConfigModel, Names, fail_at
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.cypher_text import parameters_used
 from governance_assets.graph.facts import IDENTIFIER
+from governance_assets.graph.rules.builtin_tables import BuiltinName
 from governance_assets.ingest.files.paths import expand
 from governance_assets.ingest.files.text import Encoding
 from governance_assets.pipeline.retrieve.declared_types import TypeName
@@ -20,16 +21,18 @@ from governance_assets.pipeline.stages.stage import Stage
 RUN_PARAMETERS = ("start", "end", "day", "sensitive_tags")
 PHASE_TABLES = ("retrieved", "prepared", "fitted", "candidates", "rules", "result")
 RECOMMENDED = "recommended"
-_ORIGINS = ("cypher", "file", "spec", "http")
+_ORIGINS = ("cypher", "builtin", "file", "spec", "http")
 
 
 class Query(ConfigModel):
-    """One named table. It comes from exactly one of `cypher`, `file`, `spec` and `http`."""
+    """One named table. It comes from exactly one of `cypher`, `builtin`, `file`, `spec` and `http`."""
 
     cypher: str | None = Field(default=None, min_length=1)
     """A read-only query. It can use `$start`, `$end`, `$day`, `$sensitive_tags` and any parameter."""
     timeout: float | None = Field(default=None, gt=0, le=86_400)
     """Seconds after which the Cypher or one HTTP request is stopped."""
+    builtin: BuiltinName | None = None
+    """One of the product's [own answers](definitions.md#in-specs), such as the policies on each asset."""
     file: str | None = Field(default=None, min_length=1)
     """A file, folder or glob, relative to the spec. A text file gives the columns `line` and `text`."""
     format: Literal["csv", "json", "jsonl", "parquet", "xlsx", "text"] | None = None

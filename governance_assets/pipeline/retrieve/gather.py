@@ -11,6 +11,7 @@ import polars as pl
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.cypher_text import is_ordered, parameters_used
+from governance_assets.graph.rules.builtin_tables import builtin_table
 from governance_assets.ingest.files.frame import read_frame
 from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.retrieve.config import Query, Retrieve, files_of
@@ -73,6 +74,8 @@ def gather(
 def _read(query: Query, graph: ContextGraph, other_table: OtherTable, context: StageContext) -> pl.DataFrame:
     if query.cypher:
         return read_cypher(graph, query.cypher, context.parameters, query.timeout)
+    if query.builtin:
+        return builtin_table(context.model(), query.builtin)
     if query.http:
         return fetch(query.http, query.timeout or _HTTP_SECONDS)
     if query.file:

@@ -3,10 +3,9 @@
 import polars as pl
 from pydantic import field_validator
 
-from governance_assets.catalog.propagation.network import read_network
+from governance_assets.catalog.propagation.inputs import read_inputs
 from governance_assets.catalog.propagation.results import COLUMNS, inheritance
 from governance_assets.catalog.propagation.rules import Rules
-from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import identifier
 from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column
@@ -36,9 +35,7 @@ class Propagate(Rules, Stage):
         return names
 
     def apply(self, table: pl.DataFrame, context: StageContext) -> pl.DataFrame:
-        if not context.journal:
-            raise GovernanceError("it needs the journal of a home.")
         given = pl.DataFrame([column(table, name).cast(pl.String) for name in ("asset", "tag", "why")])
         given = given.with_columns(pl.col("why").fill_null("a condition")).drop_nulls()
-        network = read_network(context.journal, self, context.origin)
-        return inheritance(network, self, given.filter(pl.col("tag").str.contains(r"\S")).rows())
+        inputs = read_inputs(context.model().without(context.origin), self)
+        return inheritance(inputs, self, given.filter(pl.col("tag").str.contains(r"\S")).rows())

@@ -7,8 +7,7 @@ import duckdb
 import polars as pl
 
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.name_index import NameIndex
+from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 from governance_assets.ingest.store.profile_file import ProfileFile
 from governance_assets.ingest.store.purging import sensitive_among
@@ -22,14 +21,13 @@ LISTING = """SELECT source, table_name, rows, profiled_at::TIMESTAMP_S AS profil
     ORDER BY ALL"""
 
 
-def table_profile(home: Home, name: str, journal: Journal | None = None) -> dict[str, Any] | None:
+def table_profile(home: Home, name: str, model: ReadModel | None = None) -> dict[str, Any] | None:
     """The latest profile of the table with this name or uid, or None if it has none. It needs no server."""
-    journal = journal or Journal(home)
-    directory = NameIndex(journal)
-    uid = directory.find(name, ["Table"]).uid
+    model = model or ReadModel.of(home)
+    uid = model.names.find(name, ["Table"]).uid
     # Only a table whose name ends alike can be the same one, however it is qualified.
     ending = loosely(TableName.from_uid(uid).keys[-1]).rpartition('"')[2]
-    tables = directory.nodes.filter(
+    tables = model.names.nodes.filter(
         pl.col("uid").str.to_lowercase().str.contains(ending, literal=True), label="Table"
     )["uid"]
     catalogue = Catalogue(dict.fromkeys(map(TableName.from_uid, tables), ()))
@@ -41,7 +39,7 @@ def table_profile(home: Home, name: str, journal: Journal | None = None) -> dict
         own += [
             row[:2]
             for row in listed
-            if not directory.get(row[2]) and catalogue.table(TableName.from_uid(row[2])).uid == uid
+            if not model.names.get(row[2]) and catalogue.table(TableName.from_uid(row[2])).uid == uid
         ]
         if not own:
             return None
@@ -54,7 +52,7 @@ def table_profile(home: Home, name: str, journal: Journal | None = None) -> dict
     table = next(table for table in new.tables if table.name == called)
     # Values are purged when a tag is set. This covers a purge that was cut short.
     uids = {column.name: column_name(table, column.name).uid for column in table.columns}
-    hidden = sensitive_among(journal, uids.values())
+    hidden = sensitive_among(model, uids.values())
     return asdict(table) | {
         "uid": uid,
         "columns": [asdict(c.without_values() if uids[c.name] in hidden else c) for c in table.columns],

@@ -147,7 +147,7 @@ def _redacted(graph: ContextGraph, found: Profile) -> Profile:
     if not graph.home.exists:
         return found
     uids = {(t.name, c.name): column_name(t, c.name).uid for t in found.tables for c in t.columns}
-    hidden = sensitive_among(graph.journal, uids.values())
+    hidden = sensitive_among(graph.model(), uids.values())
     tables = [
         replace(t, columns=[c.without_values() if uids[t.name, c.name] in hidden else c for c in t.columns])
         for t in found.tables

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from governance_assets.errors import did_you_mean
-from governance_assets.graph.name_index import UnknownName
+from governance_assets.graph.model import UnknownName
 from governance_assets.home import Home
 from governance_assets.ingest.store.profile_file import ProfileFile
 

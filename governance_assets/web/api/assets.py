@@ -11,7 +11,7 @@ from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.assets.usage import DayOfUse
 from governance_assets.catalog.search.finder import Result
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.name_index import Node
+from governance_assets.graph.model import Node
 from governance_assets.web.api.shapes import Name, Page, Paged
 from governance_assets.web.services import Now
 
@@ -126,35 +126,35 @@ def search_fields(now: Now) -> dict[str, int]:
 @router.get("/asset", response_model=Asset)
 def asset(now: Now, name: Name, as_of: str | None = None) -> object:
     """All that is known of it now, or was at a day, at a time or before an edit."""
-    return show(now.journal, name, as_of)
+    return show(now.model, name, as_of)
 
 
 @router.get("/asset/history", response_model=Page[Change])
 def history(now: Now, name: Name, window: Paged, everything: bool = False) -> object:
     """Who changed what of it and its parts, newest first. `everything` adds usage and learned edges."""
-    return window.page(reading.history(now.journal, name, everything=everything)[::-1])
+    return window.page(reading.history(now.model, name, everything=everything)[::-1])
 
 
 @router.get("/asset/use")
 def use(now: Now, name: Name) -> list[DayOfUse]:
     """A table's runs and people on each day that it was used."""
-    return now.use.of_table(now.directory.find(name, ["Table"]).uid)
+    return now.usage.of_table(now.names.find(name, ["Table"]).uid)
 
 
 @router.get("/learned")
 def learned_kinds(now: Now) -> list[learned.Kind]:
     """The kinds of clusters, topics and patterns, each with the spec and the run that made it."""
-    return learned.kinds(now.journal)
+    return learned.kinds(now.model)
 
 
 @router.get("/learned/groups", response_model=Page[learned.Group])
 def learned_groups(now: Now, label: Annotated[str, Query(examples=["Topic"])], window: Paged) -> object:
     """Those of one kind, the largest first."""
-    return window.page(*learned.groups(now.journal, label, offset=window.offset, limit=window.limit))
+    return window.page(*learned.groups(now.model, label, offset=window.offset, limit=window.limit))
 
 
 @router.get("/learned/members", response_model=Page[Node])
 def learned_members(now: Now, name: Name, window: Paged) -> object:
     """All that a spec linked to one of them."""
-    uid = now.directory.find(name).uid
-    return window.page(*learned.members(now.journal, uid, offset=window.offset, limit=window.limit))
+    uid = now.names.find(name).uid
+    return window.page(*learned.members(now.model, uid, offset=window.offset, limit=window.limit))

@@ -44,7 +44,7 @@ def tag(edit: Tags, app: App, me: Me) -> Edited:
     """Tags an asset, and all that is made from it."""
 
     def change(draft: Draft) -> None:
-        asset = draft.directory.find(edit.name)
+        asset = draft.names.find(edit.name)
         for one in edit.tags:
             tags.tag(draft, asset, one)
 
@@ -57,7 +57,7 @@ def untag(edit: Tags, app: App, me: Me) -> Edited:
     inherited = []
 
     def change(draft: Draft) -> None:
-        asset = draft.directory.find(edit.name)
+        asset = draft.names.find(edit.name)
         for one in dict.fromkeys(" ".join(text.lower().split()) for text in edit.tags):
             tags.untag(draft, asset, one, has_reason=bool(edit.reason and edit.reason.strip()))
         inherited.extend(tags.still_inherited(draft, asset, edit.tags))
@@ -74,7 +74,7 @@ def set_properties(edit: Values, app: App, me: Me) -> Edited:
         me,
         f"set {', '.join(edit.values)} of {edit.name}",
         edit.reason,
-        lambda draft: edits.set_properties(draft, draft.directory.find(edit.name), edit.values),
+        lambda draft: edits.set_properties(draft, draft.names.find(edit.name), edit.values),
     )
 
 
@@ -83,7 +83,7 @@ def link(edit: NewLink, app: App, me: Me) -> Edited:
     """Assigns an owner, a term or a policy."""
 
     def change(draft: Draft) -> None:
-        edits.link(draft, draft.directory.find(edit.name), edit.kind, edit.other, create=edit.create)
+        edits.link(draft, draft.names.find(edit.name), edit.kind, edit.other, create=edit.create)
 
     return app.stewarding.edit(me, f"linked {edit.name} to {edit.other}", edit.reason, change)
 
@@ -93,7 +93,7 @@ def unlink(edit: Link, app: App, me: Me) -> Edited:
     """Takes one away, even if a source still assigns it."""
 
     def change(draft: Draft) -> None:
-        edits.unlink(draft, draft.directory.find(edit.name), edit.kind, edit.other)
+        edits.unlink(draft, draft.names.find(edit.name), edit.kind, edit.other)
 
     return app.stewarding.edit(me, f"unlinked {edit.name} from {edit.other}", edit.reason, change)
 

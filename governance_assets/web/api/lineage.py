@@ -39,8 +39,8 @@ def graph(
     limit: Annotated[int, Query(ge=1, le=1000)] = 150,
 ) -> Flow:
     """The nearest assets with their tags, and edges that say which tags they carry or mask."""
-    network = now.network
-    return flow(network, now.journal, starts(network, [name]), up=up, down=down, columns=columns, limit=limit)
+    network = now.lineage
+    return flow(network, now.model, starts(network, [name]), up=up, down=down, columns=columns, limit=limit)
 
 
 @router.get("/lineage/hops", response_model=Page[Hop])
@@ -55,7 +55,7 @@ def hops(
     until: date | None = None,
 ) -> object:
     """Each hop with its expression, the query or job behind it, and who ran that when."""
-    network, span, upstream = now.network, Span.of_days(since, until), direction == "upstream"
+    network, span, upstream = now.lineage, Span.of_days(since, until), direction == "upstream"
     found = trace(
         network, starts(network, [name]), upstream=upstream, span=span, depth=depth, columns=columns
     )
@@ -73,7 +73,7 @@ def post_event(event: Annotated[dict[str, Any], Body()], app: App, me: Me) -> Re
 @router.post("/lineage/batch")
 def post_events(events: Annotated[list[Any], Body()], app: App, me: Me) -> Receipt:
     """Takes an array of them. A bad one does not stop the others."""
-    rejects = receive(app.knowledge.home, events, me.name)
+    rejects = receive(app.cache.home, events, me.name)
     app.stewarding.events_due.set()
     rejected = [Rejected(index=one.line, reason=one.reason) for one in rejects]
     return Receipt(accepted=len(events) - len(rejects), rejected=rejected)

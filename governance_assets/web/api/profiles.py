@@ -82,7 +82,7 @@ def tables(now: Now, source: str, window: Paged, schema: str | None = None) -> o
 @router.get("/asset/profile", response_model=Profile)
 def profile(now: Now, name: Name) -> object:
     """A table's latest profile. The values of sensitive columns are withheld."""
-    if not (found := table_profile(now.home, name, now.journal)):
+    if not (found := table_profile(now.home, name, now.model)):
         raise HTTPException(404, f"`{name}` has no profile. `governance profile PATH_OR_URL` makes one.")
     return found
 
@@ -90,4 +90,4 @@ def profile(now: Now, name: Name) -> object:
 @router.get("/asset/quality", response_model=list[Quality])
 def quality(now: Now, name: Name) -> object:
     """The latest measures of a table or file, and of its copies in each zone."""
-    return quality_by_zone(now.journal, name)
+    return quality_by_zone(now.model, name)

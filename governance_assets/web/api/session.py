@@ -28,7 +28,7 @@ def status(app: App, me: Me, now: Now) -> Status:
     """Who you are, the journal's position, why the graph is down if it is, and posts not yet loaded."""
     return Status(
         user=me,
-        position=now.journal.position,
+        position=now.model.position,
         graph_problem=app.stewarding.graph_problem,
         waiting_events=len(waiting(now.home)),
         dagster=app.settings.dagster,

@@ -44,7 +44,7 @@ def decide(
         )
     except PolicyNeeded:
         ungoverned = now.inbox.select(kinds=[UNGOVERNED], statuses=["all"]).recommendations
-        nodes = now.directory.nodes.sort("name")
+        nodes = now.names.nodes.sort("name")
         return render(
             request,
             "policy",
@@ -61,14 +61,14 @@ def decide(
 def tag(
     app: App, me: Me, now: Now, name: Text, tag: Text = "", reason: Text = "", back: Text = "/"
 ) -> Response:
-    asset = now.directory.find(name)
+    asset = now.names.find(name)
     what = f"tagged {asset.name} {tag}"
     return _back(back, app.stewarding.edit(me, what, reason, lambda draft: tags.tag(draft, asset, tag)))
 
 
 @router.post("/untag")
 def untag(app: App, me: Me, now: Now, name: Text, tag: Text, reason: Text = "", back: Text = "/") -> Response:
-    asset, has_reason = now.directory.find(name), bool(reason.strip())
+    asset, has_reason = now.names.find(name), bool(reason.strip())
     what = f"took {tag} off {asset.name}"
     edited = app.stewarding.edit(me, what, reason, lambda d: tags.untag(d, asset, tag, has_reason=has_reason))
     return _back(back, edited)

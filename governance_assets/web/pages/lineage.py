@@ -10,8 +10,7 @@ from fastapi import APIRouter, Query, Request, Response
 from governance_assets.catalog.lineage.starts import starts
 from governance_assets.catalog.lineage.trace import trace
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.projection import current
-from governance_assets.graph.tagged import known_tags, tags_of
+from governance_assets.graph.rules.sensitivity import sensitive_tags, tags_of
 from governance_assets.web.cache import View
 from governance_assets.web.pages.addresses import here
 from governance_assets.web.pages.lineage_picture import Traced
@@ -38,31 +37,30 @@ def lineage(
     form = {"name": name, "way": way, "depth": depth, "ways": list(_WAYS)}
     if not name.strip():
         return render(request, "lineage_start", problem=None, **_places_to_start(now), **form)
-    network = now.network
+    network = now.lineage
     try:
         uids = starts(network, [name.strip()])
     except GovernanceError as error:
         return render(request, "lineage_start", problem=error.without_flags, **_places_to_start(now), **form)
     hops = [hop for up in _WAYS[way] for hop in trace(network, uids, upstream=up, depth=depth).hops]
-    traced = Traced(network, now.journal, uids, hops, open or ())
+    traced = Traced(network, now.model, uids, hops, open or ())
     return render(
         request,
         "lineage",
         picture=traced.picture(partial(here, request)),
         steps=paged(traced.steps, page),
-        uid=uids[0] if len(uids) == 1 and now.directory.get(uids[0]) else None,
+        uid=uids[0] if len(uids) == 1 and now.names.get(uids[0]) else None,
         **form | {"name": network.name(uids[0]) if len(uids) == 1 else name},
     )
 
 
 def _places_to_start(now: View) -> dict[str, object]:
     """The tables with the most lineage, and the sensitive columns that are copied most."""
-    edges = now.journal.asserted(pl.col("label") == "DERIVED_FROM").select("uid", "target").unique()
-    sensitive = [uid for uid, tag in known_tags(now.journal).items() if tag.sensitive]
-    tagged = current(now.journal, (pl.col("label") == "TAGGED") & pl.col("target").is_in(sensitive))["uid"]
+    edges = now.model.pairs("DERIVED_FROM").rename({"source": "uid"})
+    tagged = now.model.pairs("TAGGED", targets=sensitive_tags(now.model))["source"]
 
     def commonest(ends: pl.Series, label: str) -> Sequence[tuple[str, str, int]]:
-        counts = ends.rename("uid").value_counts().join(now.directory.nodes.filter(label=label), on="uid")
+        counts = ends.rename("uid").value_counts().join(now.names.nodes.filter(label=label), on="uid")
         best = counts.sort("count", "name", descending=[True, False]).head(_MOST_OFFERED)
         return best["uid", "name", "count"].rows()
 
@@ -70,5 +68,5 @@ def _places_to_start(now: View) -> dict[str, object]:
     return {
         "tables": commonest(pl.concat([edges["uid"], edges["target"]]), "Table"),
         "columns": columns,
-        "tags": tags_of(now.journal, [uid for uid, _, _ in columns]),
+        "tags": tags_of(now.model, [uid for uid, _, _ in columns]),
     }

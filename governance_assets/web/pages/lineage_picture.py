@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from governance_assets.catalog.lineage.network import Network
-from governance_assets.catalog.lineage.tag_flow import Passage, Passages
+from governance_assets.catalog.lineage.graph import LineageGraph
+from governance_assets.catalog.lineage.tag_flow import TagFlow, TagFlows
 from governance_assets.catalog.lineage.trace import Hop, trace
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
 from governance_assets.web.pages.addresses import address
 from governance_assets.web.pages.picture import MOST_BOXES, Arrow, Box, Picture, Row, Tone
 
@@ -30,8 +30,8 @@ class Step:
 class Traced:
     def __init__(
         self,
-        network: Network,
-        journal: Journal,
+        network: LineageGraph,
+        model: ReadModel,
         uids: Sequence[str],
         hops: Sequence[Hop],
         opened: Collection[str],
@@ -46,9 +46,9 @@ class Traced:
         hops = [*self._one_hop(listed, upstream=True), *self._one_hop(listed, upstream=False), *hops]
         hops = list({(hop.source_uid, hop.target_uid, hop.via_uid): hop for hop in hops}.values())
         self._visible = {*uids, *listed, *_ends(hops)}
-        passages = Passages(network, journal, {*self._visible, *self._columns})
-        self._tags = passages.tags
-        self.steps = [_step(hop, passages.along(hop.source_uid, hop.target_uid)) for hop in hops]
+        tag_flows = TagFlows(network, model, {*self._visible, *self._columns})
+        self._tags = tag_flows.tags
+        self.steps = [_step(hop, tag_flows.along(hop.source_uid, hop.target_uid)) for hop in hops]
 
     def picture(self, here: Callable[..., str]) -> Picture:
         """`here` gives the page's address with other parameters."""
@@ -65,7 +65,7 @@ class Traced:
         return all(uid in self._columns for uid in self._between(hop))
 
     def _in_order(self, columns: list[str]) -> list[str]:
-        places = {uid: self._network.values(uid).get("position") for uid in columns}
+        places = {uid: self._network.properties(uid).get("position") for uid in columns}
         return sorted(columns, key=lambda uid: place if type(place := places[uid]) is int else 2**31)
 
     def _titles(self) -> dict[str, str]:
@@ -82,7 +82,7 @@ class Traced:
     def _box(self, uid: str, title: str, here: Callable[..., str]) -> Box:
         columns, is_open = self._columns[uid], uid in self._opened
         visible = self._in_order([one for one in columns if one in self._visible])
-        rows = [self._row(one, str(self._network.values(one).get("name"))) for one in visible]
+        rows = [self._row(one, str(self._network.properties(one).get("name"))) for one in visible]
         others = [one for one in self._opened if one != uid]
         toggle = here(open=others if is_open else [*others, uid]) if columns else None
         return Box(self._row(uid, title), rows, toggle, is_open, (len(columns) - len(rows)) * is_open)
@@ -100,15 +100,15 @@ class Traced:
                 yield Arrow(start, end, "; ".join(expressions.pop(end, ())), step.tone)
 
 
-def _step(hop: Hop, passage: Passage) -> Step:
+def _step(hop: Hop, tag_flow: TagFlow) -> Step:
     """It tells the gravest thing that happens."""
-    if passage.exposes:
-        return Step(hop, "sensitive", f"{', '.join(passage.exposes)} flows")
-    if passage.masks:
-        return Step(hop, "masked", f"{', '.join(passage.masks)} becomes {', '.join(passage.stand_ins)}")
-    if passage.blocked:
-        return Step(hop, "plain", f"{', '.join(passage.stops) or 'inheritance'} is blocked")
-    return Step(hop, "plain", f"{', '.join(passage.stops)} is not inherited" if passage.stops else "")
+    if tag_flow.exposes:
+        return Step(hop, "sensitive", f"{', '.join(tag_flow.exposes)} flows")
+    if tag_flow.masks:
+        return Step(hop, "masked", f"{', '.join(tag_flow.masks)} becomes {', '.join(tag_flow.stand_ins)}")
+    if tag_flow.blocked:
+        return Step(hop, "plain", f"{', '.join(tag_flow.stops) or 'inheritance'} is blocked")
+    return Step(hop, "plain", f"{', '.join(tag_flow.stops)} is not inherited" if tag_flow.stops else "")
 
 
 def _ends(hops: Sequence[Hop]) -> list[str]:

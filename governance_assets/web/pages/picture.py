@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from governance_assets.graph.tagged import Tag
+from governance_assets.graph.rules.sensitivity import Tag
 
 MOST_BOXES = 40
 Tone = Literal["plain", "sensitive", "masked"]

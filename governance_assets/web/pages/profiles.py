@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from fastapi import APIRouter, Request, Response
 
-from governance_assets.graph.name_index import UnknownName
+from governance_assets.graph.model import UnknownName
 from governance_assets.home import Home
 from governance_assets.ingest.files.stamps import stamp
 from governance_assets.ingest.store.profile_file import KIND, ProfileFile
@@ -81,8 +81,8 @@ def _of_table(
     request: Request, now: Now, schemas: dict[_Schema, int], table: str, column: str, page: int
 ) -> Response:
     # The graph may know a profiled table by a fuller name, and so by another uid.
-    name = table if now.directory.get(table) else table.removeprefix("table:")
-    if not (profile := table_profile(now.home, name, now.journal)):
+    name = table if now.names.get(table) else table.removeprefix("table:")
+    if not (profile := table_profile(now.home, name, now.model)):
         raise UnknownName(f"`{table}` has not been profiled. `governance profile PATH_OR_URL` does that.")
     chosen = next((one for one in profile["columns"] if one["name"] == column), None)
     if column and not chosen:

@@ -8,8 +8,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from governance_assets.catalog.stewardship.draft import STEWARDS
 from governance_assets.graph.journal import ChangeSet
+from governance_assets.graph.schema import STEWARDS
 from governance_assets.web.pages import addresses
 from governance_assets.web.pages.formatting import FILTERS
 from governance_assets.web.services import services
@@ -46,7 +46,7 @@ def _last_edit(request: Request) -> ChangeSet | None:
     """The address holds only its id, so that no link can put words on the page."""
     if not (found := re.fullmatch(r"edit-([1-9]\d{0,11})", request.query_params.get("edit", ""))):
         return None
-    journal = services(request).knowledge.now().journal
+    journal = services(request).cache.now().model
     if int(found[1]) > journal.position:
         return None
     edit = journal.change_set(int(found[1]))

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from governance_assets.catalog.search.finder import Page
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import node_uid
-from governance_assets.graph.tagged import tags_of
+from governance_assets.graph.rules.sensitivity import tags_of
 from governance_assets.web.pages.paging import SIZE, Paged, PageNumber
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import Me, Now
@@ -24,7 +24,7 @@ def search(request: Request, now: Now, me: Me, q: str = "", kind: str = "", page
     try:
         found = now.finder.search(
             q.strip() or "*",
-            user=me.name if now.directory.get(node_uid("Person", me.name)) else None,
+            user=me.name if now.names.get(node_uid("Person", me.name)) else None,
             kinds=[kind] if kind else (),
             filters={field: [value] for field, value in filters.items() if value},
             limit=SIZE,
@@ -32,7 +32,7 @@ def search(request: Request, now: Now, me: Me, q: str = "", kind: str = "", page
         )
     except GovernanceError as error:
         problem = error.without_flags
-    nodes = now.directory.nodes
+    nodes = now.names.nodes
     return render(
         request,
         "search",
@@ -41,7 +41,7 @@ def search(request: Request, now: Now, me: Me, q: str = "", kind: str = "", page
         kinds=found.kinds,
         labels={label.lower(): label for label in nodes["label"].unique()},
         results=Paged(found.results, found.total, page),
-        tags=tags_of(now.journal, [one.uid for one in found.results]),
+        tags=tags_of(now.model, [one.uid for one in found.results]),
         filters=filters,
         offered={
             field: nodes.filter(pl.col("label").is_in(labels))["name"].sort().head(_MOST_OFFERED).to_list()

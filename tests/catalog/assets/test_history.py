@@ -6,6 +6,7 @@ from governance_assets.catalog.assets.history import history
 from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.stewardship import edits, tags
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.model import ReadModel
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.quality.profiling import run
@@ -14,7 +15,7 @@ from tests.workshop import SCHEMA, days_ago
 
 
 def told(workshop, name, word="", **options):
-    entries = history(workshop.graph.journal, name, **options)
+    entries = history(workshop.graph.model(), name, **options)
     return [one["change"] for one in entries if word in one["change"]]
 
 
@@ -37,7 +38,7 @@ def test_who_added_a_tag_who_removed_it_and_how_the_asset_was_meanwhile(shop):
     between = datetime.now(UTC).isoformat()
     removal = steward(tags.untag, "customers.email", "pii", actor="steward_02", reason="a mistake")
 
-    added, removed = [one for one in history(journal, "customers") if "tag" in one["change"]]
+    added, removed = [one for one in history(ReadModel(journal), "customers") if "tag" in one["change"]]
     assert [(one["actor"], one["change"], one["reason"]) for one in (added, removed)] == [
         ("steward_01", "added the tag pii to customers.email", "holds addresses"),
         ("steward_02", "removed the tag pii from customers.email", "a mistake"),
@@ -48,16 +49,16 @@ def test_who_added_a_tag_who_removed_it_and_how_the_asset_was_meanwhile(shop):
         "removed the tag pii from mailing.email, which it had inherited from customers.email",
     ]
     for time, expected in ((before, []), (between, ["pii"]), (removal, ["pii"]), (str(days_ago(0)), [])):
-        assert [tag["tag"] for tag in show(journal, "customers.email", time)["tags"]] == expected
-    [tag] = show(journal, "customers", between)["columns"][1]["tags"]
+        assert [tag["tag"] for tag in show(ReadModel(journal), "customers.email", time)["tags"]] == expected
+    [tag] = show(ReadModel(journal), "customers", between)["columns"][1]["tags"]
     assert (tag["inherited_from"], tag["actor"], tag["at"]) == (None, "steward_01", added["at"])
     for time, message in (("2001-01-01", "was not known at"), ("soon", "is not a time")):
         with pytest.raises(GovernanceError, match=message):
-            show(journal, "customers", time)
+            show(ReadModel(journal), "customers", time)
 
 
 def test_use_is_summed_by_show_and_left_out_of_history(shop):
-    usage = show(shop.graph.journal, "orders")["usage"]
+    usage = show(shop.graph.model(), "orders")["usage"]
     assert usage == {"queries": 1, "runs": 3, "people": 1, "last_day": str(days_ago(0)), "jobs": []}
     assert not told(shop, "orders", "reads")
     assert told(shop, "orders", "(reads)", everything=True)
@@ -90,12 +91,12 @@ def test_partitions_files_and_entities_of_ones_own(shop):
     made = steward(tags.tag, "partition:orders/2024-03-01", "late", create=True)
     steward(edits.set_properties, "dashboard:Revenue", {"audience": "board"}, create=True)
     steward(tags.tag, "file:s3://in/A.csv", "late", create=True)
-    [part] = show(journal, "orders")["parts"]
+    [part] = show(ReadModel(journal), "orders")["parts"]
     assert (part["uid"], part["tags"][0]["tag"]) == ("partition:orders/2024-03-01", "late")
     assert told(shop, "orders", "tag") == ["added the tag late to orders/2024-03-01"]
     assert shop.rows("MATCH (d:Dashboard) RETURN d.name, d.audience") == {("Revenue", "board")}
     steward.undo(made)
-    assert (show(journal, "orders")["parts"], steward.tags()) == ([], {"s3://in/A.csv": "late"})
+    assert (show(ReadModel(journal), "orders")["parts"], steward.tags()) == ([], {"s3://in/A.csv": "late"})
     for name, create, message in (
         ("partition:orders/2024", False, "--create adds it"),
         ("partition:odrers/2024/03", True, "no table or file `odrers`.*orders"),
@@ -112,10 +113,10 @@ def test_every_time_in_a_history_can_be_shown_also_as_it_is_printed(workshop, tm
     ingest(workshop.graph, Request([Location(glossary), Location(schema)], Options(dialect="postgres")))
     Steward(workshop)(tags.tag, "customers.email", "pii")
     journal = workshop.graph.journal
-    first, *_, last = history(journal, "customers.email")
+    first, *_, last = history(ReadModel(journal), "customers.email")
     assert first["origin"] == "source:glossary.csv"
-    page = show(journal, "customers.email", first["at"])
+    page = show(ReadModel(journal), "customers.email", first["at"])
     assert (page["terms"], page["tags"]) == (["Email Address"], [])
     printed = last["at"][:19].replace("T", " ")
-    assert [tag["tag"] for tag in show(journal, "customers.email", printed)["tags"]] == ["pii"]
-    assert show(journal, "customers")["usage"]["queries"] == 0, "nobody ran the view's definition"
+    assert [tag["tag"] for tag in show(ReadModel(journal), "customers.email", printed)["tags"]] == ["pii"]
+    assert show(ReadModel(journal), "customers")["usage"]["queries"] == 0, "nobody ran the view's definition"

@@ -80,7 +80,7 @@ def test_trace_forward_wrong_files_to_what_must_be_redone(ask, events):
 
 
 def test_trace_forward_to_what_consumers_apply(ask):
-    found = {habit["text"]: habit["consumers"] for habit in ask("sales.orders --consumers")}
+    found = {usage["text"]: usage["consumers"] for usage in ask("sales.orders --consumers")}
     assert {"etl_sales", "etl_finance"} <= set(found["status <> ?"])
     assert "etl_sales" in found["SUM(total_amount)"]
 

@@ -11,6 +11,7 @@ from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.search.finder import Finder
 from governance_assets.catalog.stewardship import edits, tags
+from governance_assets.graph.model import ReadModel
 from governance_assets.ingest.store.source_store import VALUES, Store
 from governance_assets.pipeline.edit_propagation import SPEC
 from governance_assets.pipeline.project import shipped_specs
@@ -34,7 +35,7 @@ def test_origin_and_owner_flow_to_what_has_none(workshop):
     steward = opened(workshop)
 
     def said(name):
-        page = show(workshop.graph.journal, name)
+        page = show(workshop.graph.model(), name)
         return page["properties"].get("origin"), [(o["owner"], o["inherited_from"]) for o in page["owners"]]
 
     steward(edits.set_properties, "hr", {"origin": "HR", "owner": "analyst_01", "tier": "1"})
@@ -44,7 +45,7 @@ def test_origin_and_owner_flow_to_what_has_none(workshop):
     steward(edits.set_properties, "staff", {"origin": "Payroll", "owner": "analyst_02"})
     assert said("staff") == ("Payroll", [("analyst_02", None)])
     assert said("lake") == ("Ops, Payroll", [("analyst_02", "staff")])
-    properties = show(workshop.graph.journal, "lake")["properties"]
+    properties = show(workshop.graph.model(), "lake")["properties"]
     assert (properties["inherited_properties"], "tier" in properties) == (["origin from ops, staff"], False)
     assert steward.run() == 0
 
@@ -52,9 +53,9 @@ def test_origin_and_owner_flow_to_what_has_none(workshop):
 def test_events_bring_masking_a_files_size_and_its_quality(workshop):
     steward, file = Steward(workshop), {"namespace": "s3://in", "name": "a.csv"}
 
-    def field(**way):
-        way = {"type": "DIRECT", "subtype": "TRANSFORMATION", **way}
-        return {"inputFields": [file | {"field": "email", "transformations": [way]}]}
+    def field(**edge):
+        edge = {"type": "DIRECT", "subtype": "TRANSFORMATION", **edge}
+        return {"inputFields": [file | {"field": "email", "transformations": [edge]}]}
 
     lineage = {"fields": {"plain": field(), "hidden": field(masking=True)}}
     reads, writes = dataset("a.csv", "s3://in", file={"size": 120}), dataset("out", columnLineage=lineage)
@@ -68,7 +69,7 @@ def test_events_bring_masking_a_files_size_and_its_quality(workshop):
         "out.plain": "pii*",
         "out.hidden": "anonymized*",
     }
-    assert show(workshop.graph.journal, "out")["properties"]["input_size"] == 120
+    assert show(workshop.graph.model(), "out")["properties"]["input_size"] == 120
     workshop.write(SPEC, SHIPPED.replace("trust_events = true", "trust_events = false"))
     steward.run()
     assert steward.tags()["out.hidden"] == "pii*"
@@ -101,7 +102,7 @@ def test_an_inherited_tag_purges_literals_and_is_used_by_recommendations(worksho
     workshop.specs = shipped_specs()
     assert all(SPEC in workshop.project.upstream[name] for name in ("ungoverned_tables", "missing_policies"))
     workshop.phases("ungoverned_tables")
-    assert {one.subject for one in recommendations(workshop.graph.journal)} == {"ops", "lake"}
+    assert {one.subject for one in recommendations(workshop.graph.model())} == {"ops", "lake"}
 
 
 def test_the_commands_and_a_spec_that_is_broken_or_missing(workshop, governance):
@@ -127,7 +128,7 @@ def test_a_tag_that_is_declared_sensitive_or_not_is_so_for_the_specs_too(worksho
     steward(edits.set_properties, "tag:private", {"sensitive": "no"})
     workshop.specs = shipped_specs()
     workshop.phases("ungoverned_tables")
-    assert {one.subject for one in recommendations(workshop.graph.journal)} == {"ops"}
+    assert {one.subject for one in recommendations(workshop.graph.model())} == {"ops"}
 
 
 def test_search_finds_the_tags_that_show_lists_and_no_others(workshop):
@@ -139,4 +140,8 @@ def test_search_finds_the_tags_that_show_lists_and_no_others(workshop):
     found = {one.name: one.evidence[0] for one in finder.search("tag:pii", kinds=["column"]).results}
     assert set(found) == {"hr.resource", "staff.resource", "lake.resource"}
     assert "inherited from hr.resource" in found["lake.resource"]
-    assert show(journal, "ops.resource")["tags"] == finder.search("tag:certified kind:column").results == []
+    assert (
+        show(ReadModel(journal), "ops.resource")["tags"]
+        == finder.search("tag:certified kind:column").results
+        == []
+    )

@@ -40,7 +40,7 @@ EXPRESSIONS = {
 
 
 def block(draft, source, target):
-    tags.block(draft, source, draft.directory.find(target))
+    tags.block(draft, source, draft.names.find(target))
 
 
 def test_what_each_expression_carries_and_its_copies_too(tmp_path, graph):
@@ -52,7 +52,7 @@ def test_what_each_expression_carries_and_its_copies_too(tmp_path, graph):
     found = steward.tags()
     for table in ("v", "copy"):
         assert {text: found.get(f"{table}.c{place}") for place, text in enumerate(EXPRESSIONS)} == EXPRESSIONS
-    [tag] = show(graph.journal, "copy.c10")["tags"]
+    [tag] = show(graph.model(), "copy.c10")["tags"]
     assert (tag["inherited_from"], tag["path"]) == (
         "people.email",
         ["people.email", "v.c10 (through md5 > upper)", "copy.c10"],
@@ -170,7 +170,7 @@ def test_a_terms_tag_flows_once_it_is_linked_and_can_be_taken_off_though_a_sourc
     workshop.ingest("terms.csv", glossary)
     steward(edits.link, "a.email", "term", "Email")
     assert steward.tags() == {"a.email": "pii*", "b.email": "pii*"}
-    sources = [show(workshop.graph.journal, name)["tags"][0]["inherited_from"] for name in steward.tags()]
+    sources = [show(workshop.graph.model(), name)["tags"][0]["inherited_from"] for name in steward.tags()]
     assert sorted(sources) == ["Email", "a.email"]
     steward(tags.untag, "term:personal", "pii")
     workshop.ingest("terms.csv", glossary)
@@ -184,20 +184,23 @@ TABLES = [f"t{number}" for number in range(6)]
 def afresh(inputs, own):
     """Tries every simple path, which shares nothing with the product's search."""
 
-    def covers(table, tag, seen):
+    def masking_of(table, tag, seen):
         if (table, tag) in own:
             yield 0
         for source, call in inputs[table]:
             if source not in seen and CALLS[call] < 3:
-                yield from (max(cover, CALLS[call]) for cover in covers(source, tag, seen | {source}))
+                yield from (max(masking, CALLS[call]) for masking in masking_of(source, tag, seen | {source}))
 
     expected = {}
     for table in TABLES:
         found = {tag for other, tag in own if other == table}
-        if "finance" not in found and list(covers(table, "finance", {table})):
+        if "finance" not in found and list(masking_of(table, "finance", {table})):
             found.add("finance*")
-        if "pii" not in found and (cover := min(covers(table, "pii", {table}), default=None)) is not None:
-            found.add(("pii*", "pseudonymized*", "anonymized*")[cover])
+        if (
+            "pii" not in found
+            and (masking := min(masking_of(table, "pii", {table}), default=None)) is not None
+        ):
+            found.add(("pii*", "pseudonymized*", "anonymized*")[masking])
         expected |= {f"{table}.c": " ".join(sorted(found))} if found else {}
     return expected
 

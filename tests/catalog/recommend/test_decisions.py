@@ -7,10 +7,11 @@ import pytest
 from governance_assets.catalog.recommend.decisions import accept, dismiss, reopen
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.stewardship import edits
-from governance_assets.catalog.stewardship.draft import STEWARDS, editing
+from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.undo import edit_id, undo
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.journal import Provenance
+from governance_assets.graph.schema import STEWARDS
 from governance_assets.pipeline.persist.recommendations import of_day
 from tests.workshop import days_ago
 
@@ -42,14 +43,14 @@ class Desk:
         workshop.write("b", SPEC % ("null", "kind = uncatalogued_table"))
         workshop.write("c", SPEC % ("null", "kind = ungoverned_table"))
         self.run()
-        self.ids = {one.title: one.id for one in recommendations(self.graph.journal)}
+        self.ids = {one.title: one.id for one in recommendations(self.graph.model())}
 
     def run(self, day=None):
         return [self.workshop.phases(name, day)["written"] for name in "abc"]
 
     def statuses(self, **options):
         return {
-            one.title: one.status for one in recommendations(self.graph.journal, statuses=["all"], **options)
+            one.title: one.status for one in recommendations(self.graph.model(), statuses=["all"], **options)
         }
 
 
@@ -65,7 +66,7 @@ def test_decisions_survive_reruns_backfills_rebuilds_and_a_fuller_name_and_can_b
     decided = {POLICY: "accepted", UNCATALOGUED: "dismissed", UNGOVERNED: "resolved"}
     assert desk.run() == desk.run(days_ago(1)) == [0, 0, 0]
     desk.graph.rebuild()
-    assert (desk.statuses(), recommendations(desk.graph.journal)) == (decided, [])
+    assert (desk.statuses(), recommendations(desk.graph.model())) == (decided, [])
     assert workshop.rows(GOVERNED) == {("Privacy", "posts", "steward_01")}
 
     workshop.ingest("schema.sql", "CREATE TABLE blog.posts (id int);")
@@ -81,7 +82,7 @@ def test_decisions_survive_reruns_backfills_rebuilds_and_a_fuller_name_and_can_b
     assert desk.statuses() == renamed
     assert workshop.rows(GOVERNED) == {("Privacy", "blog.posts", "steward_01")}
 
-    [now] = recommendations(desk.graph.journal, statuses=["dismissed"])
+    [now] = recommendations(desk.graph.model(), statuses=["dismissed"])
     reopen(desk.graph, [desk.ids[POLICY], now.id], "steward_01")
     assert list(desk.statuses().values()) == ["open", "resolved", "open"]
     assert (workshop.rows(GOVERNED), len(desk.graph.facts(STEWARDS))) == (set(), 0)
@@ -113,7 +114,7 @@ def test_accepting_catalogues_or_governs_and_a_link_lasts_while_a_decision_needs
 def test_a_direct_link_resolves_it_and_a_removed_link_is_not_recommended_again(desk, workshop, by_a_source):
     def edit(change):
         with editing(desk.graph, Provenance("edited")) as draft:
-            change(draft, draft.directory.find("posts"), "policy", "Privacy")
+            change(draft, draft.names.find("posts"), "policy", "Privacy")
         return edit_id(draft.recorded)
 
     if by_a_source:
@@ -143,7 +144,7 @@ def test_the_guides_own_kind(shop):
     page = (Path(__file__).parents[3] / "docs" / "recommendations.md").read_text(encoding="utf-8")
     shop.write("owners", *re.findall(r"```hocon\n(.*?)```", page, re.DOTALL))
     shop.phases("owners")
-    [one] = recommendations(shop.graph.journal, "orders", ["owner"])
+    [one] = recommendations(shop.graph.model(), "orders", ["owner"])
     assert (one.object, one.evidence) == ("analyst_01", ["runs on it: 3"])
     accept(shop.graph, [one.id], "steward_01")
     assert shop.rows("MATCH (t)-[:OWNED_BY]->(p) RETURN t.name, p.name") == {("orders", "analyst_01")}

@@ -53,7 +53,7 @@ def recommended(workshop, specs=SPECS):
     workshop.specs = shipped_specs()
     for name in specs:
         workshop.phases(name)
-    return recommendations(workshop.graph.journal)
+    return recommendations(workshop.graph.model())
 
 
 def pairs(found, kind):

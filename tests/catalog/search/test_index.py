@@ -10,6 +10,7 @@ from governance_assets.catalog.search.documents import changed_documents
 from governance_assets.catalog.search.finder import Finder
 from governance_assets.graph.facts import Facts
 from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 from tests.catalog.search.bank import BOOKED_AT, NORTH, bank, ran, write
 
@@ -37,7 +38,7 @@ def test_updates_give_what_a_fresh_index_gives(bank_home, tmp_path):
 def test_an_edit_touches_only_its_own_table(bank_home):
     (facts := Facts()).edge(BOOKED_AT, "TAGGED", "tag:pii")
     write(bank_home, facts, "steward:edits")
-    stale, _ = changed_documents(Journal(bank_home), 1, 2)
+    stale, _ = changed_documents(ReadModel.of(bank_home).at(2), 1)
     assert set(stale) == {BOOKED_AT, "column:pay.card_transactions.amount", "table:pay.card_transactions"}
 
 

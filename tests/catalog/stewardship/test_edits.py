@@ -15,7 +15,7 @@ TERMS = "MATCH (t:Term)-[r:ASSIGNED_TO]->(a) RETURN t.name, a.name, r.set_by"
 
 def edit(shop, action, name, *arguments, actor="steward_01", **options):
     with editing(shop.graph, Provenance("test", actor)) as draft:
-        action(draft, draft.directory.find(name), *arguments, **options)
+        action(draft, draft.names.find(name), *arguments, **options)
     return draft.recorded and edit_id(draft.recorded)
 
 

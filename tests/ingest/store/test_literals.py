@@ -63,7 +63,7 @@ def test_a_tag_purges(workshop, asset):
     workshop.log([*THREE, *((0, user, "SELECT 1 FROM items WHERE sku = 'okapi'") for _, user, _ in THREE)])
     for tag, left in (("non-sensitive", {"sources"}), ("PII", set())):
         with editing(workshop.graph, Provenance("test")) as draft:
-            draft.link(draft.directory.find(asset).uid, "TAGGED", draft.create("Tag", tag).uid)
+            draft.link(draft.names.find(asset).uid, "TAGGED", draft.create("Tag", tag).uid)
         assert holders(workshop) == left
     assert holders(workshop, "okapi") == {"sources"}
     [occurrences] = (workshop.graph.home.path / "sources").glob("sightings-*")

@@ -39,7 +39,7 @@ def profiled(workshop, *places, **options):
 
 def set_tag(workshop, name):
     with editing(workshop.graph, Provenance("test")) as draft:
-        tag(draft, draft.directory.find(name), "pii")
+        tag(draft, draft.names.find(name), "pii")
 
 
 def on_disk(home, text):
@@ -120,7 +120,7 @@ def test_with_no_log_joins_relate_tables_and_complete_queries_and_a_tag_is_sugge
     profiled(workshop, data / "clients.csv", data / "visits.csv")
     workshop.specs = shipped_specs()
     workshop.run("related_tables", "suggested_tags")
-    found = {one.title: one for one in recommendations(graph.journal)}
+    found = {one.title: one for one in recommendations(graph.model())}
     assert {"related_table visits -> clients", "tag clients.contact -> pii"} <= found.keys()
     best = governance.json("suggest", "SELECT * FROM visits v JOIN clients c ON ")[0]
     assert set(best["refers_to"]) == {"visits.client_ref", "clients.client_id"}

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from governance_assets.errors import did_you_mean
-from governance_assets.graph.facts import CORE_EDGE_TYPES, CORE_LABELS, IDENTIFIER, node_uid
+from governance_assets.graph.facts import IDENTIFIER, node_uid
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.graph.writer import BOOKMARK_LABEL
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.json_access import Invalid, moment, storable, text

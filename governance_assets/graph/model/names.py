@@ -1,4 +1,4 @@
-"""Finds the node that a person means by a name. It reads the journal, so it needs no graph server."""
+"""The name index: finds the node that a person means by a name."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from functools import cached_property
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.graph.journal import Journal
+from governance_assets.graph.journal import CHANGES, Journal
 from governance_assets.graph.projection import living, ranked
+from governance_assets.graph.schema import Label
 from governance_assets.sql.names import TableName, loosely
 
 _MOST_LISTED = 6
@@ -17,7 +18,7 @@ _MOST_LISTED = 6
 @dataclass(frozen=True)
 class Node:
     uid: str
-    label: str
+    label: Label
     name: str
     """A column's name includes its table's."""
 
@@ -35,13 +36,22 @@ def _named(facts: pl.DataFrame) -> pl.DataFrame:
 class NameIndex:
     """The nodes that existed at one position of the journal."""
 
-    def __init__(self, journal: Journal, at: int | None = None) -> None:
-        self._journal, self._at = journal, journal.position if at is None else at
+    def __init__(self, journal: Journal | None, at: int) -> None:
+        self._journal, self._at = journal, at
 
     @cached_property
     def nodes(self) -> pl.DataFrame:
         """The `uid`, `label` and `name` of each."""
-        return self._journal.node_table(_named, self._at)
+        return self._journal.node_table(_named, self._at) if self._journal else _named(CHANGES.to_frame())
+
+    @property
+    def is_built(self) -> bool:
+        return "nodes" in vars(self)
+
+    def of(self, uids: Collection[str] | None = None) -> dict[str, str]:
+        """The name of each node, or of those that exist among `uids`."""
+        nodes = self.nodes if uids is None else self.nodes.filter(pl.col("uid").is_in(list(uids)))
+        return dict(nodes["uid", "name"].iter_rows())
 
     def get(self, uid: str) -> Node | None:
         return next(iter(self._where(pl.col("uid") == uid)), None)

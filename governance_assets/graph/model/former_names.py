@@ -4,39 +4,44 @@ from contextlib import suppress
 
 import polars as pl
 
-from governance_assets.graph.facts import IS_NODE
-from governance_assets.graph.journal import Journal
-from governance_assets.graph.name_index import NameIndex, Node, UnknownName
+from governance_assets.graph.model.names import Node, UnknownName
+from governance_assets.graph.model.read_model import ReadModel
 from governance_assets.sql.names import ColumnName, TableName, loosely
 
-_GONE = pl.col("properties").is_null()
+_GONE = pl.col("is_removal")
 _MOST_TRIES = 5
 
 
-def ever_named(journal: Journal, changes: pl.LazyFrame, name: str) -> Node:
+def ever_named(model: ReadModel, name: str) -> Node:
     """What has the name now, or else what had it last."""
     try:
-        return NameIndex(journal).find(name)
+        return model.names.find(name)
     except UnknownName:
         ending = name.rpartition(".")[2].strip('"`[]').lower()
         alike = pl.col("uid").str.to_lowercase().str.strip_chars_end('"').str.ends_with(ending)
-        removals = changes.filter(IS_NODE, _GONE, alike).select("position").unique().collect()["position"]
+        removals = (
+            model.changes()
+            .table.filter("is_node", _GONE, alike)
+            .select("position")
+            .unique()
+            .collect()["position"]
+        )
         for position in removals.sort(descending=True).head(_MOST_TRIES):
             with suppress(UnknownName):
-                return NameIndex(journal, position - 1).find(name)
+                return model.at(position - 1).names.find(name)
         raise
 
 
-def with_parts(changes: pl.LazyFrame, uids: set[str]) -> set[str]:
+def with_parts(model: ReadModel, uids: set[str]) -> set[str]:
     """Parts that have gone count too."""
-    edges = changes.filter(pl.col("label") == "PART_OF").select("uid", "target").collect()
+    edges = model.changes().table.filter(pl.col("label") == "PART_OF").select("uid", "target").collect()
     found, new = set(uids), uids
     while new := set(edges.filter(pl.col("target").is_in(list(new)))["uid"]) - found:
         found |= new
     return found
 
 
-def renames(journal: Journal, changes: pl.LazyFrame, node: Node) -> list[tuple[int, str, str]]:
+def renames(model: ReadModel, node: Node) -> list[tuple[int, str, str]]:
     """The position, the old uid and the new one, for each time that the asset got a fuller or shorter name.
 
     A table is the same as one with more or fewer qualifiers that left in the load in which it came.
@@ -48,7 +53,13 @@ def renames(journal: Journal, changes: pl.LazyFrame, node: Node) -> list[tuple[i
     if not table.keys:
         return []
     alike = pl.col("uid").str.to_lowercase().str.contains(loosely(table.keys[-1]), literal=True)
-    rows = changes.filter(pl.col("label") == "Table", pl.col("key") == "").collect().lazy().filter(alike)
+    rows = (
+        model.changes()
+        .table.filter(pl.col("label") == "Table", pl.col("key") == "")
+        .collect()
+        .lazy()
+        .filter(alike)
+    )
     spans = rows.group_by("uid").agg(
         first=pl.col("position").min(),
         last=pl.col("position").max(),
@@ -57,11 +68,11 @@ def renames(journal: Journal, changes: pl.LazyFrame, node: Node) -> list[tuple[i
     lives = {uid: span for uid, *span in spans.sort("uid").collect().rows()}
     found, waiting, seen = [], [table.uid] * (table.uid in lives), {table.uid}
     for new in waiting:
-        came = journal.change_set(lives[new][0])
+        came = model.change_set(lives[new][0])
         for old, (first, last, gone) in lives.items():
             if gone and old not in seen and first < came.position and _may_be_one(old, new):
                 between = range(min(last, came.position), max(last, came.position) + 1)
-                if all(journal.change_set(position).reason == came.reason for position in between):
+                if all(model.change_set(position).reason == came.reason for position in between):
                     seen.add(old)
                     waiting.append(old)
                     found.append((min(last, came.position), old, new))

@@ -1,0 +1,53 @@
+"""The labels and edge types that the product knows. Specs and sources may add others of their own.
+
+The read model takes only these names, so the type checker finds a misspelt one.
+"""
+
+from typing import Literal, NewType, get_args
+
+CoreLabel = Literal[
+    "Database", "Schema", "Table", "Column", "File", "Zone",
+    "Query", "Job", "Run",
+    "Term", "Tag", "Policy", "Rule",
+    "Person", "Role", "Organization",
+]  # fmt: skip
+CoreEdgeType = Literal[
+    "PART_OF",  # a column to its table, a table to its schema, a run to its job
+    "REFERENCES",  # a foreign key to the key that it refers to
+    "JOINS",  # two columns that queries join on
+    "ISSUED",  # a person to a query, once for each day
+    "RAN",  # a run to its query
+    "READS",  # a query, job or run to a table or file
+    "WRITES",
+    "REFERS_TO",  # a query or job to a column
+    "DERIVED_FROM",  # an asset to one that it is made from
+    "BLOCKED_FROM",  # an asset to a source from which it inherits nothing
+    "ASSIGNED_TO",  # a term to an asset
+    "IS_A",  # a term to a wider term
+    "TAGGED",  # anything to a tag
+    "GOVERNS",  # a policy or rule to an asset or term
+    "IMPLEMENTS",  # a rule to its policy
+    "OWNED_BY",  # anything to a person or organisation
+    "MEMBER_OF",  # a person to a role or organisation
+    "FOLLOWS",  # a person to another
+]
+Custom = NewType("Custom", str)
+"""A label or edge type that comes from a spec, a source or the graph itself."""
+
+# Sources bring the core names. Specs make the others.
+Label = CoreLabel | Literal["Recommendation", "Measurement", "Pattern"] | Custom
+EdgeType = CoreEdgeType | Literal["ABOUT", "RECOMMENDS", "MEASURES", "IN_ZONE"] | Custom
+
+CORE_LABELS: frozenset[CoreLabel] = frozenset(get_args(CoreLabel))
+CORE_EDGE_TYPES: frozenset[CoreEdgeType] = frozenset(get_args(CoreEdgeType))
+
+ACCESSES: tuple[EdgeType, ...] = ("READS", "WRITES", "REFERS_TO")
+# The edges that describe one of their ends, the subject: a term describes its asset, a table its column.
+DESCRIBE_SOURCE: tuple[EdgeType, ...] = ("PART_OF", "IS_A", "TAGGED", "OWNED_BY", "IMPLEMENTS", "MEMBER_OF")
+DESCRIBE_TARGET: tuple[EdgeType, ...] = ("ASSIGNED_TO", "GOVERNS")
+DESCRIBING = (*DESCRIBE_SOURCE, *DESCRIBE_TARGET)
+
+ANONYMOUS = "person:"
+"""The uid of whoever ran the statements that a log gives no user for."""
+STEWARDS = "steward:edits"
+"""One origin for all stewards, so that the last word holds. Each change set names its actor."""

@@ -105,7 +105,9 @@ class SpecRun:
         old, latest = graph.facts(self._origin), graph.journal.latest().get(self._origin)
         current = latest.provenance.get("partition") if latest else None
         if fit and not fit["fitted"]:
-            return PersistPlan(old.clear(), old.clear(), {}, {}, current, f"{fit['outcome']} Nothing was replaced.")
+            return PersistPlan(
+                old.clear(), old.clear(), {}, {}, current, f"{fit['outcome']} Nothing was replaced."
+            )
         model = graph.model()
         clustered = any(isinstance(one, Clustering) for one in self.spec.train.models)
         existing = model.without(self._origin).asserted_nodes()

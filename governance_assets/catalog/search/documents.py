@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import polars as pl
@@ -58,8 +59,8 @@ def _texts(value: Any) -> list[str]:
             return [value] if value else []
         case list():
             return [text for item in value for text in _texts(item)]
-        case dict():
-            return _texts(list(value.values()))
+        case date():
+            return [value.isoformat()]
     return [json.dumps(value)]
 
 

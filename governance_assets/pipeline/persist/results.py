@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import IS_NODE, Facts, node_uid
 from governance_assets.graph.schema import CORE_LABELS
 from governance_assets.graph.writer import TRANSACTION_CAP

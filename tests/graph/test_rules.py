@@ -1,0 +1,160 @@
+"""Every surface is asked the same questions, and must give the answers that are worked out here by hand."""
+
+import shutil
+
+import polars as pl
+import pytest
+
+from governance_assets import Assistant, Finder
+from governance_assets.catalog.assets.show import show
+from governance_assets.catalog.lineage.graph import LineageGraph
+from governance_assets.catalog.recommend.listing import recommendations
+from governance_assets.graph.facts import DENIED, FACTS, Facts
+from governance_assets.graph.journal import Provenance
+from governance_assets.graph.rules.sensitivity import sensitive_assets
+from governance_assets.graph.schema import STEWARDS
+from governance_assets.pipeline.project import shipped_specs
+from tests.web.calling import api_of
+
+SCHEMA = """
+CREATE TABLE crm.customers (id int, email text);
+CREATE TABLE crm.leads (id int, phone text);
+CREATE TABLE hr.staff (id int);
+CREATE TABLE ops.audits (id int);
+CREATE TABLE ops.parts (id int, size int);
+CREATE TABLE ops.notes (id int, body text);
+"""
+TABLES = {"crm.customers", "crm.leads", "hr.staff", "ops.audits", "ops.parts", "ops.notes"}
+COLUMNS = {f"{table}.id" for table in TABLES}
+COLUMNS |= {"crm.customers.email", "crm.leads.phone", "ops.parts.size", "ops.notes.body"}
+# By a wider term, a schema and a table. A category passes nothing on, nor does an edge that was taken away.
+COVERED = {
+    "Privacy": {"crm.customers.email"},
+    "Retention": {"hr.staff", "hr.staff.id"},
+    "Seven years": {"ops.audits", "ops.audits.id"},
+}
+GOVERNED = {"crm.customers": "Privacy", "hr.staff": "Retention", "ops.audits": "Records"}
+SENSITIVE = {"crm.customers.email", "ops.notes", "ops.notes.id", "ops.notes.body"}
+OWNED = {"analyst_01": {"crm.customers"}, "analyst_02": {"crm.leads"}}
+USERS = ("analyst_01", "analyst_02", "analyst_03", "svc_loader", "loader", "etl_lead")
+
+
+def glossary():
+    facts = Facts()
+    for label, names in {
+        "Term": ["Contact", "Email", "Measures", "Size"],
+        "Policy": ["Privacy", "Retention", "Records"],
+        "Rule": ["Seven years"],
+        "Tag": ["pii"],
+        "Role": ["analyst", "robot"],
+    }.items():
+        for name in names:
+            facts.named(label, name)
+    for edge in [
+        "\n        term:email IS_A term:contact",
+        " term:email ASSIGNED_TO column:crm.customers.email",
+        "\n        term:email ASSIGNED_TO column:crm.leads.phone",
+        " policy:privacy GOVERNS term:contact",
+        "\n        term:size PART_OF term:measures",
+        " term:size ASSIGNED_TO column:ops.parts.size",
+        "\n        policy:privacy GOVERNS term:measures",
+        " policy:retention GOVERNS schema:hr",
+        "\n        term:contact TAGGED tag:pii",
+        " table:ops.notes TAGGED tag:pii",
+        "\n        schema:crm OWNED_BY person:analyst_01",
+        " table:crm.leads OWNED_BY person:analyst_02",
+        "\n        person:analyst_01 MEMBER_OF role:analyst",
+        " person:analyst_02 MEMBER_OF role:analyst",
+        "\n        person:loader MEMBER_OF role:robot",
+    ]:
+        facts.edge(*edge.split())
+    facts.edge("rule:seven years", "GOVERNS", "table:ops.audits")
+    facts.edge("rule:seven years", "IMPLEMENTS", "policy:records")
+    return facts.frame()
+
+
+def edits():
+    facts = Facts()
+    facts.annotation("Person", "person:etl_lead", service_account=False)
+    denial = [("ASSIGNED_TO", "term:email", "column:crm.leads.phone", "", DENIED)]
+    return pl.concat([facts.frame(), pl.DataFrame(denial, FACTS, orient="row")])
+
+
+@pytest.fixture
+def company(workshop):
+    """The search index and a list of recommendations are made first, so that both must follow the changes."""
+    workshop.ingest("schema.sql", SCHEMA)
+    workshop.log([(0, user, f"SELECT id FROM {table}") for user in USERS for table in sorted(TABLES)])
+    for spec in shipped_specs().glob("*.conf"):
+        shutil.copy(spec, workshop.specs)
+    workshop.phases("ungoverned_tables")
+    Finder(workshop.graph.home).search("crm")
+    with workshop.graph.writing():
+        workshop.graph.record("source:glossary", glossary(), Provenance("load"))
+        workshop.graph.record(STEWARDS, edits(), Provenance("edit"))
+    return workshop
+
+
+def test_every_surface_gives_the_same_answers(company, monkeypatch):
+    home, model = company.graph.home, company.graph.model()
+    finder, assistant = Finder(home), Assistant(home)
+    pages = {name: show(model, name) for name in TABLES | COLUMNS}
+
+    def found(query, **options):
+        return {one.name for one in finder.search(query, kinds=["table", "column"], **options).results}
+
+    def builtin(name, where="true", column="asset"):
+        stage = f'{{ type = sql, query = "SELECT {column} AS uid FROM input WHERE {where}" }}'
+        uids = company.retrieved(f"retrieve.queries.rows {{ builtin = {name}, stages = [{stage}] }}")["uid"]
+        return {
+            uid.partition(":")[2] for uid in uids.drop_nulls() if not uid.startswith(("term:", "schema:"))
+        }
+
+    def recommended(kind, status="open"):
+        return recommendations(company.graph.model(), kinds=[kind], statuses=[status])
+
+    for policy, assets in COVERED.items():
+        assert {name for name, page in pages.items() if policy in page["policies"]} == assets
+        assert found(f'policy:"{policy}"') == assets
+        assert builtin("policy_coverage", f"policy_name = '{policy}'") == assets
+    assert found("policy:*") == set().union(*COVERED.values())
+    assert found("policy:Records") == COVERED["Seven years"]
+
+    assert builtin("policy_coverage", column="table_uid") == GOVERNED.keys()
+    assert {one.subject for one in recommended("ungoverned_table", "resolved")} == GOVERNED.keys()
+    for table in TABLES:
+        evidence = " ".join(assistant.suggest(f"SELECT * FROM {table[:-1]}")[0].evidence)
+        named = [name for name in GOVERNED.values() if name in evidence]
+        assert named == ([GOVERNED[table]] if table in GOVERNED else [])
+    monkeypatch.setenv("GOVERNANCE_SPECS", str(company.specs))
+    with api_of(home) as api:
+        assert {one["name"] for one in api.read("overview")["busiest"] if one["governed"]} == GOVERNED.keys()
+        assert api.read("asset", name="hr.staff.id")["policies"] == ["Retention"]
+    company.phases("ungoverned_tables")
+    ungoverned = {one.subject: " ".join(one.evidence) for one in recommended("ungoverned_table")}
+    assert ungoverned.keys() == TABLES - GOVERNED.keys()
+
+    assert {uid.partition(":")[2] for uid in sensitive_assets(model)} == SENSITIVE
+    assert builtin("sensitive_assets") == SENSITIVE
+    assert [table for table, evidence in ungoverned.items() if "sensitive" in evidence] == ["ops.notes"]
+
+    company.phases("table_experts")
+    experts = recommended("expert")
+    for owner, tables in OWNED.items():
+        assert {name for name in pages if owner in [one["owner"] for one in pages[name]["owners"]]} == tables
+        assert found(f"owner:{owner}") == tables
+        assert builtin("owners", f"owner_name = '{owner}'") == tables
+        assert {name for name in TABLES if owner in LineageGraph(model).owners(f"table:{name}")} == tables
+        assert {one.subject for one in experts if one.object == owner and "owns it" in one.evidence} == tables
+    assert pages["crm.customers"]["owners"][0]["inherited_from"] == "crm"
+
+    assert builtin("people", "service_account", "person") == {"svc_loader", "loader"}
+    assert {one.object for one in experts}.isdisjoint({"svc_loader", "loader"})
+
+    assert builtin("peer_groups", "group_name = 'analyst'", "person") == {"analyst_01", "analyst_02"}
+    for user, has_peers in (("analyst_01", True), ("analyst_03", False)):
+        evidence = finder.search("staff", user=user).results[0].evidence
+        assert ("1 person in your role (analyst) used it in 1 run." in evidence) == has_peers
+        assert [group.who for group in assistant._peers.of(f"person:{user}")][1:] == has_peers * [
+            "people with your role, analyst"
+        ]

@@ -4,6 +4,8 @@ import random
 import re
 from dataclasses import replace
 
+import pytest
+
 from governance_assets.compose.commands import description_of, open_composer
 from governance_assets.compose.graph_names import GraphNames
 from governance_assets.errors import GovernanceError
@@ -23,6 +25,7 @@ def reworded(text, chance):
 
 
 @fuzz
+@pytest.mark.slow
 def test_a_damaged_request_gives_a_valid_spec_or_a_message(tmp_path, monkeypatch, seed):
     monkeypatch.setenv("GOVERNANCE_HOME", str(tmp_path / "home"))
     composer, chance, composed = (

@@ -69,6 +69,7 @@ def fill(shop):
     load(shop.graph, write(shop.folder / "events.jsonl", [run]))
 
 
+@pytest.mark.slow
 def test_no_file_of_the_home_keeps_the_name_and_nothing_brings_it_back(graph, tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "_CHECKPOINT_EVERY", 3)
     fill(shop := Workshop(tmp_path, graph))

@@ -1,4 +1,5 @@
 import dagster as dg
+import pytest
 
 from governance_assets.orchestration.graph_asset import unreported_change
 from governance_assets.orchestration.instance import opened_instance
@@ -48,6 +49,7 @@ def test_a_run_is_recorded_with_what_an_analyst_needs_to_see(shop):
     assert trained["scores"].startswith("![silhouette of each candidate](data:image/svg+xml")
 
 
+@pytest.mark.slow
 def test_a_failed_check_keeps_the_good_results_and_holds_back_what_depends_on_them(shop):
     points(shop, 0, 1, 2, 50, 51)
     shop.write("groups", GROUPS)

@@ -1,9 +1,12 @@
+import pytest
+
 from governance_assets.pipeline.staleness import freshness
 from tests.workshop import PAYROLL, RUNS
 
 READER = 'retrieve.queries.a.cypher = "MATCH (t:Tally) RETURN t.runs AS runs"'
 
 
+@pytest.mark.slow
 def test_what_makes_a_spec_stale(shop):
     def stale():
         found = freshness(shop.project, shop.graph, shop.tables)

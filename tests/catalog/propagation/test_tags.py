@@ -81,6 +81,7 @@ def test_what_people_set_stays_when_the_source_or_the_view_changes(workshop):
     assert steward.tags() == own
 
 
+@pytest.mark.slow
 def test_blocks_overrides_and_refusals_and_their_undoing(workshop):
     steward = Steward(workshop)
     workshop.ingest("schema.sql", CHAIN)

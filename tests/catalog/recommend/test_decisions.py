@@ -111,6 +111,7 @@ def test_accepting_catalogues_or_governs_and_a_link_lasts_while_a_decision_needs
 
 
 @pytest.mark.parametrize("by_a_source", [False, True])
+@pytest.mark.slow
 def test_a_direct_link_resolves_it_and_a_removed_link_is_not_recommended_again(desk, workshop, by_a_source):
     def edit(change):
         with editing(desk.graph, Provenance("edited")) as draft:

@@ -56,6 +56,7 @@ def library(seed):
 
 
 @pytest.mark.parametrize("first", [0, 50])
+@pytest.mark.slow
 def test_plans_are_valid_and_are_the_cheapest(first):
     seen = Counter()
     for seed in range(first, first + 50):

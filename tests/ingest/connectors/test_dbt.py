@@ -137,6 +137,7 @@ def test_without_compiled_sql_the_lineage_is_dbts_own(saved, load, lineage):
     assert "`depends_on` for 4 of the models" in report.inputs[0].notes[-1]
 
 
+@pytest.mark.slow
 def test_any_order_and_the_target_folder_give_one_graph(saved, load, lineage, local_graph):
     files = [saved("manifest.json", manifest()), saved("catalog.json", catalog())]
     saved("compiled/shop/models/sent.sql", "select id from contacts")

@@ -55,6 +55,7 @@ def test_a_whole_log_loads_whole_and_keeps_no_value(loaded, local_home, seed):
 
 
 @fuzz
+@pytest.mark.slow
 def test_a_log_that_was_cut_or_lost_a_line_keeps_no_value(loaded, local_home, seed):
     def cut(text, chance):
         lines = text.splitlines(keepends=True)
@@ -68,6 +69,7 @@ def test_a_log_that_was_cut_or_lost_a_line_keeps_no_value(loaded, local_home, se
 
 
 @fuzz
+@pytest.mark.slow
 def test_a_damaged_log_loads_in_part_or_is_refused_by_name(loaded, seed):
     """A quote that is lost makes a name of a value, so nothing can be said here of what is kept."""
     inputs = loaded(seed, 10, lambda text, chance: damaged(text, chance, NOISE))

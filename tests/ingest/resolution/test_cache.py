@@ -43,6 +43,7 @@ def relink(graph):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_after_each_load_there_is_nothing_to_correct(local_graph, tmp_path, seed):
     for age, name in enumerate(random.Random(seed).sample(list(INPUTS), len(INPUTS))):
         # The later copy of the undated log is older, so its execution moves to an earlier day.

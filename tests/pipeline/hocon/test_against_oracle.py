@@ -135,6 +135,7 @@ def read(folder: Path, text: str) -> dict:
     return read_hocon(file).values
 
 
+@pytest.mark.slow
 def test_random_documents_equal_the_oracle(tmp_path):
     for seed in range(60):
         for text in documents(seed):

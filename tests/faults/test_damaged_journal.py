@@ -24,6 +24,7 @@ def aside(home):
 
 
 @pytest.mark.parametrize("step", ["log", "edit", "run"])
+@pytest.mark.slow
 def test_a_truncated_last_file_comes_back_as_it_was(undisturbed, story, step, caplog):
     """Byte for byte, so no bookmark, index or publishing position can tell."""
     story.reach(step)

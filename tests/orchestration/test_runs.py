@@ -68,6 +68,7 @@ def test_a_failed_check_keeps_the_good_results_and_holds_back_what_depends_on_th
         assert shop.rows("MATCH (g:Group) RETURN g.size") == {(3,), (2,)}
 
 
+@pytest.mark.slow
 def test_a_spec_that_fails_or_is_broken_stops_no_other(shop):
     shop.write("broken", "retrieve.query = 1")
     shop.write("failing", 'retrieve.queries.a.cypher = "RETURN nothing"')

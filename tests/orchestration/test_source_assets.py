@@ -49,6 +49,7 @@ def test_a_source_resumes_and_one_that_fails_stops_no_other(local_graph, tmp_pat
 
 
 @pytest.mark.parametrize("path", ["../../shop.db", "sqlite:///../../shop.db"])
+@pytest.mark.slow
 def test_a_database_in_use_is_found_from_the_spec_and_read_again(path, local_graph, tmp_path):
     project = project_of(tmp_path / "specs", shop=f'path = "{path}"')
     with closing(sqlite3.connect(tmp_path / "shop.db")) as application:

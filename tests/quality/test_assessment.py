@@ -160,6 +160,7 @@ ORACLES = [
 
 
 @pytest.mark.parametrize("seed", range(16))
+@pytest.mark.slow
 def test_against_every_subset(tmp_path, seed):
     chance = random.Random(seed)
     rows = [(chance.choice("aab"), chance.choice("ab"), chance.randint(1, 4)) for _ in range(10)]

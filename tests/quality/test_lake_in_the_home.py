@@ -50,6 +50,7 @@ def test_backup_restore_and_reset_cover_the_lake_and_the_profiles(workshop, tmp_
     assert not new.path.exists()
 
 
+@pytest.mark.slow
 def test_forget_deletes_a_dataset_only_by_its_whole_name(workshop):
     assessed(workshop, THROUGH)
     graph, lake = workshop.graph, Lake(workshop.graph.home)
@@ -65,6 +66,7 @@ def test_forget_deletes_a_dataset_only_by_its_whole_name(workshop):
     assert list(map(str, lake.datasets())) == ["raw/visits"]
 
 
+@pytest.mark.slow
 def test_a_warning_names_the_sensitive_columns_that_enter_the_lake_unmasked(workshop):
     assert not assessed(workshop, THROUGH).notes
     workshop.ingest("schema.sql", "CREATE TABLE care.patients (id int, email text, sex text);")

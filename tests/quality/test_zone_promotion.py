@@ -72,6 +72,7 @@ def test_the_sex_balance_of_adult(clinic, shared_data):
     assert pl.read_parquet(row["removed"])["removed_for"].to_list() == ["balance(column_10)"] * 11_019
 
 
+@pytest.mark.slow
 def test_the_bias_example_and_the_source_of_its_poor_data(tmp_path, graph):
     file = write_patients(tmp_path / "clinics")
     # The draw goes by the values, masked ones too, so each file's score depends on the home's secret.
@@ -146,6 +147,7 @@ def test_a_comparison_with_earlier_measurements(clinic, monkeypatch):
     assert [one["percent"] for one in latest["history"]] == [90, 80, 60, 0]
 
 
+@pytest.mark.slow
 def test_moves_by_hand(clinic):
     first = Path(ask("land", clinic.specs / "patients.csv", "--name", "visits")["path"])
     content = first.read_bytes()
@@ -196,6 +198,7 @@ def test_a_table_of_a_database(clinic):
     assert measures(ask("quality", "keys", "--strict", status=1)) == [("uniqueness", "trusted", 50, 50)]
 
 
+@pytest.mark.slow
 def test_as_dagster_assets(clinic):
     gate = "promote = [{ zone = refined, requirements = [{ type = min_count, column = sex, count = 2 }] }]"
     clinic.write(

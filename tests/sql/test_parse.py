@@ -34,6 +34,7 @@ LARGE = {
 
 
 @pytest.mark.parametrize("name", LARGE)
+@pytest.mark.slow
 def test_large_statements_are_understood_whole(name):
     found = observed(explain(LARGE[name], "postgres"))
     assert (found["status"], found["lineage"]) == ("whole", [("a", "s.a")])

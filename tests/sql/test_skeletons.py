@@ -79,6 +79,7 @@ def assert_agrees(texts, dialect):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.slow
 def test_texts_with_varied_literals(dialect):
     chance = random.Random(dialect)
     known = [*(sql for _, sql in SECRETS), *(case.sql for case in cases() if dialect in case.dialects)]

@@ -67,6 +67,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.slow
 def test_it_is_refused_and_nothing_changes(folder, monkeypatch, command):
     def everything():
         return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}

@@ -31,6 +31,7 @@ def opened(workshop):
     return Steward(workshop)
 
 
+@pytest.mark.slow
 def test_origin_and_owner_flow_to_what_has_none(workshop):
     steward = opened(workshop)
 

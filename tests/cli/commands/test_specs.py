@@ -3,7 +3,6 @@ import pytest
 from tests.workshop import RUNS, days_ago
 
 
-@pytest.mark.keep_quick
 def test_check_reports_every_problem_at_once(shop, governance):
     shop.write("tally", RUNS)
     shop.write("one", "retreive.queries.a.cypher = x")

@@ -70,6 +70,7 @@ def test_every_undefined_variable_is_reported(read):
 
 @pytest.mark.parametrize("twice", ["[${N}, ${N}]", "${N}${N}"])
 @pytest.mark.parametrize("first", ["x", "[x]", "{ x = 1 }"])
+@pytest.mark.slow
 def test_variables_that_double_without_end_are_stopped(read, first, twice):
     lines = [f"v{n + 1} = " + twice.replace("N", f"v{n}") for n in range(60)]
     with pytest.raises(SpecError, match="too large"):

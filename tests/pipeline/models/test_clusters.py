@@ -88,6 +88,7 @@ def test_a_saved_model_assigns_as_training_did(algorithm, tmp_path):
 
 
 @every_clustering
+@pytest.mark.slow
 def test_wide_sparse_input_is_never_made_dense(algorithm):
     rows = np.repeat(np.arange(2000), 55)
     own = np.tile(np.arange(55), 2000) < 50

@@ -133,6 +133,7 @@ def test_an_export_holds_only_the_latest_models_files(tmp_path):
     assert exported({}) == {}
 
 
+@pytest.mark.slow
 def test_erasing_a_person_drops_the_spark_files_that_name_them(shop):
     for name in ("analyst_01", "analyst_02"):
         model = {"spark_items": [name], **saved(part=name.encode())}

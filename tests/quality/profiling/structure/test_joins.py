@@ -32,6 +32,7 @@ def test_the_declared_keys_are_found_from_csv_files(shared_data, name):
 
 
 @pytest.mark.parametrize("naming", NAMINGS)
+@pytest.mark.slow
 def test_seeded_schemas_under_each_naming_habit(naming):
     schemas = [renamed(make(0), naming) for make in SEEDED.values()]
     results = [compared(schema, discover(dataset(**schema.tables), QUICK)) for schema in schemas]

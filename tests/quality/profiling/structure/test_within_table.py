@@ -66,6 +66,7 @@ def test_exact_gives_the_known_counts(shared_data, name):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_exact_agrees_with_brute_force(seed):
     table = random_table(seed)
     found = structure_of(table, EXACT)

@@ -94,7 +94,7 @@ def splits(work):
 def examples(tool, assistant, cases, dialect):
     """The signs of each candidate, and whether the finished query had it."""
     for case in cases:
-        at = assistant._situation(case.sql, case.cursor, 20, dialect, None)
+        at = assistant._context(case.sql, case.cursor, 20, dialect, None)
         for one in propose(at, {}):
             if one.signs and one.assets and (one.kind == "join") == (case.clause == "join"):
                 [item] = tool.items_of(case.clause, [{"refers_to": [str(asset) for asset in one.assets]}])

@@ -3,6 +3,7 @@ import shlex
 from pathlib import Path
 
 import polars as pl
+import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
@@ -100,6 +101,7 @@ def test_the_tutorial_prints_what_it_shows(local_home, tmp_path, monkeypatch):
         assert printed == expected, words
 
 
+@pytest.mark.slow
 def test_the_examples_of_the_guide_run_on_the_sample(sample_workshop):
     workshop = sample_workshop
     page = read("specs.md")

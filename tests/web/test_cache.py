@@ -73,6 +73,7 @@ def random_edit(chance, journal):
     return facts.frame()
 
 
+@pytest.mark.slow
 def test_after_each_edit_the_models_agree_with_fresh_ones_and_none_is_built_again(small):
     chance, journal, warm = random.Random(0), Journal(small), ReadModelCache(small)
     warm.warm()

@@ -13,7 +13,8 @@ from benchmarks.peers import DATA, apart
 
 def ours(file: str) -> tuple[float, list[int]]:
     from governance_assets.ingest.datasets import opened
-    from governance_assets.quality.profiling.structure import StructureOptions, discover
+    from governance_assets.quality.profiling.options import StructureOptions
+    from governance_assets.quality.profiling.structure.discovery import discover
 
     def counts() -> list[int]:
         with opened(file, header=False) as data:

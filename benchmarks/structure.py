@@ -7,7 +7,8 @@ from functools import partial
 
 from benchmarks.figures import heading, row, timed
 from benchmarks.peers import DATA
-from governance_assets.quality.profiling.structure import StructureOptions, discover
+from governance_assets.quality.profiling.options import StructureOptions
+from governance_assets.quality.profiling.structure.discovery import discover
 from tests.quality.profiling.structure import schemas
 
 

@@ -23,11 +23,10 @@ _EXPORTS = {
     "home": ["Home"],
     "ingest.connectors.connector": ["Connector", "Input", "Options"],
     "ingest.store.connector_output": ["ConnectorOutput", "Record", "Reject"],
-    "pipeline.context": ["StageContext"],
     "pipeline.models.clustering": ["Clustering"],
     "pipeline.models.model": ["Model"],
     "pipeline.models.saved": ["load_model"],
-    "pipeline.stages.stage": ["Stage"],
+    "pipeline.stages.stage": ["Stage", "StageContext"],
     "quality.profiling.browse": ["table_profile"],
     "quality.requirements.requirement": ["Requirement"],
     "quality.rows": ["Rows"],
@@ -52,11 +51,11 @@ if TYPE_CHECKING:
     from governance_assets.ingest.store.connector_output import ConnectorOutput as ConnectorOutput
     from governance_assets.ingest.store.connector_output import Record as Record
     from governance_assets.ingest.store.connector_output import Reject as Reject
-    from governance_assets.pipeline.context import StageContext as StageContext
     from governance_assets.pipeline.models.clustering import Clustering as Clustering
     from governance_assets.pipeline.models.model import Model as Model
     from governance_assets.pipeline.models.saved import load_model as load_model
     from governance_assets.pipeline.stages.stage import Stage as Stage
+    from governance_assets.pipeline.stages.stage import StageContext as StageContext
     from governance_assets.quality.profiling.browse import table_profile as table_profile
     from governance_assets.quality.requirements.requirement import Requirement as Requirement
     from governance_assets.quality.rows import Rows as Rows

@@ -19,6 +19,7 @@ ALIASES: dict[str, tuple[str, dict[str, str]]] = {
     "models.model": ("pipeline.models.model", {}),
     "models.saved": ("pipeline.models.saved", {}),
     "models.vectors": ("pipeline.models.vectors", {}),
+    "pipeline.context": ("pipeline.stages.stage", {}),
     "planning.model": ("compose.planning.model", {}),
     "planning.ontology": ("compose.planning.ontology", {}),
     "planning.planner": ("compose.planning.planner", {}),

@@ -1,5 +1,6 @@
 """What `governance compose` does, for any front end."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,14 @@ from governance_assets.compose.graph_names import known_names
 from governance_assets.compose.library import load_library
 from governance_assets.compose.project import load_project
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.home import Home
-from governance_assets.pipeline.hocon.text import read_text
-from governance_assets.pipeline.project import shipped_specs
+from governance_assets.graph.facts import digest
+from governance_assets.home import Home, replacing
+from governance_assets.pipeline.hocon.parsing import read_text
+from governance_assets.pipeline.project import SUFFIXES, shipped_specs
+
+_CHECKSUM_LINE = (
+    "# Written by `governance compose`, which asks before it overwrites your edits. Checksum: {}\n"
+)
 
 
 def open_composer(folder: Path, name: str, without: Sequence[str] = (), reuse: bool = True) -> Composer:
@@ -52,3 +58,25 @@ def commented(composed: Composed) -> str:
     return (
         "".join(f"# {' '.join(line.splitlines())}\n" for line in ("The plan:", *lines)) + "\n" + composed.text
     )
+
+
+def check_destination(path: Path) -> None:
+    if path.suffix not in SUFFIXES or not re.fullmatch(r"[A-Za-z0-9][\w-]{0,99}", path.stem, re.ASCII):
+        raise GovernanceError(
+            f"{path} cannot be a spec. Name it with letters, digits, `_` and `-`, and end it in `.conf`."
+        )
+    if path.is_dir():
+        raise GovernanceError(f"{path} is a folder. Give --out the name of a file.")
+
+
+def save_spec(path: Path, text: str, overwrite: bool) -> None:
+    """With a checksum, so that later edits by a person are not overwritten."""
+    old = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    first_line, _, body = old.partition("\n")
+    if old.strip() and f"{first_line}\n" != _CHECKSUM_LINE.format(digest(body)) and not overwrite:
+        raise GovernanceError(
+            f"{path} was written or edited by a person. Choose another --out, or overwrite it with --yes."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path.resolve()) as draft:
+        draft.write_text(_CHECKSUM_LINE.format(digest(text)) + text, encoding="utf-8")

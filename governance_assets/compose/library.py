@@ -14,8 +14,8 @@ from governance_assets.compose.planning.ontology import Ontology
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files.stamps import stamp
 from governance_assets.pipeline.hocon.document import Document, read_hocon
+from governance_assets.pipeline.hocon.parsing import read_text
 from governance_assets.pipeline.hocon.problems import Problem, SpecError, short_path
-from governance_assets.pipeline.hocon.text import read_text
 from governance_assets.pipeline.hocon.validate import validate
 from governance_assets.pipeline.project import SUFFIXES, shipped_specs, spec_files
 

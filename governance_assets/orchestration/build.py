@@ -7,11 +7,14 @@ from typing import Any
 import dagster as dg
 
 from governance_assets.home import Home
-from governance_assets.orchestration.graph_asset import CONTEXT_GRAPH, graph_asset, graph_sensor
-from governance_assets.orchestration.kafka_sensor import kafka_sensor
-from governance_assets.orchestration.publishing_sensor import publishing_sensors
+from governance_assets.orchestration.graph_asset import (
+    CONTEXT_GRAPH,
+    graph_asset,
+    graph_sensor,
+    publishing_sensors,
+)
 from governance_assets.orchestration.quality_assets import quality_asset, quality_key
-from governance_assets.orchestration.source_assets import file_sensor, source_asset, source_key
+from governance_assets.orchestration.source_assets import file_sensor, kafka_sensor, source_asset, source_key
 from governance_assets.orchestration.spec_assets import broken_spec, plain_name, spec_assets, spec_keys
 from governance_assets.orchestration.storage import PhaseIOManager
 from governance_assets.pipeline.partitions import first_day

@@ -1,10 +1,12 @@
-"""The context graph as the asset upstream of every pipeline, and the sensor that sees it change."""
+"""The context graph as the asset upstream of every pipeline, and the sensors that report its changes."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
 
+from governance_assets.exchange.publishing import VARIABLE, configured_topic, publish, waiting
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home, served_at
 from governance_assets.ingest.resolution.resolve import finish_pending_load
@@ -13,6 +15,8 @@ from governance_assets.orchestration.failures import as_failure
 
 CONTEXT_GRAPH = dg.AssetKey("context_graph")
 _VERSION_TAG = "dagster/data_version"
+# Dagster gives a tick a minute, so a backlog is worked off over several.
+_SECONDS = 20
 
 
 def _described(graph: ContextGraph) -> dict[str, Any]:
@@ -67,3 +71,15 @@ def graph_sensor(home: Home) -> dg.SensorDefinition:
         return dg.SensorResult(asset_events=[change]) if change else dg.SensorResult(skip_reason="No change.")
 
     return context_graph_changes
+
+
+def publishing_sensors(home: Home) -> list[dg.SensorDefinition]:
+    @dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+    def publish_changes() -> dg.SkipReason:
+        """Publishes each change to the topic that GOVERNANCE_PUBLISH names."""
+        with as_failure():
+            topic = configured_topic()
+            sent = publish(home, topic, _SECONDS) if topic and waiting(home, topic) else 0
+        return dg.SkipReason(f"Change sets published: {sent:,}.")
+
+    return [publish_changes] if os.environ.get(VARIABLE) else []

@@ -1,8 +1,9 @@
-"""A source spec as an asset, with a sensor for its new files."""
+"""A source spec as an asset, with sensors for its new files and Kafka messages."""
 
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest
 from governance_assets.home import Home
+from governance_assets.ingest.kafka_load import is_behind
 from governance_assets.ingest.load import Report, ingest
 from governance_assets.orchestration.failures import as_failure
 from governance_assets.orchestration.instance import UNFINISHED
@@ -26,6 +28,8 @@ from governance_assets.quality.profiling.run import Request, profile
 _COUNTS = ("read", "loaded", "duplicates", "rejected", "skipped")
 _RETRY_SECONDS = 600
 _KEYS = {"as": "kind", "column": "columns", "yes": "allow_drops"}
+# Dagster gives a tick a minute, so a backlog is worked off over several.
+_BATCHES = 5
 
 
 def source_key(name: str) -> dg.AssetKey:
@@ -124,3 +128,25 @@ def file_sensor(file: SpecFile[SourceSpec], job: Any) -> dg.SensorDefinition:
         return dg.RunRequest()
 
     return new_files
+
+
+def kafka_sensor(file: SpecFile[SourceSpec], home: Home) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=f"{file.name.replace('/', '__').replace('-', '_')}_kafka_sensor",
+        minimum_interval_seconds=file.spec.watch,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def new_messages() -> dg.SensorResult:
+        """Journals the topic's new messages, and then commits their offsets."""
+        request = replace(file.spec.request(file.name, file.spec.topics()), batches=_BATCHES)
+        with as_failure(), file.reporting():
+            if not is_behind(home, request):
+                return dg.SensorResult(skip_reason="No new message.")
+            with ContextGraph(home) as graph:
+                report = ingest(graph, request)
+            if report.errors:
+                raise GovernanceError("\n".join(report.errors))
+        loaded = dg.AssetMaterialization(source_key(file.name), metadata=described(file, report))
+        return dg.SensorResult(asset_events=[loaded])
+
+    return new_messages

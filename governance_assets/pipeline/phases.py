@@ -16,7 +16,6 @@ from governance_assets.graph.journal import Provenance
 from governance_assets.graph.rules.sensitivity import sensitive_tags
 from governance_assets.ingest.resolution.resolve import current_catalogue, finish_pending_load
 from governance_assets.ingest.store.purging import purge_sensitive
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.partitions import time_parameters
 from governance_assets.pipeline.persist.exports import export, planned
@@ -28,6 +27,7 @@ from governance_assets.pipeline.retrieve.gather import gather, read_cypher
 from governance_assets.pipeline.run_checks import blocking_failures
 from governance_assets.pipeline.run_records import read_by, record_of
 from governance_assets.pipeline.stages.registry import errors_at
+from governance_assets.pipeline.stages.stage import StageContext
 from governance_assets.pipeline.staleness import inputs_of
 from governance_assets.pipeline.tables import PhaseOutput, Tables, content_hash
 from governance_assets.pipeline.train import train

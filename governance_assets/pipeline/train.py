@@ -11,7 +11,6 @@ from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_
 from governance_assets.config import ConfigModel, fail_at
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.models.engine import LOCAL, Engine
 from governance_assets.pipeline.models.model import Fit, Model
@@ -21,7 +20,7 @@ from governance_assets.pipeline.models.spark.clusters import unsupported
 from governance_assets.pipeline.models.spark.engine import SparkEngine
 from governance_assets.pipeline.models.spark.session import session
 from governance_assets.pipeline.stages.registry import STAGES, apply_stages, errors_at
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 _AnyModel = Annotated[Model, MODELS]
 

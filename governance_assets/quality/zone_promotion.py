@@ -11,9 +11,8 @@ from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.datasets import quoted
 from governance_assets.quality.assessment import ALL, Assessment, assess
 from governance_assets.quality.config import Context, Quality
-from governance_assets.quality.exposure import exposed
 from governance_assets.quality.lake import Lake, LakeDataset
-from governance_assets.quality.masking import masked
+from governance_assets.quality.masking import exposed, masked
 from governance_assets.quality.measurements import (
     IN_ZONE,
     MEASURES,

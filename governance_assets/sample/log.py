@@ -6,8 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 from typing import NamedTuple
 
-from governance_assets.sample.literals import fill_literals
-from governance_assets.sample.templates import read_templates, weighted_shapes
+from governance_assets.sample.templates import fill_literals, read_templates, weighted_shapes
 
 _DAYS = 90
 _SERVICE_ROLE = "service account"

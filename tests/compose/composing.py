@@ -1,7 +1,6 @@
 """Composes in-process, as the command does."""
 
-from governance_assets.compose.commands import commented, open_composer
-from governance_assets.compose.saving import save_spec
+from governance_assets.compose.commands import commented, open_composer, save_spec
 from governance_assets.pipeline.hocon.problems import Place
 from governance_assets.pipeline.project import shipped_specs
 

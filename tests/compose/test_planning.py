@@ -6,10 +6,9 @@ from dataclasses import replace
 import pytest
 
 from governance_assets.admin.scaffold import start_project
-from governance_assets.compose.commands import open_composer
+from governance_assets.compose.commands import open_composer, save_spec
 from governance_assets.compose.graph_names import GraphNames
 from governance_assets.compose.project import load_project
-from governance_assets.compose.saving import save_spec
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.hocon.document import read_hocon
 from governance_assets.pipeline.project import shipped_specs

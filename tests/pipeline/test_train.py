@@ -6,11 +6,11 @@ import polars as pl
 import pytest
 
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.hocon.document import read_hocon
 from governance_assets.pipeline.hocon.validate import validate
 from governance_assets.pipeline.models.registry import MODELS
 from governance_assets.pipeline.stages.registry import STAGES
+from governance_assets.pipeline.stages.stage import StageContext
 from governance_assets.pipeline.train import Train, train
 from governance_assets.sql.catalogue import Catalogue
 

@@ -11,7 +11,8 @@ from typing import Any
 from pyhocon import ConfigFactory, ConfigSubstitution
 
 from governance_assets.config import Keys
-from governance_assets.errors import did_you_mean
+from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.ingest.files.text import TextFile, WrongEncoding
 from governance_assets.pipeline.hocon.placeholders import (
     PlaceholderText,
     Segment,
@@ -19,7 +20,7 @@ from governance_assets.pipeline.hocon.placeholders import (
     keys_of,
     with_placeholders,
 )
-from governance_assets.pipeline.hocon.problems import APPENDED, Place, short_path
+from governance_assets.pipeline.hocon.problems import APPENDED, Place, Problem, SpecError, short_path
 from governance_assets.pipeline.hocon.syntax_tree import (
     Definition,
     Fields,
@@ -29,7 +30,6 @@ from governance_assets.pipeline.hocon.syntax_tree import (
     Variable,
     merged,
 )
-from governance_assets.pipeline.hocon.text import read_text
 from governance_assets.pipeline.hocon.tokens import Token, scan, scan_part
 
 # pyhocon changes pyparsing's process-wide white space while it parses.
@@ -193,3 +193,17 @@ def _properties(text: str, file: Path, scope: Keys) -> Iterator[Fields]:
         names = match[1].split(".")
         value = Scalar(match[2], match[2])
         yield _nested(Definition(Place(file, number), (*scope, *names), (value,)), len(names))
+
+
+def read_text(file: Path) -> str:
+    """The text with plain newlines, so that a spec hashes the same on every system."""
+    try:
+        return TextFile(file, verbatim=True).read()
+    except WrongEncoding as error:
+        raise Place(file, error.line).error(
+            "this line is not Unicode text. Save the file as UTF-8."
+        ) from None
+    except GovernanceError as error:
+        why = str(error).removeprefix(f"{file}: ")
+        reason = f"cannot be read: {why}" if file.exists() else "there is no such file."
+        raise SpecError([Problem(file, None, "", reason)]) from None

@@ -6,8 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from governance_assets.pipeline.models.clustering import CannotFit, Clustering, State, pack, unpack
-from governance_assets.pipeline.models.projection import main_directions
-from governance_assets.pipeline.models.vectors import Floats, Sparse, rounded
+from governance_assets.pipeline.models.vectors import Floats, Sparse, main_directions, rounded
 
 # The projection is dense and is saved with the model, so it covers only the features that vary most.
 _MOST_FEATURES = 5_000

@@ -1,20 +1,19 @@
 """A spec's tables as the nodes, edges and properties that it declares."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.facts import IS_NODE, Facts, node_uid
+from governance_assets.graph.facts import IS_NODE, Facts, digest, node_uid
 from governance_assets.graph.schema import CORE_LABELS
 from governance_assets.graph.writer import TRANSACTION_CAP
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.ingest.store.connector_output import asset_uid
 from governance_assets.pipeline.models.columns import column, table_named
-from governance_assets.pipeline.persist.cluster_ids import cluster_uids
 from governance_assets.pipeline.persist.config import Annotation, Edge, End, Graph, Node
 from governance_assets.pipeline.stages.registry import errors_at
 from governance_assets.sql.catalogue import Catalogue
@@ -173,3 +172,35 @@ class Results:
                 "Keep the best with a `filter` or `sql` stage, persist to files, "
                 "or set `persist.graph.capped = false`."
             )
+
+
+def cluster_uids(
+    spec: str, label: str, members: Mapping[str, Set[str]], before: Mapping[str, Set[str]]
+) -> dict[str, str]:
+    """The uid of each cluster by its key. `before` holds the members of the current ones, by uid.
+
+    A cluster keeps its id from run to run while most of its members stay.
+    """
+    was_in = defaultdict(list)
+    for uid, old in before.items():
+        for member in old:
+            was_in[member].append(uid)
+    matches = []
+    for key, new in members.items():
+        for uid, shared in Counter(uid for member in new for uid in was_in[member]).items():
+            if 2 * shared > min(len(new), len(before[uid])):
+                matches.append((-shared / (len(new) + len(before[uid]) - shared), uid, key))
+    uids: dict[str, str] = {}
+    taken: set[str] = set()
+    for _, uid, key in sorted(matches):
+        if key not in uids and uid not in taken:
+            uids[key] = uid
+            taken.add(uid)
+    for key in sorted(members.keys() - uids.keys()):
+        uid = node_uid(label, digest(spec, *sorted(members[key] or {key})))
+        # An older cluster may have begun with these very members, and drifted since.
+        while uid in taken:
+            uid = node_uid(label, digest(uid))
+        uids[key] = uid
+        taken.add(uid)
+    return uids

@@ -12,12 +12,12 @@ from governance_assets.graph.facts import IDENTIFIER
 from governance_assets.graph.rules.builtin_tables import BuiltinName
 from governance_assets.ingest.files.paths import expand
 from governance_assets.ingest.files.text import Encoding
-from governance_assets.pipeline.retrieve.declared_types import TypeName
 from governance_assets.pipeline.retrieve.http_json import Http
 from governance_assets.pipeline.stages.python import Function
 from governance_assets.pipeline.stages.registry import STAGES
 from governance_assets.pipeline.stages.stage import Stage
 
+TypeName = Literal["string", "integer", "float", "boolean", "date", "datetime", "list"]
 RUN_PARAMETERS = ("start", "end", "day", "sensitive_tags")
 PHASE_TABLES = ("retrieved", "prepared", "fitted", "candidates", "rules", "result")
 RECOMMENDED = "recommended"

@@ -1,4 +1,4 @@
-"""Runs a spec's queries, and combines their tables."""
+"""Runs a spec's queries, casts their tables to the declared schemas, and combines them."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -13,17 +13,26 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.cypher_text import is_ordered, parameters_used
 from governance_assets.graph.rules.builtin_tables import builtin_table
 from governance_assets.ingest.files.frame import read_frame
-from governance_assets.pipeline.context import StageContext
+from governance_assets.pipeline.models.columns import column
 from governance_assets.pipeline.retrieve.config import Query, Retrieve, files_of
-from governance_assets.pipeline.retrieve.declared_types import conform
 from governance_assets.pipeline.retrieve.http_json import fetch
 from governance_assets.pipeline.stages.python import call_function
 from governance_assets.pipeline.stages.registry import apply_stages, errors_at
+from governance_assets.pipeline.stages.stage import StageContext
 
 OtherTable = Callable[[str, str], pl.DataFrame]
 """Gives a table of another spec, for the same day."""
 
 _AT_ONCE, _HTTP_SECONDS = 4, 60
+_TYPES: dict[str, tuple[pl.DataType, Callable[[pl.DataType], bool]]] = {
+    "string": (pl.String(), lambda found: found == pl.String),
+    "integer": (pl.Int64(), lambda found: found.is_integer()),
+    "float": (pl.Float64(), lambda found: found.is_numeric()),
+    "boolean": (pl.Boolean(), lambda found: found == pl.Boolean),
+    "date": (pl.Date(), lambda found: found == pl.Date),
+    "datetime": (pl.Datetime("us", "UTC"), lambda found: found == pl.Datetime),
+    "list": (pl.List(pl.String), lambda found: found == pl.List),
+}
 
 
 def read_cypher(
@@ -89,10 +98,10 @@ def _read(query: Query, graph: ContextGraph, other_table: OtherTable, context: S
 def _union(parts: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     (first, head), *rest = parts.items()
     for name, table in rest:
-        for column in sorted(set(head.columns) ^ set(table.columns)):
-            has, lacks = (first, name) if column in head.columns else (name, first)
+        for field in sorted(set(head.columns) ^ set(table.columns)):
+            has, lacks = (first, name) if field in head.columns else (name, first)
             raise GovernanceError(
-                f"`{has}` has a column `{column}`, which `{lacks}` lacks. A union needs both."
+                f"`{has}` has a column `{field}`, which `{lacks}` lacks. A union needs both."
             )
     return pl.concat([table.select(head.columns) for table in parts.values()], how="vertical_relaxed")
 
@@ -100,14 +109,14 @@ def _union(parts: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
 def _join(parts: Mapping[str, pl.DataFrame], spec: Retrieve) -> pl.DataFrame:
     owners: dict[str, str] = {}
     for name, table in parts.items():
-        for column in spec.on:
-            if column not in table.columns:
+        for field in spec.on:
+            if field not in table.columns:
                 raise GovernanceError(
-                    f"`{name}` has no column `{column}`.{did_you_mean(column, table.columns)}"
+                    f"`{name}` has no column `{field}`.{did_you_mean(field, table.columns)}"
                 )
-        for column in table.columns:
-            if column not in spec.on and owners.setdefault(column, name) != name:
-                raise GovernanceError(f"`{owners[column]}` and `{name}` both have `{column}`. Rename one.")
+        for field in table.columns:
+            if field not in spec.on and owners.setdefault(field, name) != name:
+                raise GovernanceError(f"`{owners[field]}` and `{name}` both have `{field}`. Rename one.")
     # A query that returned no rows has columns of no type.
     types = pl.concat(
         [table.select(spec.on).clear() for table in parts.values()], how="vertical_relaxed"
@@ -116,3 +125,25 @@ def _join(parts: Mapping[str, pl.DataFrame], spec: Retrieve) -> pl.DataFrame:
         lambda left, right: left.join(right, spec.on, spec.how, coalesce=True, maintain_order="left_right"),
         (table.cast(types) for table in parts.values()),
     )
+
+
+def conform(table: pl.DataFrame, declared: Mapping[str, str], *, guessed: bool) -> pl.DataFrame:
+    """`guessed` says that the types were inferred from text, so that a column of digits may be a string."""
+    for name, wanted in declared.items():
+        dtype, accepts = _TYPES[wanted]
+        # An API that returns no records names no columns either.
+        values = column(table, name) if table.width and (len(table) or name in table or not guessed) else None
+        if values is None or not values.count():
+            values = pl.Series(name, [None] * len(table), dtype)
+        elif not accepts(values.dtype) and not (
+            guessed and wanted == "string" and not values.dtype.is_nested()
+        ):
+            found = next((word for word, (_, fits) in _TYPES.items() if fits(values.dtype)), values.dtype)
+            raise GovernanceError(
+                f"column `{name}` is declared as {wanted}, but holds {found} values. "
+                "Correct the schema, or convert the column."
+            )
+        elif wanted != "list":
+            values = values.cast(dtype)
+        table = table.with_columns(values)
+    return table

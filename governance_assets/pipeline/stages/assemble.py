@@ -7,9 +7,8 @@ from pydantic import Field, model_validator
 
 from governance_assets.config import Names, fail_at
 from governance_assets.errors import did_you_mean
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.vectors import entries, vector_column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class Assemble(Stage):

@@ -3,10 +3,9 @@
 import polars as pl
 from pydantic import Field
 
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column, labels
 from governance_assets.pipeline.models.vectors import vector_column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 from governance_assets.pipeline.stages.tokenize import Tokenize
 
 

@@ -4,9 +4,8 @@ import polars as pl
 from pydantic import Field
 
 from governance_assets.config import Names
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class DropNulls(Stage):

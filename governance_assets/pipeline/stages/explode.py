@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import lists
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class Explode(Stage):

@@ -8,9 +8,8 @@ from pydantic import Field, model_validator
 
 from governance_assets.config import Names, fail_at
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class FillNulls(Stage):

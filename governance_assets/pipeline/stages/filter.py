@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.stages.sql import run_query
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 _ROW = "__row"
 

@@ -3,9 +3,8 @@
 import polars as pl
 
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class Lookup(Stage):

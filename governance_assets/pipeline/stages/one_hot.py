@@ -4,10 +4,9 @@ import polars as pl
 from pydantic import Field
 
 from governance_assets.config import Names
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import labels
 from governance_assets.pipeline.models.vectors import vector_column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class OneHot(Stage):

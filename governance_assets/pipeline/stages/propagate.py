@@ -7,9 +7,8 @@ from governance_assets.catalog.propagation.inputs import read_inputs
 from governance_assets.catalog.propagation.results import COLUMNS, inheritance
 from governance_assets.catalog.propagation.rules import Rules
 from governance_assets.graph.facts import identifier
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class Propagate(Rules, Stage):

@@ -16,8 +16,7 @@ import polars as pl
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.pipeline.context import StageContext
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 def function_file(reference: str, folder: Path) -> Path:

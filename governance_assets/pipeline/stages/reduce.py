@@ -5,11 +5,9 @@ import polars as pl
 from pydantic import Field
 
 from governance_assets.config import Names
-from governance_assets.pipeline.context import StageContext
-from governance_assets.pipeline.models.projection import main_directions
-from governance_assets.pipeline.models.vectors import points, rounded, vector_column
+from governance_assets.pipeline.models.vectors import main_directions, points, rounded, vector_column
 from governance_assets.pipeline.stages.assemble import Assemble
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class Reduce(Stage):

@@ -7,7 +7,6 @@ import polars as pl
 
 from governance_assets.config import Registry
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.stages.assemble import Assemble
 from governance_assets.pipeline.stages.count import Count
 from governance_assets.pipeline.stages.drop_nulls import DropNulls
@@ -22,7 +21,7 @@ from governance_assets.pipeline.stages.reduce import Reduce
 from governance_assets.pipeline.stages.scale import Scale
 from governance_assets.pipeline.stages.sql import Sql
 from governance_assets.pipeline.stages.sql_labels import SqlLabels
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 from governance_assets.pipeline.stages.tfidf import Tfidf
 from governance_assets.pipeline.stages.tokenize import Tokenize
 

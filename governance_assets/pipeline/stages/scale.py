@@ -7,10 +7,9 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from governance_assets.config import Names, fail_at
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column, numbers
 from governance_assets.pipeline.models.vectors import Floats, entries, rounded, vector_column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class Scale(Stage):

@@ -5,8 +5,7 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.pipeline.context import StageContext
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 
 class Sql(Stage):

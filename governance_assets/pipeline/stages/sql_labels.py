@@ -7,9 +7,8 @@ from pydantic import AfterValidator, Field
 
 from governance_assets.config import ONE_OR_MANY
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import column
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.dialects import detect_dialect, dialect_named
 from governance_assets.sql.itemsets import labels

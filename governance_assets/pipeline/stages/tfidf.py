@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.vectors import rounded, vector_column
 from governance_assets.pipeline.stages.count import Count
+from governance_assets.pipeline.stages.stage import StageContext
 
 
 class Tfidf(Count):

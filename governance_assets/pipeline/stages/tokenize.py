@@ -6,9 +6,8 @@ import polars as pl
 from pydantic import Field
 
 from governance_assets.config import Names
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.models.columns import labels
-from governance_assets.pipeline.stages.stage import Stage
+from governance_assets.pipeline.stages.stage import Stage, StageContext
 
 _BOUNDARIES = (r"([\p{Ll}\d])(\p{Lu})", r"(\p{Lu})(\p{Lu}\p{Ll}{2})")
 # Short on purpose: general lists drop words such as `name`, `amount` and `system`, which matter in a schema.

@@ -8,8 +8,11 @@ from governance_assets.ingest.datasets import Dataset, DataTable
 from governance_assets.quality.profiling.columns import profile_column
 from governance_assets.quality.profiling.join_paths import as_path
 from governance_assets.quality.profiling.names import table_uid
+from governance_assets.quality.profiling.options import StructureOptions
 from governance_assets.quality.profiling.report import Profile, TableProfile
-from governance_assets.quality.profiling.structure import Sketch, StructureOptions, TableStructure, discover
+from governance_assets.quality.profiling.structure.discovery import discover
+from governance_assets.quality.profiling.structure.results import TableStructure
+from governance_assets.quality.profiling.structure.sketches import Sketch
 from governance_assets.sql.catalogue import NOWHERE, Context
 
 _REJECTS_SHOWN = 5

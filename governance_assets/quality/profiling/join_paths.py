@@ -8,7 +8,7 @@ import duckdb
 from governance_assets.ingest.files.headers import header_key
 from governance_assets.quality.profiling.counts import kind_of
 from governance_assets.quality.profiling.report import ColumnProfile, JoinPath, Profile
-from governance_assets.quality.profiling.structure import Overlap, Sketch, overlaps
+from governance_assets.quality.profiling.structure.sketches import Overlap, Sketch, overlaps
 
 _STORED = """SELECT source, table_name, column_name, uid, distinct_values + nulls = rows, sketch_values,
     sketch FROM latest_columns WHERE source <> ? AND sketch IS NOT NULL

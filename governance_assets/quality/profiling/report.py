@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
-from governance_assets.quality.profiling.structure import ForeignKey, SimilarText
+from governance_assets.quality.profiling.structure.results import ForeignKey, SimilarText
 
 Value = str | int | float | bool
 

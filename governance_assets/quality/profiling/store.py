@@ -18,7 +18,8 @@ from governance_assets.quality.profiling.report import (
     Profile,
     TableProfile,
 )
-from governance_assets.quality.profiling.structure import ForeignKey, SimilarText, Sketch
+from governance_assets.quality.profiling.structure.results import ForeignKey, SimilarText
+from governance_assets.quality.profiling.structure.sketches import Sketch
 
 Row = dict[str, Any]
 _Part = TypeVar("_Part")

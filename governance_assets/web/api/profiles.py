@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from governance_assets.quality.measurements import quality_by_zone
 from governance_assets.quality.profiling.browse import table_profile
 from governance_assets.quality.profiling.report import ColumnProfile, JoinPath
-from governance_assets.quality.profiling.structure import ForeignKey, SimilarText
+from governance_assets.quality.profiling.structure.results import ForeignKey, SimilarText
 from governance_assets.quality.profiling.tree import (
     ProfiledSource,
     ProfiledTable,

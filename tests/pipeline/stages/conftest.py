@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from governance_assets.pipeline.context import StageContext
 from governance_assets.pipeline.stages.registry import STAGES, apply_stages
+from governance_assets.pipeline.stages.stage import StageContext
 from governance_assets.sql.catalogue import Catalogue
 
 

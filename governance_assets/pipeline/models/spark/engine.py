@@ -1,7 +1,10 @@
 """Hands each fit to Spark MLlib, and takes the chosen model back in Spark's format."""
 
 import base64
+import io
+import json
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +15,9 @@ from governance_assets.pipeline.models.clustering import CannotFit, Clustering, 
 from governance_assets.pipeline.models.engine import Engine
 from governance_assets.pipeline.models.itemsets import Itemsets, Limits
 from governance_assets.pipeline.models.model import SPARK_FILES, SPARK_ITEMS
+from governance_assets.pipeline.models.rules import basic_rules
 from governance_assets.pipeline.models.spark.clusters import FITS, unsupported
 from governance_assets.pipeline.models.spark.features import write_vectors
-from governance_assets.pipeline.models.spark.pattern_model import pattern_model
 from governance_assets.pipeline.models.spark.patterns import mine
 from governance_assets.pipeline.models.spark.session import Session
 from governance_assets.pipeline.models.vectors import Integers, Sparse
@@ -79,3 +82,47 @@ def _parts(folder: Path) -> dict[str, bytes]:
 
 def _as_text(files: dict[str, bytes]) -> dict[str, str]:
     return {name: base64.b64encode(content).decode() for name, content in files.items()}
+
+
+def pattern_model(
+    found: Itemsets, names: pl.Series, total: int, min_count: int, min_confidence: float
+) -> dict[str, bytes]:
+    """The files of an `FPGrowthModel`. MLlib's own writer would list every itemset, past the spec's limits.
+
+    Beside the mined itemsets it holds both sides of each rule, from which Spark derives the rule again.
+    """
+    from scipy.sparse import eye_array
+
+    singles = eye_array(len(names), dtype=bool, format="csr")
+    rules = basic_rules(found)
+    good = (rules.counts >= min_count) & (rules.counts / rules.antecedent_counts >= min_confidence)
+    antecedents = rules.antecedents[rules.antecedent[good]]
+    parts = [
+        (found.members, found.counts),
+        (singles, found.item_counts),
+        (antecedents, rules.antecedent_counts[good]),
+        (antecedents + singles[rules.consequent[good]], rules.counts[good]),
+    ]
+    itemsets = pl.concat(_named(members, counts, names) for members, counts in parts)
+    data = io.BytesIO()
+    itemsets.filter(pl.col("freq") >= min_count).unique(maintain_order=True).write_parquet(data)
+    metadata = {
+        "class": "org.apache.spark.ml.fpm.FPGrowthModel",
+        "timestamp": 0,
+        "sparkVersion": version("pyspark"),
+        "uid": "FPGrowth_governance",
+        "paramMap": {"minSupport": min_count / total, "minConfidence": float(min_confidence)},
+        "defaultParamMap": {"itemsCol": "items", "predictionCol": "prediction"},
+        "numTrainingRecords": total,
+    }
+    return {
+        "data/part-00000.parquet": data.getvalue(),
+        "metadata/part-00000.txt": json.dumps(metadata).encode(),
+    }
+
+
+def _named(members: Sparse, counts: Integers, names: pl.Series) -> pl.DataFrame:
+    rows, items = members.tocoo().coords
+    pairs = pl.DataFrame({"row": rows, "items": names.gather(items), "freq": counts[rows].astype(np.int64)})
+    grouped = pairs.group_by("row", maintain_order=True).agg(pl.col("items").sort(), pl.col("freq").first())
+    return grouped.drop("row")

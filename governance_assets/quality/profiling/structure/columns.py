@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from governance_assets.ingest.datasets import DataTable, quoted
 from governance_assets.quality.profiling.structure.partitions import Encoded
-from governance_assets.quality.profiling.structure.sketches import Hashes, Sketch
-from governance_assets.quality.profiling.structure.text import trigram_sketch
+from governance_assets.quality.profiling.structure.sketches import Hashes, Sketch, trigram_sketch
 
 Kind = Literal["empty", "integer", "code", "words", "time", "other"]
 

@@ -14,8 +14,7 @@ from governance_assets.quality.profiling.structure.foreign_keys import ForeignKe
 from governance_assets.quality.profiling.structure.names import NameMatch, name_match
 from governance_assets.quality.profiling.structure.primary_keys import Columns
 from governance_assets.quality.profiling.structure.results import ForeignKey
-from governance_assets.quality.profiling.structure.sketches import Hashes
-from governance_assets.quality.profiling.structure.text import mix_bits
+from governance_assets.quality.profiling.structure.sketches import Hashes, mix_bits
 
 PER_PART, PER_TABLE = 3, 24
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from governance_assets.quality.profiling.options import StructureOptions
 from governance_assets.quality.profiling.structure.candidates import Inclusion, KeyIndex, verify
 from governance_assets.quality.profiling.structure.columns import Column
 from governance_assets.quality.profiling.structure.composite import composite_keys
 from governance_assets.quality.profiling.structure.foreign_keys import ForeignKeyScorer
-from governance_assets.quality.profiling.structure.options import StructureOptions
 from governance_assets.quality.profiling.structure.results import ForeignKey
 
 

@@ -1,9 +1,11 @@
 """Min-hash sketches: the smallest hashes of a column's distinct values, and the overlaps they suggest."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
@@ -12,6 +14,7 @@ SIZE = 256
 # Of the columns that share a hash, each meets only the next few in size. That keeps the search linear.
 NEIGHBOURS = 6
 PARTNERS = 10
+SAMPLED_VALUES = 2000
 
 
 @dataclass(frozen=True)
@@ -115,3 +118,20 @@ def _meetings(
         for step in range(NEIGHBOURS):
             inside = following + step < len(there)
             yield here[inside], there[following[inside] + step]
+
+
+def mix_bits(numbers: Hashes) -> Hashes:
+    """A one-to-one mix of the bits, with the constants of SplitMix64."""
+    numbers = (numbers ^ numbers >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    numbers = (numbers ^ numbers >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return numbers ^ numbers >> np.uint64(31)
+
+
+def trigram_sketch(table: str, column: str, values: pa.ChunkedArray) -> Sketch:
+    """Of the three-letter pieces of words, in any case. `values` come in the order of their hashes."""
+    words = re.sub(r"[\W_]+", " ", " ".join(values[:SAMPLED_VALUES].to_pylist()).lower())
+    letters = np.frombuffer(words.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
+    first, second, third = letters[:-2], letters[1:-1], letters[2:]
+    pieces = first << np.uint64(42) | second << np.uint64(21) | third
+    within_word = (first != ord(" ")) & (second != ord(" ")) & (third != ord(" "))
+    return Sketch.of(table, column, np.unique(mix_bits(pieces[within_word])))

@@ -1,7 +1,8 @@
 import pytest
 
 from governance_assets.ingest.datasets import opened
-from governance_assets.quality.profiling.structure import StructureOptions, discover
+from governance_assets.quality.profiling.options import StructureOptions
+from governance_assets.quality.profiling.structure.discovery import discover
 from tests.quality.profiling.structure.schemas import (
     NAMINGS,
     SEEDED,

@@ -2,7 +2,8 @@ from dataclasses import astuple
 
 import pytest
 
-from governance_assets.quality.profiling.structure import Sketch, discover, overlaps
+from governance_assets.quality.profiling.structure.discovery import discover
+from governance_assets.quality.profiling.structure.sketches import Sketch, overlaps
 from tests.quality.profiling.structure.schemas import Schema, dataset
 
 

@@ -5,7 +5,9 @@ from itertools import combinations
 import pytest
 
 from governance_assets.ingest.datasets import opened
-from governance_assets.quality.profiling.structure import Dependency, Key, StructureOptions, discover
+from governance_assets.quality.profiling.options import StructureOptions
+from governance_assets.quality.profiling.structure.discovery import discover
+from governance_assets.quality.profiling.structure.results import Dependency, Key
 from tests.quality.profiling.structure.schemas import dataset
 
 EXACT = StructureOptions(exact=True)

@@ -127,17 +127,10 @@ class SpecRun:
                 folder = (root or graph.home.path / "exports") / self.file.name / str(self.day)
                 with errors_at("persist.files"):
                     files = planned(wanted, folder, tables | kept, trained.model)
-        if current and current > str(self.day):
-            return PersistPlan(
-                facts,
-                old.clear(),
-                results.unmatched,
-                files,
-                current,
-                f"The graph keeps {current}, which is newer.",
-                kept,
-            )
-        return PersistPlan(facts, differences(old, facts), results.unmatched, files, current, tables=kept)
+        is_older = current and current > str(self.day)
+        withheld = f"The graph keeps {current}, which is newer." if is_older else None
+        changes = old.clear() if withheld else differences(old, facts)
+        return PersistPlan(facts, changes, results.unmatched, files, current, withheld, kept)
 
     def persist(self, trained: PhaseOutput, run_id: str) -> PhaseOutput:
         retrieved = self._tables.load(self.file.name, self.day, "retrieve")

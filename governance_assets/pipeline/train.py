@@ -75,10 +75,6 @@ class Train(ConfigModel):
         return self
 
     @property
-    def stages(self) -> list[Stage]:
-        return [*self.before, *self.after]
-
-    @property
     def models(self) -> list[Model]:
         return [self.model] if isinstance(self.model, Model) else self.model or []
 

@@ -13,7 +13,7 @@ from governance_assets.pipeline.models.cluster_names import central_values, dist
 from governance_assets.pipeline.models.clustering import CannotFit, Clustering, State, strongest
 from governance_assets.pipeline.models.columns import column, numbers
 from governance_assets.pipeline.models.engine import LOCAL, Engine
-from governance_assets.pipeline.models.model import FORMAT_VERSION, Fit, Search, candidate_table
+from governance_assets.pipeline.models.model import Fit, Search, candidate_table
 from governance_assets.pipeline.models.silhouette import silhouettes
 from governance_assets.pipeline.models.vectors import Floats, Integers, Points, points
 
@@ -133,12 +133,9 @@ def _fit(trial: _Trial, split: float | None, seed: int, engine: Engine) -> None:
 
 def _nothing(trials: list[_Trial], table: pl.DataFrame) -> tuple[Fit, pl.DataFrame]:
     reason = min(trials, key=lambda trial: trial.model.k or 0).note if table.height else "there are no rows"
-    outcome = f"No clusters were fitted: {reason}."
-    saved = {"format": FORMAT_VERSION, "model": None, "outcome": outcome}
     nobody = np.zeros(0, np.int64)
-    return Fit(None, {}, _MEASURE, None, outcome, False, saved), annotate(
-        table, nobody, nobody, np.zeros(0), []
-    )
+    fit = Fit.nothing(_MEASURE, f"No clusters were fitted: {reason}.")
+    return fit, annotate(table, nobody, nobody, np.zeros(0), [])
 
 
 def _keep(trial: _Trial, tried: int, table: pl.DataFrame, engine: Engine) -> tuple[Fit, pl.DataFrame]:
@@ -158,22 +155,19 @@ def _keep(trial: _Trial, tried: int, table: pl.DataFrame, engine: Engine) -> tup
         for at, name, top in zip(order, distinct_names(words), features, strict=True)
     ]
     saved = {
-        "format": FORMAT_VERSION,
-        "model": model.type,
-        "params": model.params(),
         "columns": list(model.features),
         "feature_names": found.names,
         "clusters": described,
         "state": trial.state,
         **engine.saved_clusters(trial.state or {}),
     }
-    verb = f"Chose {model.describe()} among {tried} candidates" if tried > 1 else f"Fitted {model.describe()}"
+    verb = model.describe_choice(tried)
     outcome = (
         f"{verb}: {len(used)} clusters of {len(clusters):,} rows, with a silhouette of {trial.score:.2f}"
     )
     if empty := table.height - len(clusters):
         outcome += f", leaving out {empty:,} without features"
-    fit = Fit(model.type, model.params(), _MEASURE, trial.score, f"{outcome}.", True, saved)
+    fit = Fit.of(model, _MEASURE, trial.score, f"{outcome}.", saved)
     return fit, annotate(table, found.rows, clusters, membership, described)
 
 

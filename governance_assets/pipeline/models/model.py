@@ -76,6 +76,10 @@ class Model(Variant):
         settings = ", ".join(f"{key} = {json.dumps(value)}" for key, value in self.params().items())
         return f"{self.type} with {settings}"
 
+    def describe_choice(self, tried: int) -> str:
+        model = self.describe()
+        return f"Chose {model} among {tried} candidates" if tried > 1 else f"Fitted {model}"
+
 
 def _moved_under(key: str, error: ErrorDetails) -> InitErrorDetails:
     return {
@@ -99,6 +103,16 @@ class Fit:
     fitted: bool
     saved: dict[str, Any] = field(repr=False)
     """The model, as `load_model` reads it."""
+
+    @classmethod
+    def of(cls, model: Model, measure: str, score: float | None, outcome: str, saved: dict[str, Any]) -> Self:
+        header = {"format": FORMAT_VERSION, "model": model.type, "params": model.params()}
+        return cls(model.type, model.params(), measure, score, outcome, True, header | saved)
+
+    @classmethod
+    def nothing(cls, measure: str, outcome: str) -> Self:
+        saved = {"format": FORMAT_VERSION, "model": None, "outcome": outcome}
+        return cls(None, {}, measure, None, outcome, False, saved)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from governance_assets.pipeline.models.columns import labels, lists, numbers
 from governance_assets.pipeline.models.engine import LOCAL, Engine
 from governance_assets.pipeline.models.fp_growth import FpGrowth
 from governance_assets.pipeline.models.itemsets import Itemsets, Limits
-from governance_assets.pipeline.models.model import FORMAT_VERSION, Fit, Search, candidate_table
+from governance_assets.pipeline.models.model import Fit, Search, candidate_table
 from governance_assets.pipeline.models.rules import all_rules, basic_rules
 from governance_assets.pipeline.models.vectors import Integers, Sparse
 
@@ -162,10 +162,8 @@ def _nothing(trials: list[_Trial]) -> tuple[Fit, dict[str, pl.DataFrame]]:
         reason = (
             f"no itemset of the allowed length is in {lowest.min_count:,} of the {lowest.mined.total:,} rows"
         )
-    outcome = f"No patterns were found: {reason}."
-    saved = {"format": FORMAT_VERSION, "model": None, "outcome": outcome}
     tables = {"fitted": pl.DataFrame(schema=PATTERNS), "rules": pl.DataFrame(schema=RULES)}
-    return Fit(None, {}, _MEASURE, None, outcome, False, saved), tables
+    return Fit.nothing(_MEASURE, f"No patterns were found: {reason}."), tables
 
 
 def _keep(trial: _Trial, tried: int, engine: Engine) -> tuple[Fit, dict[str, pl.DataFrame]]:
@@ -174,26 +172,19 @@ def _keep(trial: _Trial, tried: int, engine: Engine) -> tuple[Fit, dict[str, pl.
     if trial.note:
         verb = f"Raised min_support to a count of {trial.min_count:,}, to stay within the budget"
     else:
-        verb = (
-            f"Chose {model.describe()} among {tried} candidates"
-            if tried > 1
-            else f"Fitted {model.describe()}"
-        )
+        verb = model.describe_choice(tried)
     some = f"the {rules.height:,} best supported of " if rules.height < possible else ""
     outcome = (
         f"{verb}: {patterns.height:,} {'closed' if model.closed else 'frequent'} itemsets "
         f"(the budget is {model.budget:,}) and {some}{possible:,} rules."
     )
     saved = {
-        "format": FORMAT_VERSION,
-        "model": model.type,
-        "params": model.params(),
         "column": model.items,
         "itemsets": patterns.to_dict(as_series=False),
         "rules": rules.to_dict(as_series=False),
         **engine.saved_patterns(trial.mined.found, trial.mined.names, trial.min_count, model.min_confidence),
     }
-    fit = Fit(model.type, model.params(), _MEASURE, float(patterns.height), outcome, True, saved)
+    fit = Fit.of(model, _MEASURE, float(patterns.height), outcome, saved)
     return fit, {"fitted": patterns, "rules": rules}
 
 

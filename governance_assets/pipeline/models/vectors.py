@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.models.columns import column, flatten, holds_numbers, lists, numbers
+from governance_assets.quality.profiling.structure.sketches import mix_bits
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
@@ -122,18 +123,10 @@ def points(table: pl.DataFrame, columns: Sequence[str], names: list[str] | None 
 
 
 def _fingerprints(matrix: Sparse) -> NDArray[np.uint64]:
-    mixed = _scramble(
-        matrix.data.view(np.uint64) ^ _scramble(matrix.indices.astype(np.uint64) + np.uint64(1))
-    )
+    """Polars' own hash may change between releases, and results with it."""
+    mixed = mix_bits(matrix.data.view(np.uint64) ^ mix_bits(matrix.indices.astype(np.uint64) + np.uint64(1)))
     running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
     return np.asarray(np.diff(running[matrix.indptr]))
-
-
-def _scramble(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """SplitMix64's finaliser. Polars' own hash may change between releases, and results with it."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        words = (words ^ (words >> np.uint64(shift))) * np.uint64(factor)
-    return words ^ (words >> np.uint64(31))
 
 
 def unit_rows(matrix: Sparse) -> Sparse:

@@ -18,6 +18,7 @@ from governance_assets.quality.profiling.structure.sketches import Hashes, Sketc
 Kind = Literal["empty", "integer", "code", "words", "time", "other"]
 
 CELLS_AT_ONCE = 2_000_000
+SAMPLED_VALUES = 2000
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?")
 _TIME = re.compile(r"(DATE|TIME)[\w ]*")
 _TEXT = re.compile(r"VARCHAR|UUID|BLOB|ENUM\(.*\)")
@@ -80,7 +81,10 @@ def _column(table: DataTable, name: str, position: int, rows: int, values: pa.Ta
     sketch, filled = Sketch.of(table.name, name, hashes), int(counts.sum())
     integers = values["number"].to_numpy().copy() if kind == "integer" else np.empty(0, np.int64)
     length = pc.mean(pc.utf8_length(values["text"])).as_py() or 0.0
-    trigrams = trigram_sketch(table.name, name, values["text"]) if kind in ("code", "words") else None
+    trigrams = None
+    if kind in ("code", "words"):
+        # The values come in the order of their hashes, so the first ones are a sample.
+        trigrams = trigram_sketch(table.name, name, values["text"][:SAMPLED_VALUES].to_pylist())
     if kind == "other":
         hashes, counts = hashes[:0].copy(), counts[:0].copy()
     return Column(

@@ -1,6 +1,6 @@
 """The foreign keys of a dataset: candidates, verified and weighed, less those that others explain."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -64,10 +64,7 @@ def _without_copies(keys: list[ForeignKey], primary: Mapping[str, tuple[str, ...
 
 def _one_way(found: dict[str, list[ForeignKey]]) -> dict[str, list[ForeignKey]]:
     """Keys with the same values lie in each other. On a tie, the more cited table is the target."""
-    cited: defaultdict[str, int] = defaultdict(int)
-    for keys in found.values():
-        for key in keys:
-            cited[key.ref_table] += 1
+    cited = Counter(key.ref_table for keys in found.values() for key in keys)
 
     def strength(key: ForeignKey) -> tuple[float, int, int, str]:
         return key.confidence, cited[key.ref_table], -len(key.ref_table), key.table

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
@@ -14,7 +13,6 @@ SIZE = 256
 # Of the columns that share a hash, each meets only the next few in size. That keeps the search linear.
 NEIGHBOURS = 6
 PARTNERS = 10
-SAMPLED_VALUES = 2000
 
 
 @dataclass(frozen=True)
@@ -127,9 +125,9 @@ def mix_bits(numbers: Hashes) -> Hashes:
     return numbers ^ numbers >> np.uint64(31)
 
 
-def trigram_sketch(table: str, column: str, values: pa.ChunkedArray) -> Sketch:
-    """Of the three-letter pieces of words, in any case. `values` come in the order of their hashes."""
-    words = re.sub(r"[\W_]+", " ", " ".join(values[:SAMPLED_VALUES].to_pylist()).lower())
+def trigram_sketch(table: str, column: str, values: Sequence[str]) -> Sketch:
+    """Of the three-letter pieces of words, in any case."""
+    words = re.sub(r"[\W_]+", " ", " ".join(values).lower())
     letters = np.frombuffer(words.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
     first, second, third = letters[:-2], letters[1:-1], letters[2:]
     pieces = first << np.uint64(42) | second << np.uint64(21) | third

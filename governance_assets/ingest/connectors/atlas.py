@@ -7,8 +7,7 @@ from typing import Any
 from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
 from governance_assets.ingest.connectors.events.addresses import address_of
 from governance_assets.ingest.connectors.events.json_access import Invalid, inside, members, objects, text
-from governance_assets.ingest.connectors.events.json_file import values_in
-from governance_assets.ingest.connectors.events.messages import Place
+from governance_assets.ingest.connectors.events.messages import Place, values_in
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record
 from governance_assets.sql.names import ColumnName, TableName
 

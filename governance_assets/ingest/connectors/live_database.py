@@ -5,8 +5,7 @@ from typing import ClassVar
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
 from governance_assets.ingest.databases.address import address_of, engine_of_file, engine_of_url
-from governance_assets.ingest.databases.database import Table
-from governance_assets.ingest.databases.opening import opened
+from governance_assets.ingest.databases.database import Table, opened
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Definition, Record
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.ddl.column_types import spelled_type

@@ -1,6 +1,6 @@
-"""The base of connectors that read a table, and find their fields by its headers."""
+"""Reads an input as a table and finds its fields by the headers, for the connectors that do so."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import ClassVar
@@ -16,7 +16,9 @@ from governance_assets.ingest.connectors.connector import (
 )
 from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.ingest.files.headers import Synonyms, header_key, match
-from governance_assets.ingest.files.table import Table, as_text
+from governance_assets.ingest.files.table import Batch, Keep, Table, as_text, every_column
+from governance_assets.ingest.files.text import STRAY
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 
 NO_VALUE = (
     *("", "-", "\u2014", "\\N", "NULL", "Null", "null", "(null)", "<null>", "[NULL]"),
@@ -119,3 +121,32 @@ def describe_columns(source: Input, options: Options) -> str:
     if "sql" not in options.columns and options.kind in (None, "query_log") and (found := sql_columns(table)):
         sentences.append(f'`{found[0]}` seems to hold SQL: try `--column sql="{found[0]}"`.')
     return " ".join(sentences)
+
+
+def table_with(source: Input, *signs: Sequence[str]) -> Table | None:
+    """The input as a table that has all the columns of any one of `signs`."""
+    wanted = [set(map(header_key, sign)) for sign in signs]
+    letters = header_key(source.head[:4096]) if source.format == "csv" else None
+    if letters is not None and not any(all(key in letters for key in keys) for keys in wanted):
+        return None  # Finding the tables in plain text is slow, and most logs are not one.
+    fitting = (t for t in source.tables if any(keys <= set(map(header_key, t.columns)) for keys in wanted))
+    return next(fitting, None)
+
+
+def batches_of(table: Table, output: ConnectorOutput, keep: Keep = every_column) -> Iterator[Batch]:
+    """The rows that are bad or skipped are counted in the output."""
+    for batch in table.batches(keep):
+        output.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
+        output.skipped += batch.skipped
+        yield batch
+
+
+def rows_of(
+    table: Table, synonyms: Synonyms, output: ConnectorOutput
+) -> Iterator[tuple[int, dict[str, str | None]]]:
+    wanted = {header_key(name) for names in synonyms.values() for name in names}
+    for batch in batches_of(table, output, lambda column: header_key(column) in wanted):
+        found = match(batch.rows.columns, synonyms)
+        columns = [as_text(batch.rows[column]).str.replace_all(STRAY, "") for column in found.values()]
+        for line, *cells in zip(batch.lines, *columns, strict=True):
+            yield line, dict(zip(found, cells, strict=True))

@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from governance_assets.errors import GovernanceError
@@ -12,6 +14,14 @@ from governance_assets.ingest.databases.address import Address
 CONNECT_SECONDS = 10
 STATEMENT_SECONDS = 300
 BATCH_ROWS = 50_000
+
+# By name, so that a command pays only for the driver that it uses.
+_ENGINES = {
+    "postgres": "postgres:Postgres",
+    "mysql": "mysql:MySql",
+    "sqlite": "sqlite:Sqlite",
+    "duckdb": "duckdb_file:DuckDb",
+}
 
 
 class Unreadable(Exception):
@@ -93,3 +103,14 @@ def sql_name(*parts: str, mark: str = '"') -> str:
 
 def first_line(failure: object) -> str:
     return str(failure).strip().partition("\n")[0].rstrip(".")
+
+
+@contextmanager
+def opened(address: Address) -> Iterator[Database]:
+    """Uses the driver that the address needs, and turns its failures into one line."""
+    engine: type[Database] = resolve_name(f"{__package__}.{_ENGINES[address.engine]}")
+    try:
+        with closing(engine(address)) as database:
+            yield database
+    except engine.failures as failure:
+        raise GovernanceError(f"{address.label}: {engine.explain(failure)}") from None

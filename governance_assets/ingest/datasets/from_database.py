@@ -7,9 +7,8 @@ from pathlib import Path
 import duckdb
 
 from governance_assets.errors import GovernanceError
-from governance_assets.ingest.databases import opening
 from governance_assets.ingest.databases.address import Address
-from governance_assets.ingest.databases.database import Database, Table, Unreadable
+from governance_assets.ingest.databases.database import Database, Table, Unreadable, opened
 from governance_assets.ingest.datasets.dataset import Dataset, DataTable, columns_of, quoted
 from governance_assets.ingest.datasets.text_types import Conversion, cast_to, confirmed, inferred, retype
 
@@ -27,7 +26,7 @@ _DECLARED = {
 
 def load_database(connection: duckdb.DuckDBPyConnection, address: Address, scratch: Path) -> Dataset:
     tables, left_out = [], []
-    with opening.opened(address) as database:
+    with opened(address) as database:
         listed = [table for table in database.tables() if table.kind != "view" and table.columns]
         uses = Counter(table.name.lower() for table in listed)
         for number, table in enumerate(listed):

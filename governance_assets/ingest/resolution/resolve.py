@@ -5,19 +5,21 @@ after a crash is safe.
 """
 
 import json
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from governance_assets.graph.context_graph import ContextGraph, differences
-from governance_assets.graph.facts import FACTS
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.facts import FACTS, IS_NODE, merged
+from governance_assets.graph.journal import Journal, Provenance
 from governance_assets.ingest.resolution.cache import ResolutionCache
-from governance_assets.ingest.resolution.issued import is_issued_on_other_days
 from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
-from governance_assets.ingest.resolution.renames import assets_in, following
 from governance_assets.ingest.resolution.resolver import USAGE, Resolution
+from governance_assets.ingest.resolution.source_facts import Names
+from governance_assets.ingest.resolution.usage_facts import is_issued_on_other_days
 from governance_assets.ingest.store.source_store import Manifest, Store
 from governance_assets.sql.catalogue import Catalogue
+from governance_assets.sql.names import ColumnName, TableName, loosely
 
 
 def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
@@ -35,7 +37,7 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
         had = {origin: facts for (origin,), facts in ours.group_by("origin")}
         nothing, changed = pl.DataFrame(schema=FACTS), 0
         # First, since what has gone can no longer be told once the sources' changes are journalled.
-        renames = following(graph.journal, assets_in([ours]), assets_in(wanted.values()), resolution.names)
+        renames = _following(graph.journal, _assets_in([ours]), _assets_in(wanted.values()), resolution.names)
         for origin, changes, moved in renames:
             reason = f"followed a table's new name ({provenance.reason})"
             graph.record(origin, changes, Provenance(reason, provenance.actor, {"moved": json.dumps(moved)}))
@@ -74,3 +76,45 @@ def _logs_as_journalled(graph: ContextGraph) -> tuple[str, str]:
     """Which logs the journal holds is cached only for as long as their last change set is the same."""
     latest = graph.journal.latest().get(USAGE)
     return USAGE, latest.id if latest else ""
+
+
+def _assets_in(facts: Iterable[pl.DataFrame]) -> set[str]:
+    is_asset = IS_NODE & (pl.col("key") == "") & pl.col("label").is_in(["Table", "Column"])
+    return {uid for frame in facts for uid in frame.filter(is_asset)["uid"]}
+
+
+def _following(
+    journal: Journal, before: set[str], after: set[str], names: Names
+) -> Iterator[tuple[str, pl.DataFrame, dict[str, str]]]:
+    """Moves stewards' edits to a table's new name, as when `orders` turns out to be `sales.orders`.
+
+    Yields each stewards' origin, the changes that move its facts off the assets that go, and where to.
+    """
+    if not (gone := before - after):
+        return
+    said = journal.asserted(pl.col("origin").str.starts_with("steward:"))
+    arrived = [TableName.from_uid(uid) for uid in after - before if uid.startswith("table:")]
+    successors = ((uid, _successor(uid, arrived, names)) for uid in gone & {*said["uid"], *said["target"]})
+    moved = {uid: successor for uid, successor in successors if successor in after}
+    if not moved:
+        return
+    is_moved = pl.col("uid").is_in(list(moved)) | pl.col("target").is_in(list(moved))
+    # Stewards overrule each other in time, so they move in the order in which they spoke.
+    origins = said.filter(is_moved).group_by("origin").agg(pl.col("position").max()).sort("position")
+    for origin in origins["origin"]:
+        facts = said.filter(pl.col("origin") == origin).sort("position")
+        renamed = merged(facts.with_columns(pl.col("uid", "target").replace(moved)))
+        yield origin, differences(facts, renamed), moved
+
+
+def _successor(uid: str, arrived: list[TableName], names: Names) -> str:
+    """The fuller name that a catalogue brought, or the shorter one that is left when it is forgotten."""
+    if (resolved := names.uid(uid)) != uid:
+        return resolved
+    column = ColumnName.from_uid(uid) if uid.startswith("column:") else None
+    table = column.table if column else TableName.from_uid(uid)
+    keys = list(map(loosely, table.keys))
+    shorter = [other for other in arrived if list(map(loosely, other.keys)) == keys[-len(other.keys) :]]
+    if len(shorter) != 1:
+        return uid
+    return names.column(column, shorter[0]).uid if column else shorter[0].uid

@@ -1,20 +1,25 @@
 """dbt's manifest.json: the project as its authors describe it, and the SQL that builds each model."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.connectors.connector import Connector, Input, Options
 from governance_assets.ingest.connectors.dbt.artifact import Artifact, schema_of
 from governance_assets.ingest.connectors.dbt.nodes import Described, Group, Node, people_in
-from governance_assets.ingest.connectors.dbt.relationships import foreign_keys
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Definition, Record
+from governance_assets.sql.catalogue import Context
 from governance_assets.sql.ddl.column_types import spelled_type
 from governance_assets.sql.dialects import detect_dialect, dialect_named
-from governance_assets.sql.names import TableName
+from governance_assets.sql.names import ColumnName, TableName
 from governance_assets.sql.parse import parse
 
 _ADAPTERS = {"glue": "spark", "fabricspark": "spark", "alloydb": "postgres", "timescaledb": "postgres"}
+
+_CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
+_POSITIONAL = re.compile(r"""(?:^|,)\s*['"]([^'"]+)['"]""")
+_COLUMN = re.compile(r'(\w+)|"([^"]+)"|`([^`]+)`|\[([^\]]+)\]')
 
 
 class DbtManifest(Connector):
@@ -34,7 +39,7 @@ class DbtManifest(Connector):
         adapter = str(artifact.section("metadata").get("adapter_type"))
         context = options.context(_dialect(adapter, nodes, output) if options.dialect is None else "")
         skipped = Counter({"disabled": len(artifact.section("disabled"))})
-        untraced, references = [], foreign_keys(nodes, context)
+        untraced, references = [], _foreign_keys(nodes, context)
         for key, node in nodes.items():
             if not node.is_table:
                 why = "ephemeral" if node.is_ephemeral else node.resource_type
@@ -128,3 +133,44 @@ def _stored_parents(node: Node, nodes: Mapping[str, Node]) -> list[Node]:
             seen.add(key)
             waiting += nodes[key].parents if nodes[key].is_ephemeral else []
     return [nodes[key] for key in sorted(seen) if nodes[key].is_table]
+
+
+def _foreign_keys(
+    nodes: Mapping[str, Node], context: Context
+) -> dict[str, list[tuple[ColumnName, ColumnName]]]:
+    """Each column and the one that it refers to, by the id of its table.
+
+    `relationships` tests are the foreign keys of a warehouse that enforces none. A test of an expression,
+    or of only some rows, states no key.
+    """
+    found: dict[str, list[tuple[ColumnName, ColumnName]]] = defaultdict(list)
+    for test in nodes.values():
+        if test.test != "relationships" or not test.config.enabled or test.config.where:
+            continue
+        parents = {key: nodes[key] for key in test.parents if key in nodes}
+        child, parent = (_called(test.arguments.get(name), parents) for name in ("model", "to"))
+        if child and parent:
+            start = _column(nodes[child], test.arguments.get("column_name"), context)
+            end = _column(nodes[parent], test.arguments.get("field"), context)
+            found[child] += [(start, end)] if start and end else []
+    return found
+
+
+def _called(jinja: object, nodes: Mapping[str, Node]) -> str | None:
+    """The id of the one table that `ref('orders')` or `source('shop', 'orders')` can mean."""
+    if not (call := _CALL.search(str(jinja))) or not (names := _POSITIONAL.findall(call[2])):
+        return None
+    if call[1] == "source":
+        keys = [key for key in nodes if key.startswith("source.") and key.endswith("." + ".".join(names))]
+    else:
+        keys = [
+            key for key, node in nodes.items() if node.resource_type != "source" and node.name == names[-1]
+        ]
+    return keys[0] if len(keys) == 1 and nodes[keys[0]].is_table else None
+
+
+def _column(node: Node, written: object, context: Context) -> ColumnName | None:
+    if not isinstance(written, str) or not (name := _COLUMN.fullmatch(written.strip())):
+        return None
+    spelling = next(filter(None, name.groups()))
+    return node.table_name(context).column(spelling, quoted=not name[1], dialect=context.dialect)

@@ -3,23 +3,21 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from governance_assets.ingest.connectors.connector import (
-    CERTAINLY,
-    NO,
-    POSSIBLY,
-    PROBABLY,
-    Input,
-    Options,
-    Unrecognised,
-)
+from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options, Unrecognised
 from governance_assets.ingest.connectors.events.elements import has_only_known_keys, is_element
 from governance_assets.ingest.connectors.events.json_access import objects, snake_case
-from governance_assets.ingest.connectors.events.json_file import begins_with, values_in
-from governance_assets.ingest.connectors.events.messages import Place, add_changes, is_change_set
+from governance_assets.ingest.connectors.events.messages import (
+    Place,
+    add_changes,
+    begins_with,
+    is_change_set,
+    values_in,
+)
 from governance_assets.ingest.connectors.tabular import (
     NO_VALUE,
     Layout,
     Tabular,
+    batches_of,
     describe_columns,
     headers,
     sql_columns,
@@ -51,11 +49,7 @@ class NodesAndEdges(Tabular):
     def recognises(self, source: Input, options: Options) -> float:
         if source.format == "json":
             # Other exports have a `label` and a `key` too, among fields that the format does not know.
-            return (
-                CERTAINLY
-                if begins_with(source, _SIGN, _fits)
-                else POSSIBLY * begins_with(source, _SIGN, is_element)
-            )
+            return begins_with(source, _SIGN, _fits) or POSSIBLY * begins_with(source, _SIGN, is_element)
         layout = self.find_layout(source, options)
         return PROBABLY + 0.1 if layout and _is_whole(layout) and not sql_columns(layout.table) else NO
 
@@ -75,10 +69,7 @@ class NodesAndEdges(Tabular):
                 "Edges need `type`, `from_label`, `from_key`, `to_label` and `to_key`."
             )
         fields = {header: field for field, header in layout.columns.items()}
-        for batch in layout.table.batches():
-            output.skipped += batch.skipped
-            for bad in batch.bad:
-                Place(bad.line).reject(output, bad.reason)
+        for batch in batches_of(layout.table, output):
             columns = [column for column in batch.rows if not UNNAMED.fullmatch(column.name)]
             names = [fields.get(column.name) or snake_case(column.name) or column.name for column in columns]
             for line, *cells in zip(batch.lines, *map(as_text, columns), strict=True):

@@ -1,13 +1,14 @@
 """One OpenLineage event, reduced to what is kept of it."""
 
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import astuple
 from functools import lru_cache
 from typing import Any
 
 from governance_assets.ingest.connectors.connector import Options, without_secrets
 from governance_assets.ingest.connectors.events.addresses import dialect_of
-from governance_assets.ingest.connectors.events.configuration import configuration_of
 from governance_assets.ingest.connectors.events.datasets import Datasets, facets_of, owners_of, tags_of
 from governance_assets.ingest.connectors.events.json_access import (
     Invalid,
@@ -16,8 +17,10 @@ from governance_assets.ingest.connectors.events.json_access import (
     moment,
     numbers,
     objects,
+    storable,
     text,
 )
+from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.ingest.files.limits import MAX_CELL
 from governance_assets.ingest.store.events import Event, Job, Run, Sql
 from governance_assets.sql.catalogue import Context
@@ -34,6 +37,16 @@ _USERS = (
 )
 # The rest of an error's message often quotes the data that caused it.
 _ERROR_CLASS = re.compile(r"\b[A-Za-z][\w.]{0,200}(?:Error|Exception)\b")
+
+_SECRET = (
+    r"passw|passphrase|pwd|secret|token|credential|auth|signature|jaas|(api|access|private|account).?key"
+)
+_SECRET_KEY = re.compile(rf"{_SECRET}|(\b|_)(pass|key|sas)$", re.IGNORECASE)
+_SECRET_INSIDE = re.compile(
+    rf"(?:{_SECRET})[\w.\"'-]{{0,40}}\s*[=:\s]|\bBearer\s|\w/[^\s/@]+@", re.IGNORECASE
+)
+_URL = re.compile(r"\b[\w+]{1,30}://\S+")
+_MOST_SETTINGS, _LONGEST_VALUE, _DEEPEST = 500, 1_000, 6
 
 
 def is_lineage_event(value: Any) -> bool:
@@ -147,3 +160,35 @@ def _sql(query: str, context: Context) -> Sql | None:
     return Sql(
         text=shaped.text, fingerprint=shaped.fingerprint, parsed=parsed.to_json(), context=astuple(context)
     )
+
+
+def configuration_of(facets: dict[str, Any]) -> dict[str, str]:
+    """Without the secrets that schedulers send along. Environment variables are left out whole."""
+    given = {
+        **members(facets, "spark_properties", "properties"),
+        **members(facets, "airflow", "dagRun", "conf"),
+        **members(facets, "airflowDagRun", "dagRun", "conf"),
+    }
+    for pair in (*objects(facets, "executionParameters", "parameters"), *objects(facets, "tags", "tags")):
+        if key := text(pair, "key"):
+            given[key] = pair.get("value")
+    settings = sorted(_flattened(given, "", 0), key=lambda setting: setting[0])[:_MOST_SETTINGS]
+    return {storable(key)[:_LONGEST_VALUE]: _harmless(key, value) for key, value in settings}
+
+
+def _flattened(settings: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict) and depth < _DEEPEST:
+            yield from _flattened(value, f"{prefix}{key}.", depth + 1)
+        elif value is not None:
+            yield prefix + key, value
+
+
+def _harmless(key: str, value: Any) -> str:
+    words = storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    if _SECRET_KEY.search(key):
+        return "***"
+    if looks_like_sql(words):
+        return shape(words).text[:_LONGEST_VALUE]
+    words = _URL.sub(lambda url: without_secrets(url[0]), words)[:_LONGEST_VALUE]
+    return "***" if _SECRET_INSIDE.search(words) else words

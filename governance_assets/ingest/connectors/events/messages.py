@@ -1,18 +1,25 @@
-"""Adds one JSON value to a connector's output: an OpenLineage event, a change set, a node or an edge."""
+"""Adds the JSON values of a file or a topic to an output: OpenLineage events, change sets, nodes, edges."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
-from governance_assets.ingest.connectors.connector import Options
+from governance_assets.ingest.connectors.connector import Input, Options, Unrecognised
 from governance_assets.ingest.connectors.events.elements import element
 from governance_assets.ingest.connectors.events.json_access import Invalid, moment, text
 from governance_assets.ingest.connectors.events.lineage_event import lineage_event
+from governance_assets.ingest.files.json_rows import json_values
+from governance_assets.ingest.files.table import BadRow
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 
 VERSION = 1
 _PARTS = ("nodes", "edges")
+
+_LOOKED_AT = 50
 
 
 @dataclass(frozen=True)
@@ -84,3 +91,26 @@ def _add_element(
     else:
         record.id, record.line, record.place = place.at, place.line, place.words
         output.records.append(record)
+
+
+def begins_with(source: Input, sign: str, fits: Callable[[Any], bool]) -> bool:
+    """`sign` is a pattern that spares other JSON files from being decoded."""
+    if source.format != "json" or not re.search(sign, source.head):
+        return False
+    with closing(json_values(source.file)) as values:
+        items = (item for line, value, _ in values for item, _ in unwrapped(value, Place(line)))
+        return any(map(fits, islice(items, _LOOKED_AT)))
+
+
+def values_in(source: Input, output: ConnectorOutput) -> Iterator[tuple[Any, Place]]:
+    """What is not JSON joins the output's rejects."""
+    if source.format != "json":
+        raise Unrecognised(
+            f"{source.label}: it cannot be read as {output.kind}, since it is not JSON. "
+            "Write one object on each line, or an array of them."
+        )
+    for line, value, _ in json_values(source.file):
+        if isinstance(value, BadRow):
+            Place(line).reject(output, value.reason)
+        else:
+            yield from unwrapped(value, Place(line))

@@ -1,9 +1,8 @@
 """Files of OpenLineage events."""
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options
-from governance_assets.ingest.connectors.events.json_file import begins_with, values_in
 from governance_assets.ingest.connectors.events.lineage_event import is_lineage_event
-from governance_assets.ingest.connectors.events.messages import add_event
+from governance_assets.ingest.connectors.events.messages import add_event, begins_with, values_in
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 

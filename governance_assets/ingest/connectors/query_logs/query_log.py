@@ -7,13 +7,17 @@ from typing import ClassVar
 import polars as pl
 
 from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options
-from governance_assets.ingest.connectors.query_logs.redshift_text import unescaped, whole_statements
-from governance_assets.ingest.connectors.query_logs.warehouses import warehouse_of
+from governance_assets.ingest.connectors.query_logs.warehouses import (
+    unescaped,
+    warehouse_of,
+    whole_statements,
+)
 from governance_assets.ingest.connectors.sql_detection import set_dialect
 from governance_assets.ingest.connectors.tabular import (
     NO_VALUE,
     Layout,
     Tabular,
+    batches_of,
     headers,
     match_fields,
     sql_columns,
@@ -109,7 +113,8 @@ class _Rows:
             return self._fields(next(batches))["sql"].drop_nulls().to_list()
 
     def executions(self, escaped: bool) -> Iterator[pl.DataFrame]:
-        frames: Iterable[pl.DataFrame] = self._frames()
+        batches = batches_of(self._layout.table, self._output, self._keep)
+        frames: Iterable[pl.DataFrame] = map(self._fields, batches)
         if "sequence" in self._layout.columns:
             # Pieces come in any order, so they are all held at once.
             frames = [whole_statements(pl.concat(frames, how="diagonal_relaxed"), self._output)]
@@ -121,12 +126,6 @@ class _Rows:
 
     def _keep(self, column: str) -> bool:
         return not self._wanted.isdisjoint(spellings(column))
-
-    def _frames(self) -> Iterator[pl.DataFrame]:
-        for batch in self._layout.table.batches(self._keep):
-            self._output.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
-            self._output.skipped += batch.skipped
-            yield self._fields(batch)
 
     def _fields(self, batch: Batch) -> pl.DataFrame:
         # A JSON key may first appear late in the file.

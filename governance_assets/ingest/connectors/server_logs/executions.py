@@ -5,11 +5,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import TypeVar
 
 import polars as pl
 
 from governance_assets.ingest.connectors.connector import Input, Options
-from governance_assets.ingest.connectors.server_logs.recent import remember
 from governance_assets.ingest.files import limits
 from governance_assets.ingest.files.table import BATCH_CHARACTERS, BATCH_ROWS
 from governance_assets.ingest.files.times import TimeReader
@@ -17,6 +17,9 @@ from governance_assets.ingest.store.connector_output import EXECUTIONS, Connecto
 
 _COLUMNS = pl.Schema({**EXECUTIONS, "time": pl.String()})
 _NOTHING = re.compile(r"(?:[\s;]+|--[^\n]*|/\*(?!M?!).*?\*/)*+", re.DOTALL)
+
+Value = TypeVar("Value")
+MAX_SESSIONS = 20_000
 
 
 @dataclass(slots=True)
@@ -97,3 +100,12 @@ def _timed(batch: pl.DataFrame, times: TimeReader, output: ConnectorOutput) -> p
     reason = "its time cannot be read: if its zone is a rare one, name it with --timezone"
     output.rejects += [Reject(line, reason) for line in batch["line"].filter(unread)]
     return batch.with_columns(time=read).filter(~unread)
+
+
+def remember(
+    recent: OrderedDict[str, Value], key: str, value: Value, limit: int = MAX_SESSIONS
+) -> Value | None:
+    """Bounds the memory that sessions take. Returns the value idle longest, if it had to make room."""
+    recent[key] = value
+    recent.move_to_end(key)
+    return recent.popitem(last=False)[1] if len(recent) > limit else None

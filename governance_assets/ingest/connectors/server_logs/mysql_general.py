@@ -5,15 +5,13 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from governance_assets.ingest.connectors.connector import (
-    CERTAINLY,
-    NO,
-    Connector,
-    Input,
-    Options,
-    Unrecognised,
+from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
+from governance_assets.ingest.connectors.server_logs.executions import (
+    Execution,
+    holds_statement,
+    log_output,
+    remember,
 )
-from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, log_output
 from governance_assets.ingest.connectors.server_logs.mysql_lines import (
     BANNER,
     INDIRECT,
@@ -23,9 +21,7 @@ from governance_assets.ingest.connectors.server_logs.mysql_lines import (
     iso_time,
     role_after,
 )
-from governance_assets.ingest.connectors.server_logs.recent import remember
-from governance_assets.ingest.connectors.server_logs.tables import rows_of, table_with
-from governance_assets.ingest.connectors.tabular import headers
+from governance_assets.ingest.connectors.tabular import headers, rows_of, table_with
 from governance_assets.ingest.files.table import Table
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 
@@ -71,7 +67,7 @@ class MysqlGeneralLog(Connector):
         is_log = any(entry[1] or entry[0].endswith("\t") for entry in entries) or (
             bool(lines) and BANNER.fullmatch(lines[0].strip()) is not None
         )
-        return CERTAINLY if is_log or table_with(source, _SIGN) else NO
+        return bool(is_log or table_with(source, _SIGN))
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
         if not self.recognises(source, options):

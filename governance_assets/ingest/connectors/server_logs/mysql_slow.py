@@ -4,14 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from governance_assets.ingest.connectors.connector import (
-    CERTAINLY,
-    NO,
-    Connector,
-    Input,
-    Options,
-    Unrecognised,
-)
+from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
 from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, log_output
 from governance_assets.ingest.connectors.server_logs.mysql_lines import (
     BANNER,
@@ -21,8 +14,7 @@ from governance_assets.ingest.connectors.server_logs.mysql_lines import (
     account,
     iso_time,
 )
-from governance_assets.ingest.connectors.server_logs.tables import rows_of, table_with
-from governance_assets.ingest.connectors.tabular import headers
+from governance_assets.ingest.connectors.tabular import headers, rows_of, table_with
 from governance_assets.ingest.files.table import Table
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
@@ -51,7 +43,7 @@ class MysqlSlowLog(Connector):
 
     def recognises(self, source: Input, options: Options) -> float:
         has_entry = re.search(r"(?m)^# (?:User@Host|Time): ", source.head) and _STATISTICS.search(source.head)
-        return CERTAINLY if has_entry or table_with(source, _SIGN) else NO
+        return bool(has_entry or table_with(source, _SIGN))
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
         if not self.recognises(source, options) and not BANNER.match(source.head):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from governance_assets.graph.facts import node_uid
 from governance_assets.ingest.connectors.connector import Input, Options
-from governance_assets.ingest.connectors.tabular import NO_VALUE, Tabular
+from governance_assets.ingest.connectors.tabular import NO_VALUE, Tabular, batches_of
 from governance_assets.ingest.files.headers import UNNAMED
 from governance_assets.ingest.files.table import as_text
 from governance_assets.ingest.files.text import STRAY
@@ -132,9 +132,7 @@ class Sheet(Tabular):
         layout, output, rows = self.layout(source, options), ConnectorOutput(self.type), []
         used = layout.columns.values()
         # A JSON key may first appear late in the file, so every batch is matched again.
-        for batch in layout.table.batches():
-            output.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
-            output.skipped += batch.skipped
+        for batch in batches_of(layout.table, output):
             found = self.match(batch.rows.columns, options)
             columns = [as_text(batch.rows[column]) for column in found.values()]
             for line, *cells in zip(batch.lines, *columns, strict=True):

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.connectors.events.configuration import configuration_of
-from governance_assets.ingest.connectors.events.lineage_event import lineage_event
+from governance_assets.ingest.connectors.events.lineage_event import configuration_of, lineage_event
 from governance_assets.ingest.connectors.registry import read
 from governance_assets.ingest.resolution.run_facts import run_facts
 from governance_assets.ingest.resolution.runs import Runs

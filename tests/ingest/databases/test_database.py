@@ -9,8 +9,7 @@ import pytest
 
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.databases.address import address_of
-from governance_assets.ingest.databases.database import ForeignKey
-from governance_assets.ingest.databases.opening import opened
+from governance_assets.ingest.databases.database import ForeignKey, opened
 from tests.tiers import needing
 
 ENGINES = {"sqlite": sqlite3, "duckdb": duckdb}

@@ -49,10 +49,10 @@ def _publish_in_background(home: "Home") -> None:
         if not (topic := publishing.configured_topic()) or not publishing.waiting(home, topic):
             return
         if log.exists() and (failure := log.read_text(encoding="utf-8").strip()):
-            output.problem(f"The last try to publish failed. {failure}", "yellow")
+            output.warn(f"The last try to publish failed. {failure}")
         command = [sys.executable, "-P", "-c", _MAIN, "publish"]
         with log.open("wb") as errors:
             nothing = subprocess.DEVNULL
             subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=errors, start_new_session=True)
     except (GovernanceError, OSError) as error:
-        output.problem(f"Nothing was published. {error}", "yellow")
+        output.warn(f"Nothing was published. {error}")

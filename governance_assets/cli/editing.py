@@ -47,7 +47,7 @@ def propagate(edit: "ChangeSet | None") -> int | None:
     with opened_graph() as graph:
         outcome = propagate_now(graph, edit)
     if outcome.problem:
-        output.problem(outcome.problem, "yellow")
+        output.warn(outcome.problem)
         return None
     if outcome.changed:
         output.say(f"What is inherited changed for {outcome.changed:,} asset{'s' * (outcome.changed > 1)}.")

@@ -17,7 +17,6 @@ from governance_assets.cli.commands.profile import profile, profiles
 from governance_assets.cli.commands.quality import archive, land, promote, quality, unarchive, zones
 from governance_assets.cli.commands.search import search
 from governance_assets.cli.commands.serve import serve, token
-from governance_assets.cli.commands.suggest import suggest
 from governance_assets.cli.commands.tags import block, override, tag, untag
 from governance_assets.cli.demo import demo
 from governance_assets.errors import GovernanceError, naming_a_full_disk
@@ -34,7 +33,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Input": (sources.ingest, sources.sources, sources.rejects, sources.forget),
     "Data": (profile, profiles),
     "Specs": (specs.check, specs.preview, specs.run, specs.backfill, specs.reference, compose),
-    "Questions": (search, show, history, suggest, lineage, queries.cypher, queries.parse),
+    "Questions": (search, show, history, queries.suggest, lineage, queries.cypher, queries.parse),
     "Quality": (quality, zones, land, promote, archive, unarchive),
     "Recommendations": (recommendations.recommend, recommendations.accept, recommendations.dismiss),
     "Stewards": (tag, untag, block, override, edits.set_, edits.link, edits.unlink, edits.undo),

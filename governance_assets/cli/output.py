@@ -67,6 +67,10 @@ def problem(text: str, colour: str = "red") -> None:
     typer.secho(_printable(text), fg=colour, err=True)
 
 
+def warn(text: str) -> None:
+    problem(text, "yellow")
+
+
 def fail_with(problems: Iterable[str]) -> None:
     if found := list(dict.fromkeys(problems)):
         problem("\n".join(found))

@@ -1,7 +1,6 @@
 """Each failure as one message with its remedy: JSON in the API, and a page elsewhere."""
 
 import logging
-from collections.abc import Callable
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -15,8 +14,6 @@ from governance_assets.errors import DiskFull, GovernanceError
 from governance_assets.graph.bolt import GraphUnavailable
 from governance_assets.graph.model import UnknownName
 
-ErrorPage = Callable[[Request, int, str], Response]
-"""The pages put theirs in `app.state.error_page`. `request.state.user` may be None in it."""
 _STATUSES = (
     (UnknownName, 404),
     (PolicyNeeded, 409),
@@ -32,26 +29,22 @@ class Problem(BaseModel):
 
 def problem(request: Request, status: int, message: str, *, plain: bool = False) -> Response:
     message = message.encode(errors="replace").decode()
-    page: ErrorPage | None = getattr(request.app.state, "error_page", None)
     response: Response
     if request.scope["path"].startswith("/api/"):
         response = JSONResponse({"error": message}, status)
-    else:
-        response = (
-            page(request, status, message) if page and not plain else PlainTextResponse(message, status)
-        )
+    elif plain:
+        response = PlainTextResponse(message, status)
+    else:  # The pages supply it. `request.state.user` may be None in it.
+        response = request.app.state.error_page(request, status, message)
     response.headers.update({401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "5"}}.get(status, {}))
     return response
-
-
-def status_of(error: GovernanceError) -> int:
-    return next(status for kind, status in _STATUSES if isinstance(error, kind))
 
 
 def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(GovernanceError)
     def _refused(request: Request, error: GovernanceError) -> Response:
-        return problem(request, status_of(error), error.without_flags)
+        status = next(status for kind, status in _STATUSES if isinstance(error, kind))
+        return problem(request, status, error.without_flags)
 
     @app.exception_handler(HTTPException)
     def _http(request: Request, error: HTTPException) -> Response:

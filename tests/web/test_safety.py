@@ -9,8 +9,8 @@ from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
 from governance_assets.web.app import create_app
 from governance_assets.web.guard import MOST_BYTES
+from governance_assets.web.pages.addresses import on_this_site
 from governance_assets.web.settings import Settings
-from governance_assets.web.signing_in import on_this_site
 from governance_assets.web.tokens import Tokens, User
 from tests.web.calling import api_of
 

@@ -80,12 +80,11 @@ def rebuild(
     output.say(f"The graph holds the journal's {graph.journal.position:,} change sets.")
     for one in skipped:
         when = f"the first after {one.time[:19]} UTC" if one.position > 1 else "the home's first"
-        output.problem(f"Change set {one.position}, {when}, was skipped.", "yellow")
+        output.warn(f"Change set {one.position}, {when}, was skipped.")
     if skipped:
-        output.problem(
+        output.warn(
             "What the sources said is back, and `governance run` brings back the specs' results. "
-            "If it was a steward's edit or an import, repeat that.",
-            "yellow",
+            "If it was a steward's edit or an import, repeat that."
         )
 
 

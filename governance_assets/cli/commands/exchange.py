@@ -4,9 +4,8 @@ import json
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -21,17 +20,12 @@ if TYPE_CHECKING:
 File = Annotated[Path, Argument(metavar="FILE")]
 
 
-class Format(StrEnum):
-    changes = "changes"
-    openlineage = "openlineage"
-    atlas = "atlas"
+Format = Literal["changes", "openlineage", "atlas"]
 
 
 def export(
     since: Annotated[int, Option(min=0, metavar="POSITION", help="The `next` of the last export.")] = 0,
-    format: Annotated[
-        Format, Option(help="The journal's changes, lineage, or terms and tags.")
-    ] = Format.changes,
+    format: Annotated[Format, Option(help="The journal's changes, lineage, or terms and tags.")] = "changes",
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FILE", help="Instead of standard output.")
     ] = None,
@@ -43,13 +37,13 @@ def export(
     from governance_assets.graph.model import ReadModel
     from governance_assets.pipeline.run_records import spec_records
 
-    if to and (out or format is Format.atlas):
+    if to and (out or format == "atlas"):
         raise GovernanceError("--to posts OpenLineage events. Leave out --out and --format.")
-    if since and format is Format.atlas:
+    if since and format == "atlas":
         raise GovernanceError("--since: an export for Atlas is always whole. Leave the option out.")
     header = changes.header_for(home := _whole_home(), since)
     model, one_value = ReadModel.of(home).at(header.next), output.wants_json() and not out
-    spec_runs = spec_records(home, lambda text: output.problem(text, "yellow"))
+    spec_runs = spec_records(home, output.warn)
     events = openlineage.lineage_events(model, since, namespace, spec_runs)
     done = {"since": since, "next": header.next}
     if to:
@@ -57,13 +51,13 @@ def export(
         output.say(f"Sent {sent:,} events. Next time: --since {header.next}")
         return
     texts: Iterable[str]
-    if format is Format.changes:
+    if format == "changes":
         texts = (changes.as_one_value if one_value else changes.as_lines)(home, header)
-    elif format is Format.atlas:
+    elif format == "atlas":
         texts = [json.dumps(atlas.atlas_entities(model, namespace), indent=1), "\n"]
     else:
         texts = [json.dumps(list(events)), "\n"] if one_value else (f"{json.dumps(e)}\n" for e in events)
-    hint = "" if format is Format.atlas else f" Next time: --since {header.next}"
+    hint = "" if format == "atlas" else f" Next time: --since {header.next}"
     if out:
         _write(out, texts)
         output.result(done | {"path": str(out)})
@@ -107,7 +101,7 @@ def import_(file: File, encoding: Encoding = None, actor: Actor = "") -> None:
     output.result(asdict(done))
     output.say(f"Imported {done.imported:,} of {done.read:,} change sets: {done.written:,} facts changed.")
     if not done.complete:
-        output.problem("Earlier changes of that home are missing here. Import a whole export too.", "yellow")
+        output.warn("Earlier changes of that home are missing here. Import a whole export too.")
     output.hint(f"Next time, in the other home: governance export --since {done.next}")
 
 

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date, timedelta
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -22,10 +21,7 @@ if TYPE_CHECKING:
 _MOST_HABITS, _MOST_NAMES = 15, 4
 
 
-class Format(StrEnum):
-    tree = "tree"
-    mermaid = "mermaid"
-    json = "json"
+Format = Literal["tree", "mermaid", "json"]
 
 
 def lineage(
@@ -41,7 +37,7 @@ def lineage(
     until: Annotated[str | None, Option(metavar="DAY", help="The last day, which is included.")] = None,
     depth: Annotated[int | None, Option(min=1, help="The most hops. By default, all.")] = None,
     columns: Annotated[bool, Option("--columns", help="Trace each of its columns.")] = False,
-    format: Annotated[Format, Option(help="How to show a trace.")] = Format.tree,
+    format: Annotated[Format, Option(help="How to show a trace.")] = "tree",
     redo: Annotated[bool, Option("--redo", help="It was wrong in the range: list what to redo.")] = False,
     files: Annotated[bool, Option("--files", help="Its files, with checksums and metrics.")] = False,
     runs: Annotated[bool, Option("--runs", help="The runs that wrote it, with their metrics.")] = False,
@@ -61,17 +57,15 @@ def lineage(
         "--downstream": downstream and not redo,
         "--depth": depth,
         "--columns": columns,
-        "--format mermaid": format == Format.mermaid,
+        "--format mermaid": format == "mermaid",
     }
     chosen = [option for option, given in (reports | of_trace).items() if given]
     if any(reports.values()) and len(chosen) > 1:
         raise GovernanceError(f"{chosen[0]} and {chosen[1]} do not go together. Leave one out.")
-    if format == Format.json:
+    if format == "json":
         output.use_json(True)
     span, home = Span.of_days(_day(since, "--since"), _day(until, "--until")), current_home()
-    network = LineageGraph(
-        ReadModel.of(home), spec_records(home, lambda text: output.problem(text, "yellow"))
-    )
+    network = LineageGraph(ReadModel.of(home), spec_records(home, output.warn))
     uids = starts(network, names)
     if any(reports.values()):
         {"--redo": _redo, "--files": _files, "--runs": _runs, "--consumers": _habits}[chosen[0]](
@@ -81,7 +75,7 @@ def lineage(
     ways = [True, False] if upstream == downstream else [upstream]
     traces = [trace(network, uids, upstream=way, span=span, depth=depth, columns=columns) for way in ways]
     _show(traces, format)
-    if format == Format.tree and not any(one.hops for one in traces):
+    if format == "tree" and not any(one.hops for one in traces):
         output.say(_why_none(network, uids[0], ways, bool(since or until)))
 
 
@@ -94,13 +88,11 @@ def _day(text: str | None, option: str) -> date | None:
 
 
 def _show(traces: "Sequence[Trace]", format: Format) -> None:
-    from dataclasses import replace
-
     from governance_assets.catalog.lineage.drawing import mermaid, tree
 
     hops = list({(h.source_uid, h.target_uid, h.via_uid): h for one in traces for h in one.hops}.values())
     output.result([hop.plain() for hop in hops])
-    if format == Format.mermaid:
+    if format == "mermaid":
         output.say("\n".join(mermaid(replace(traces[0], hops=hops))))
     elif hops:
         output.say("\n\n".join("\n".join(tree(one)) for one in traces if one.hops))

@@ -69,7 +69,7 @@ def profile(
             _show_table(table)
         show_links(whole)
         for note in whole["notes"]:
-            output.problem(note, "yellow")
+            output.warn(note)
         output.hint(
             "Next: governance run, for related tables and suggested tags; or governance profiles TABLE"
         )

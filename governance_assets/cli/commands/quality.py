@@ -159,7 +159,7 @@ def _finish(report: "Report", result: object, files: bool = False) -> None:
             if path:
                 output.say(f"  {label:<9}{path}", dim=True)
     for note in report.notes:
-        output.problem(note, "yellow")
+        output.warn(note)
     output.fail_with(step.failure for step in report.steps if step.failure and report.blocked)
 
 

@@ -1,11 +1,14 @@
-"""`cypher` queries the graph, and `parse` explains a piece of SQL."""
+"""`cypher` queries the graph, `parse` explains a piece of SQL, and `suggest` completes one."""
 
+import io
 import json
 import sys
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import opened_graph
@@ -53,7 +56,6 @@ def parse(
     encoding: Encoding = None,
 ) -> None:
     """Show what is understood of SQL: tables, joins and column lineage. It needs no graph."""
-    from governance_assets.cli.batches import answer_lines
     from governance_assets.sql.dialects import dialect_named
     from governance_assets.sql.explain import explain
 
@@ -73,7 +75,7 @@ def parse(
         return explain(asked["sql"], asked["dialect"], _checked(asked["schema"]))
 
     if batch is not None:
-        answer_lines(
+        _answer_lines(
             batch, encoding, answer, lambda error: {"reads": [], "writes": [], "lineage": [], "error": error}
         )
         return
@@ -113,3 +115,85 @@ def _checked(schema: Any) -> dict[str, list[str]] | None:
     if not lists or not all(isinstance(name, str) for columns in schema.values() for name in columns):
         raise GovernanceError('`schema` must give each table its columns, like {"orders": ["id", "total"]}.')
     return {table: list(columns) for table, columns in schema.items()}
+
+
+def suggest(
+    sql: Annotated[str | None, Argument(help="The unfinished SQL, or - for standard input.")] = None,
+    cursor: Annotated[int | None, Option(help="How many characters precede it. By default, all.")] = None,
+    batch: Annotated[str | None, Option(metavar="FILE", help="JSON Lines of {sql, cursor}, or -.")] = None,
+    top: Annotated[int, Option(min=1, help="The most suggestions to give.")] = 10,
+    dialect: Annotated[str | None, Option(help="The SQL dialect. By default, that of the logs.")] = None,
+    user: Annotated[str | None, Option(help="Favour what this person's role, team and follows use.")] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Rank what comes next at the cursor: tables, joins, columns, predicates and functions."""
+    from governance_assets.catalog.assist.assistant import Assistant
+    from governance_assets.sql.dialects import dialect_named
+
+    if (sql is None) == (batch is None):
+        raise GovernanceError('Give either SQL or --batch FILE, as in: governance suggest "SELECT * FROM "')
+    defaults = {"cursor": cursor, "dialect": dialect and dialect_named(dialect), "user": user}
+    assistant = Assistant()
+    if user and not assistant.knows(user):
+        output.warn(f"There is no person `{user}`, so the suggestions are those for anyone.")
+
+    def answer(line: dict[str, Any]) -> list[dict[str, Any]]:
+        asked: dict[str, Any] = defaults | {key: value for key, value in line.items() if value is not None}
+        texts = (asked.get("sql"), asked["dialect"] or "", asked["user"] or "")
+        if not all(isinstance(text, str) for text in texts) or type(asked["cursor"]) not in (int, type(None)):
+            raise GovernanceError("`sql`, `dialect` and `user` must be text, and `cursor` a whole number.")
+        found = assistant.suggest(
+            asked["sql"], asked["cursor"], top=top, dialect=asked["dialect"], user=asked["user"]
+        )
+        return [asdict(one) for one in found]
+
+    def on_error(problem: str) -> list[Any]:
+        output.problem(problem)
+        failed.append(problem)
+        return []
+
+    if batch is not None:
+        failed: list[str] = []
+        _answer_lines(batch, encoding, answer, on_error)
+        if failed:
+            raise Exit(1)
+        return
+    found = answer({"sql": sys.stdin.read() if sql == "-" else sql})
+    output.result(found)
+    if found:
+        rows = (
+            [one["text"], one["kind"], f"{one['confidence']:.0%}", "; ".join(one["evidence"])]
+            for one in found
+        )
+        output.table(["suggestion", "kind", "confidence", "evidence"], rows)
+    else:
+        output.say("Nothing to suggest here.")
+    if assistant.is_empty:
+        output.hint("No tables are loaded yet: governance ingest PATH")
+
+
+def _answer_lines(
+    file: str, encoding: str | None, answer: Callable[[dict[str, Any]], Any], on_error: Callable[[str], Any]
+) -> None:
+    """Prints a JSON line in answer to each. A bad line is answered by `on_error`, and stops no other."""
+    from governance_assets.ingest.files.text import TextFile
+
+    saved = TextFile(Path(file), encoding)
+    if file == "-" and encoding and isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding=encoding, errors="replace")
+    for number, line in enumerate(sys.stdin if file == "-" else saved.lines(), 1):
+        try:
+            reply = answer(_question(line))
+        except GovernanceError as error:
+            reply = on_error(f"{file}:{number}: {error}")
+        print(output.to_json(reply), flush=file == "-")
+    saved.log_notes()
+
+
+def _question(line: str) -> dict[str, Any]:
+    try:
+        if isinstance(question := json.loads(line), dict):
+            return question
+    except (ValueError, RecursionError):
+        pass
+    raise GovernanceError('the line is not a JSON object. Write it like {"sql": "SELECT 1"}.')

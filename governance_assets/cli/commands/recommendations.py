@@ -53,9 +53,7 @@ def recommend(
             by_spec, day = load_project().recommendation_kinds(), parse_day(as_of, "--as-of")
             partition, missing = of_day(by_spec, graph, day)
             if lacking := " ".join(spec for spec, its in missing.items() if not kind or its in kind):
-                output.problem(
-                    f"Some specs have not run for {day}: governance run {lacking} --date {day}", "yellow"
-                )
+                output.warn(f"Some specs have not run for {day}: governance run {lacking} --date {day}")
         found = recommendations(graph.model(), name, kind or (), status or ("open",), partition)
     output.result([rows.as_json(one) for one in found[:top]])
     if as_csv:
@@ -98,7 +96,7 @@ def accept(
         except decisions.PolicyNeeded as question:
             if not sys.stdin.isatty():
                 raise
-            output.problem(str(question), "yellow")
+            output.warn(str(question))
             policy = typer.prompt("Policy", err=True)
     report_decisions(outcome)
 

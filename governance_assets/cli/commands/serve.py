@@ -5,17 +5,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home
+from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
     from governance_assets.pipeline.project import Project
 
+Role = Literal["viewer", "steward"]
 Port = Annotated[
     int | None, Option(min=1, max=65535, help="The Dagster UI's port. By default 3000, if it is free.")
 ]
@@ -84,18 +85,12 @@ def _loaded(project: "Project") -> None:
         output.problem(str(problem))
 
 
-class Role(StrEnum):
-    viewer = "viewer"
-    steward = "steward"
-
-
 def token(
     user: Annotated[str | None, Argument(help="Changes are recorded under this name.")] = None,
-    role: Annotated[Role, Option(help="Only a steward can change things, or post lineage.")] = Role.viewer,
+    role: Annotated[Role, Option(help="Only a steward can change things, or post lineage.")] = "viewer",
     revoke: Annotated[bool, Option("--revoke", help="End the user's token instead.")] = False,
 ) -> None:
     """Make a token for `serve --tokens`, in place of the user's last one. With no user, list them."""
-    from governance_assets.errors import GovernanceError
     from governance_assets.web.tokens import Tokens, User
 
     tokens = Tokens(current_home())
@@ -111,10 +106,10 @@ def token(
         output.result({"revoked": user})
         output.say(f"The token of {user} has ended.")
     else:
-        made = tokens.issue(User(user, "steward" if role == Role.steward else "viewer"))
-        output.result({"user": user, "role": role.value, "token": made})
+        made = tokens.issue(User(user, role))
+        output.result({"user": user, "role": role, "token": made})
         output.say(made)
-        output.problem(f"This is the token of {user}, a {role}. It is not shown again.", "yellow")
+        output.warn(f"This is the token of {user}, a {role}. It is not shown again.")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -44,7 +45,6 @@ def ingest(
     actor: Actor = "",
 ) -> None:
     """Load query logs, schemas, lineage, glossaries, people and policies. Each input's kind is detected."""
-    from pathlib import Path
     from tempfile import TemporaryDirectory
 
     from governance_assets.graph.context_graph import ContextGraph
@@ -141,7 +141,6 @@ def _notes(report: "Report") -> Iterator[str]:
 
 def sources() -> None:
     """List what was loaded."""
-    from pathlib import Path
 
     from governance_assets.ingest.store.load_history import loads
     from governance_assets.pipeline.hocon.problems import short_path

@@ -33,9 +33,7 @@ def untag(name: Name, tags: _Tags, reason: Reason = None, actor: Actor = "") -> 
         for one in dict.fromkeys(" ".join(text.lower().split()) for text in tags):
             tagging.untag(draft, asset, one, has_reason=bool(reason and reason.strip()))
     for one in tagging.still_inherited(draft, asset, tags):
-        output.problem(
-            f"`{asset.name}` still inherits {one}. To refuse that too, repeat this with --reason.", "yellow"
-        )
+        output.warn(f"`{asset.name}` still inherits {one}. To refuse that too, repeat this with --reason.")
 
 
 def block(

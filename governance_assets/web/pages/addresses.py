@@ -1,5 +1,6 @@
 """The addresses of pages. All that a page shows is in its address, so any can be shared."""
 
+import re
 from urllib.parse import urlencode
 
 from fastapi import Request
@@ -24,3 +25,8 @@ def here(request: Request, /, **changes: object) -> str:
     dropped = (*_PASSING, "page") if changes else _PASSING
     kept = {key: list(filter(None, query.getlist(key))) for key in query if key not in dropped}
     return address(request.url.path, **kept | changes)
+
+
+def on_this_site(address: str) -> str:
+    """Browsers read `//host` and `/\\host` as another site."""
+    return address if re.fullmatch(r"/(?!/)[^\\\x00-\x1f]*", address) else "/"

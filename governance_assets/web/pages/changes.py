@@ -10,9 +10,9 @@ from governance_assets.catalog.recommend.decisions import PolicyNeeded
 from governance_assets.catalog.recommend.recommendation import UNGOVERNED
 from governance_assets.catalog.stewardship import tags
 from governance_assets.errors import GovernanceError
+from governance_assets.web.pages.addresses import on_this_site
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import App, Me, Now
-from governance_assets.web.signing_in import on_this_site
 from governance_assets.web.stewarding import Edited, Verb
 
 Text = Annotated[str, Form()]

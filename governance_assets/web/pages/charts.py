@@ -3,18 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import Protocol, TypeVar
+from datetime import timedelta
+from typing import TypeVar
 
 from governance_assets.catalog.assets.usage import DayOfCoverage, DayOfUse
 
-
-class _Dated(Protocol):
-    @property
-    def day(self) -> date: ...
-
-
-_Day = TypeVar("_Day", bound=_Dated)
+_Day = TypeVar("_Day", DayOfCoverage, DayOfUse)
 _PERIODS = {1: "day", 7: "week", 28: "four weeks", 91: "13 weeks", 364: "52 weeks"}
 
 

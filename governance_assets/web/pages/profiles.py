@@ -1,7 +1,10 @@
 """The profile browser: from schemas to tables to columns."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
@@ -16,14 +19,18 @@ from governance_assets.quality.profiling.tree import (
     profiled_sources,
     profiled_tables,
 )
-from governance_assets.web.pages.join_picture import join_picture
+from governance_assets.web.pages.addresses import address
+from governance_assets.web.pages.formatting import percent
 from governance_assets.web.pages.paging import Paged, PageNumber, paged
+from governance_assets.web.pages.picture import MOST_BOXES, Arrow, Box, Picture, Row
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import Now
 
 _A_PAGE = 50
 
 router = APIRouter()
+
+_Found = Iterable[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ def profiles(
     tables = chosen.tables(now.home, page)
     keys = foreign_keys_of(now.home, chosen.source, [one.name for one in tables.items])
     return render(
-        request, "profiles", schemas=schemas, schema=chosen, tables=tables, picture=join_picture(keys)
+        request, "profiles", schemas=schemas, schema=chosen, tables=tables, picture=_join_picture(keys)
     )
 
 
@@ -99,5 +106,29 @@ def _of_table(
         column=chosen,
         picture=None
         if chosen
-        else join_picture(profile["foreign_keys"], profile["join_paths"], profile["name"]),
+        else _join_picture(profile["foreign_keys"], profile["join_paths"], profile["name"]),
     )
+
+
+def _join_picture(foreign_keys: _Found, join_paths: _Found = (), current: str | None = None) -> Picture:
+    """Foreign keys and shared values. Of two joins between the same columns, the first is drawn."""
+    joins = [
+        ((key["table"], ", ".join(key["columns"])), (key["ref_table"], ", ".join(key["ref_columns"])), "")
+        for key in foreign_keys
+    ]
+    for path in join_paths:
+        label = f"{percent(path['resemblance'])} alike"
+        own, other = (path["table"], path["column"]), (path["other_table"], path["other_column"])
+        joins.append((own, other, label) if path["in_other"] >= path["of_other"] else (other, own, label))
+    columns: dict[str, dict[str, None]] = defaultdict(dict)
+    for table, name in (end for join in joins for end in join[:2]):
+        columns[table][name] = None
+    boxes, arrows = {}, dict[frozenset[tuple[str, str]], Arrow]()
+    for table in list(columns)[:MOST_BOXES]:
+        to = address("/profiles", table=table)
+        rows = [Row(repr((table, name)), name, to) for name in columns[table]]
+        boxes[table] = Box(Row(table, table, to, is_current=table == current), rows)
+    for start, end, label in joins:
+        if start[0] in boxes and end[0] in boxes and start != end:
+            arrows.setdefault(frozenset((start, end)), Arrow(repr(start), repr(end), label))
+    return Picture(list(boxes.values()), list(arrows.values()), len(columns) - len(boxes))

@@ -99,7 +99,7 @@ def _schema(given: str, encoding: str | None) -> dict[str, list[str]] | None:
     from governance_assets.ingest.files.text import TextFile
 
     if not given.lstrip().startswith("{"):
-        file = TextFile(Path(given), encoding)
+        file = TextFile(Path(given), encoding, or_pipe=True)
         given = file.read()
         file.log_notes()
     try:

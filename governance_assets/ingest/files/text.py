@@ -5,10 +5,10 @@ import io
 import logging
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import chardet
 from pydantic import AfterValidator
@@ -60,9 +60,12 @@ class TextFile:
     so that one damaged line does not stop a log. `verbatim` is for specs, which must be Unicode and whole.
     """
 
-    def __init__(self, path: Path, encoding: str | None = None, *, verbatim: bool = False) -> None:
+    def __init__(
+        self, path: Path, encoding: str | None = None, *, verbatim: bool = False, or_pipe: bool = False
+    ) -> None:
         self.path, self._verbatim = path, verbatim
         self._named = None if encoding is None else known_encoding(encoding)
+        self._piped = path.read_bytes() if or_pipe and path.is_fifo() else None
         self.notes: list[str] = []
         """What the user should know of the decoding. It grows while the file is read."""
 
@@ -71,7 +74,12 @@ class TextFile:
         if self._named:
             return self._named
         candidates = _UNICODE if self._verbatim else _UNICODE + _CODE_PAGES
-        guess = chardet.detect(self._sample(), include_encodings=candidates, no_match_encoding=None)
+        sample = self._sample()
+        # A log that cut one statement inside a character is still UTF-8, though chardet would rule that out.
+        letters = re.findall(r"[^\x00-\x7f]", sample.decode(errors="replace"))
+        if 0 < 3 * letters.count("\ufffd") < len(letters):
+            return "utf-8"
+        guess = chardet.detect(sample, include_encodings=candidates, no_match_encoding=None)
         name = guess["encoding"] or "ascii"
         if name.lower() not in ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"):
             self.notes.append(f"It was read as {name}, which is a guess. Do letters look wrong? {_REMEDY}")
@@ -117,7 +125,7 @@ class TextFile:
 
     def _sample(self) -> bytes:
         """The first block, and those that are not ASCII: in a large log, the first may come at the end."""
-        with open_bytes(self.path) as stream:
+        with self._bytes() as stream:
             sample = stream.read(_BLOCK)
             while len(sample) < _SAMPLE_BYTES and (chunk := stream.read(1 << 16)):
                 if not chunk.isascii() or not sample[-1:].isascii():
@@ -127,9 +135,12 @@ class TextFile:
                         sample += b"" if (sample[-1:] + block).isascii() else block
         return sample[:_SAMPLE_BYTES]
 
+    def _bytes(self) -> AbstractContextManager[BinaryIO]:
+        return open_bytes(self.path) if self._piped is None else io.BytesIO(self._piped)
+
     @contextmanager
     def _open(self) -> Iterator[io.TextIOWrapper]:
-        with open_bytes(self.path) as stream, io.TextIOWrapper(stream, self.encoding, __name__) as text:
+        with self._bytes() as stream, io.TextIOWrapper(stream, self.encoding, __name__) as text:
             try:
                 yield text
             except UnicodeError:  # `utf-16` was named, and there is no byte-order mark.

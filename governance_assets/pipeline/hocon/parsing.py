@@ -198,7 +198,7 @@ def _properties(text: str, file: Path, scope: Keys) -> Iterator[Fields]:
 def read_text(file: Path) -> str:
     """The text with plain newlines, so that a spec hashes the same on every system."""
     try:
-        return TextFile(file, verbatim=True).read()
+        return TextFile(file, verbatim=True, or_pipe=True).read()
     except WrongEncoding as error:
         raise Place(file, error.line).error(
             "this line is not Unicode text. Save the file as UTF-8."

@@ -3,6 +3,8 @@
 import bz2
 import gzip
 import lzma
+import os
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -122,3 +124,18 @@ def test_content_tells_the_compression_whatever_the_name(saved, pack):
 def test_a_compressed_file_that_is_cut_short_is_refused(saved, pack):
     with pytest.raises(GovernanceError, match="damaged, cut short"):
         saved(pack(RUSSIAN.encode())[:-9]).read()
+
+
+@pytest.mark.parametrize("text", [FRENCH, RUSSIAN, JAPANESE])
+def test_a_line_that_was_cut_inside_a_character_spoils_no_other(saved, text):
+    file = saved(b"Caf\xc3\n" + text.encode() * 2)
+    assert file.read() == "Caf\ufffd\n" + text * 2
+    assert ["From line 1" in note for note in file.notes] == [True]
+
+
+def test_a_spec_or_a_schema_can_come_from_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, RUSSIAN.encode("utf-16"))
+    os.close(writing)
+    assert TextFile(Path(f"/dev/fd/{reading}"), or_pipe=True).read() == RUSSIAN
+    os.close(reading)

@@ -25,9 +25,10 @@ from benchmarks.search import QUERIES, catalogue
 from governance_assets.catalog.propagation.inputs import read_inputs
 from governance_assets.catalog.propagation.results import inheritance
 from governance_assets.catalog.search.finder import Finder
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 from governance_assets.pipeline.edit_propagation import SPEC, propagation_project

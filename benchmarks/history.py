@@ -18,8 +18,9 @@ from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.propagation.inputs import read_inputs
 from governance_assets.catalog.propagation.results import inheritance
 from governance_assets.catalog.propagation.rules import Rules
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 

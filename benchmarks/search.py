@@ -20,8 +20,9 @@ from pathlib import Path
 import polars as pl
 
 from governance_assets.catalog.search.finder import Finder
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import IS_NODE, Facts
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.home import Home
 
 COMMON = "id date name customer order amount status credit card payment account time code total region"

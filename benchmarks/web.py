@@ -29,9 +29,10 @@ from fastapi.testclient import TestClient
 from benchmarks.search import catalogue
 from governance_assets.catalog.recommend.recommendation import COLUMNS, recommendation_id, recommendation_uid
 from governance_assets.graph import local_server
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts, merged
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.home import Home
 from governance_assets.ingest.store.profile_file import ProfileFile

@@ -3,8 +3,9 @@
 import shutil
 
 from governance_assets.graph import local_server
+from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import ChangeSet
+from governance_assets.graph.journal import Journal
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.ingest.store.source_store import Store
 
@@ -13,7 +14,7 @@ def rebuild(graph: ContextGraph, *, skip_damaged: bool = False) -> list[ChangeSe
     """Returns the empty change sets that now stand for lost ones."""
     home, store = graph.home, Store(graph.home)
     with home.lock("writer"):
-        lost = graph.journal.check(allow_lost=skip_damaged)
+        lost = Journal(graph.home).check(allow_lost=skip_damaged)
         local_server.discard(home)
         if lost:
             # All that rests on them goes first, so that a crash leaves nothing that seems current.
@@ -23,7 +24,7 @@ def rebuild(graph: ContextGraph, *, skip_damaged: bool = False) -> list[ChangeSe
             store.commit(manifest)
             with home.lock("search"):
                 shutil.rmtree(home.path / "search", ignore_errors=True)
-        given_up = list(map(graph.journal.tombstone, lost))
+        skipped = list(map(Journal(graph.home).tombstone, lost))
         graph.rebuild()
         finish_pending_load(graph)
-    return given_up
+    return skipped

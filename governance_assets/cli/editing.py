@@ -10,7 +10,7 @@ from governance_assets.cli.context import opened_graph
 if TYPE_CHECKING:
     from governance_assets.catalog.recommend.decisions import Outcome
     from governance_assets.catalog.stewardship.draft import Draft
-    from governance_assets.graph.journal import ChangeSet
+    from governance_assets.graph.change_set import ChangeSet
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def edited(what: str, reason: str | None, actor: str) -> Iterator["Draft"]:
     """Records the block's changes as one edit, and reports it."""
     from governance_assets.catalog.stewardship.draft import editing
     from governance_assets.catalog.stewardship.undo import edit_id
-    from governance_assets.graph.journal import Provenance
+    from governance_assets.graph.change_set import Provenance
     from governance_assets.pipeline.edit_propagation import last_edit_if_newest
 
     with (

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 
 def _or_login_name(actor: str) -> str:
-    from governance_assets.graph.journal import login_name
+    from governance_assets.graph.change_set import login_name
 
     return actor or login_name()
 

@@ -15,8 +15,9 @@ from governance_assets.erasure.runs import erase_from_runs
 from governance_assets.erasure.sources import erase_from_journal, erase_from_store
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph import local_server
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.home import Home, replacing, served_at
 from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
 from governance_assets.ingest.store.source_store import Store
@@ -39,7 +40,7 @@ def erase_person(graph: ContextGraph, name: str, actor: str) -> int:
         finish_erasure(graph)
         finish_pending_load(graph)
         manifest, mark = store.manifest(), tombstone(home, name)
-        if mark not in manifest.erased and name not in (known := _people(graph.journal)):
+        if mark not in manifest.erased and name not in (known := _people(Journal(home))):
             raise GovernanceError(
                 f"There is no person `{name}`.{did_you_mean(name, known)} Give their user name."
             )
@@ -47,7 +48,7 @@ def erase_person(graph: ContextGraph, name: str, actor: str) -> int:
         manifest.erased = sorted({*manifest.erased, mark})
         erased = Erased(home, manifest)
         ran = store.executions(manifest.sources.values()).select("execution", "user").unique().collect()
-        traces = Traces.found_in(graph.journal.changes(), erased)
+        traces = Traces.found_in(Journal(home).changes(), erased)
         note = _PendingErasure(
             erased=manifest.erased,
             since=graph.journal.position,
@@ -74,7 +75,7 @@ def finish_erasure(graph: ContextGraph) -> None:
         graph.progress("Erasing from the sources and the journal", 0, 0)
         erase_from_store(store, manifest)
         resolve_sources(graph, Provenance("erased a person", note.actor))
-        erase_from_journal(graph.journal, traces, note.since)
+        erase_from_journal(Journal(home), traces, note.since)
         graph.progress("Erasing from results and runs", 0, 0)
         erase_from_results(home, traces)
         erase_from_runs(home, traces.erased)

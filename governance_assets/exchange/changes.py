@@ -12,8 +12,9 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.elements import Element, elements_of, row_of, sorted_out
+from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.facts import FACTS, IDENTITY, canonical
-from governance_assets.graph.journal import ChangeSet, Journal
+from governance_assets.graph.journal import Journal
 from governance_assets.home import Home
 from governance_assets.ingest.files.text import TextFile
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from governance_assets.exchange.changes import Export
+from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import FACTS, IDENTITY
-from governance_assets.graph.journal import ChangeSet, Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import refuse_name_clashes
 from governance_assets.ingest.resolution.origins import imported_origin
 from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
@@ -50,7 +51,7 @@ def import_changes(graph: ContextGraph, export: Export, actor: str) -> Imported:
 def _append(
     graph: ContextGraph, home: str, new: list[tuple[ChangeSet, pl.DataFrame]], earlier: list[ChangeSet]
 ) -> int:
-    journal, store, written = graph.journal, Store(graph.home), 0
+    journal, store, written = Journal(graph.home), Store(graph.home), 0
     everything = pl.concat(changes.with_columns(origin=pl.lit(one.origin)) for one, changes in new)
     refuse_name_clashes(journal, everything)
     manifest = store.manifest()

@@ -7,8 +7,9 @@ from typing import Any, Self
 import polars as pl
 
 from governance_assets.graph.bolt import Bolt
+from governance_assets.graph.change_set import ChangeLog, ChangeSet, Provenance
 from governance_assets.graph.facts import FACTS, IDENTITY
-from governance_assets.graph.journal import ChangeSet, Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.values import Rows
 from governance_assets.graph.writer import Progress, Writer, no_progress, refuse_name_clashes
@@ -26,9 +27,10 @@ class ContextGraph:
     def __init__(self, home: Home, progress: Progress = no_progress) -> None:
         self.home = home
         self.progress = progress
-        self.journal = Journal(home)
+        self._journal = Journal(home)
+        self.journal: ChangeLog = self._journal
         self._bolt = Bolt(home)
-        self._writer = Writer(self._bolt, self.journal, home.identity())
+        self._writer = Writer(self._bolt, self._journal, home.identity())
         self._restarts_seen = 0
 
     def __enter__(self) -> Self:
@@ -41,7 +43,7 @@ class ContextGraph:
     def writing(self) -> Iterator[None]:
         """Makes the caller the one writer. What it journals reaches the graph when the block ends."""
         with self.home.lock("writer"):
-            self.journal.repair()
+            self._journal.repair()
             self._writer.catch_up(self.progress)
             yield
             self._writer.catch_up(self.progress)
@@ -49,15 +51,15 @@ class ContextGraph:
     def record(self, origin: str, changes: pl.DataFrame, provenance: Provenance) -> ChangeSet:
         """Journals one change set. Call it while `writing`."""
         assert self.home.lock("writer").is_locked
-        refuse_name_clashes(self.journal, changes)
-        return self.journal.append(origin, changes, provenance)
+        refuse_name_clashes(self._journal, changes)
+        return self._journal.append(origin, changes, provenance)
 
     def model(self) -> ReadModel:
         """The read model of the graph as it is now."""
-        return ReadModel(self.journal)
+        return ReadModel(self._journal)
 
     def facts(self, origin: str) -> pl.DataFrame:
-        return self.journal.asserted(pl.col("origin") == origin)
+        return self._journal.asserted(pl.col("origin") == origin)
 
     def catch_up(self) -> None:
         """Waits for a write that is under way, and finishes one that was cut short."""

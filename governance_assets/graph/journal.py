@@ -1,15 +1,18 @@
-"""The journal: every change to the graph, in order, one Parquet file for each change set."""
+"""The journal: every change to the graph, in order, one Parquet file for each change set.
 
-import getpass
+Only the read model and the writers that pyproject.toml lists may import it.
+"""
+
 import json
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import polars as pl
 
+from governance_assets.graph.change_set import ChangeSet, Provenance, login_name
 from governance_assets.graph.checksums import write_checked
 from governance_assets.graph.facts import FACTS, IDENTITY, IS_NODE
 from governance_assets.graph.journal_files import (
@@ -29,34 +32,6 @@ CHANGES = pl.Schema({**FACTS, "origin": pl.String(), "position": pl.Int64()})
 NodeTable = Callable[[pl.DataFrame], pl.DataFrame]
 """Makes a row for each `uid` from the facts of that node alone."""
 _CHECKPOINT_EVERY = 100
-
-
-def login_name() -> str:
-    with suppress(OSError, KeyError):
-        return getpass.getuser()
-    return "unknown"
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """Who made a change, and why."""
-
-    reason: str
-    actor: str = field(default_factory=login_name)
-    details: Mapping[str, str] = field(default_factory=dict)
-    """For a spec's results: its version, the partition and the run."""
-
-
-@dataclass(frozen=True)
-class ChangeSet:
-    position: int
-    id: str
-    time: str
-    origin: str
-    actor: str
-    reason: str
-    provenance: Mapping[str, str]
-    size: int
 
 
 class Journal:
@@ -112,7 +87,7 @@ class Journal:
         self._files.repair_quickly()
 
     def check(self, *, allow_lost: bool = False) -> list[int]:
-        """Reads every file to its end, and mends what it can. Returns the positions of lost change sets."""
+        """Reads every file to its end, and repairs what it can. Returns the positions of lost change sets."""
         lost = []
         for position in range(1, self.position + 1):
             try:

@@ -29,7 +29,7 @@ class LostChangeSet(GovernanceError):
 
 
 class JournalFiles:
-    """Readers mend files too, so changes here take a short lock of their own, not the writer's."""
+    """Readers repair files too, so changes here take a short lock of their own, not the writer's."""
 
     def __init__(self, home: Home) -> None:
         self._home, self._folder = home, home.folder("journal")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.connectors.connector import Unrecognised
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.connectors.registry import read

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home, replacing
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.messages import Place, add_event

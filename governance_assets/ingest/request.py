@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from governance_assets.graph.change_set import login_name
 from governance_assets.graph.facts import digest
-from governance_assets.graph.journal import login_name
 from governance_assets.ingest.connectors.connector import Input, Options
 from governance_assets.ingest.connectors.dbt.artifact import without_by_products
 from governance_assets.ingest.connectors.events.topic import Topic

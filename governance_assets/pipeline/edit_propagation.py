@@ -5,8 +5,8 @@ from pathlib import Path
 
 from governance_assets.catalog.stewardship.undo import edit_id
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import ChangeLog, ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import ChangeSet, Journal, Provenance
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.hocon.document import read_hocon
@@ -39,7 +39,7 @@ def propagate_now(graph: ContextGraph, edit: ChangeSet, folder: Path | None = No
         )
 
 
-def last_edit_if_newest(journal: Journal) -> ChangeSet | None:
+def last_edit_if_newest(journal: ChangeLog) -> ChangeSet | None:
     """An edit that nothing follows may have been interrupted before it was propagated."""
     last = journal.latest().get(STEWARDS)
     return last if last and last.position == journal.position else None

@@ -1,8 +1,8 @@
 """Removes a source, a spec's results or a dataset of the lake. The journal keeps the history."""
 
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
-from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.resolution.resolve import resolve_sources
 from governance_assets.ingest.store.load_history import sources_named
 from governance_assets.ingest.store.profile_file import ProfileFile

@@ -10,9 +10,9 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import FACTS
-from governance_assets.graph.journal import Provenance
 from governance_assets.graph.rules.sensitivity import sensitive_tags
 from governance_assets.ingest.resolution.resolve import current_catalogue, finish_pending_load
 from governance_assets.ingest.store.purging import purge_sensitive

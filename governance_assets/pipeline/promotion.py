@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Provenance
 from governance_assets.pipeline.hocon.problems import SpecError
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.project import Project, read_specs

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from governance_assets.config import ConfigModel, Keys
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import Provenance, login_name
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest
-from governance_assets.graph.journal import Provenance, login_name
 from governance_assets.home import Home, replacing
 from governance_assets.ingest.files.paths import expand
 from governance_assets.ingest.files.stamps import stamp

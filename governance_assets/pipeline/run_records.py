@@ -12,8 +12,8 @@ import polars as pl
 
 from governance_assets.catalog.lineage.executions import SpecRecord
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import login_name
 from governance_assets.graph.facts import ANNOTATION, node_uid
-from governance_assets.graph.journal import login_name
 from governance_assets.home import Home
 from governance_assets.pipeline.dependencies import names_used
 from governance_assets.pipeline.retrieve.config import files_of

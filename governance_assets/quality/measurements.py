@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import IS_NODE, Facts, decode, digest, encode, node_uid
-from governance_assets.graph.journal import Provenance
 from governance_assets.graph.model import ReadModel, prop
 from governance_assets.quality.assessment import ALL, Measure
 from governance_assets.quality.zones import ZONES

@@ -4,8 +4,8 @@ from datetime import date
 from pathlib import Path
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.quality.config import Quality
 from governance_assets.quality.lake import Lake, LakeDataset, versions

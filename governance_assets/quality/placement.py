@@ -1,8 +1,8 @@
 """The graph's nodes for a dataset: the table and files that it was read from, and its copies in the lake."""
 
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import Facts, node_uid
-from governance_assets.graph.journal import Provenance
 from governance_assets.graph.model import ReadModel
 from governance_assets.quality.lake import Lake, LakeDataset
 from governance_assets.quality.measurements import IN_ZONE

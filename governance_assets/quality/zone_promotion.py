@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import FACTS, IDENTITY, Facts, digest
-from governance_assets.graph.journal import Provenance
 from governance_assets.ingest.datasets import quoted
 from governance_assets.quality.assessment import ALL, Assessment, assess
 from governance_assets.quality.config import Context, Quality

@@ -7,7 +7,7 @@ from ipaddress import IPv6Address, ip_address
 from fastapi import HTTPException, Request, Response
 
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.journal import login_name
+from governance_assets.graph.change_set import login_name
 from governance_assets.home import Home
 from governance_assets.web.settings import Settings
 from governance_assets.web.tokens import LONGEST_NAME, Tokens, User, hashed

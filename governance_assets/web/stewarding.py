@@ -12,8 +12,8 @@ from governance_assets.catalog.stewardship import undo as undoing
 from governance_assets.catalog.stewardship.draft import Draft, editing
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.bolt import GraphUnavailable, neo4j_address
+from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import ChangeSet, Provenance
 from governance_assets.home import Home
 from governance_assets.ingest import received_events
 from governance_assets.pipeline.edit_propagation import Propagated, propagate_now

@@ -13,8 +13,8 @@ from governance_assets.errors import GovernanceError
 from governance_assets.exchange.changes import as_lines, header_for, read_export
 from governance_assets.exchange.importing import import_changes
 from governance_assets.graph import journal
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home, announced
 from governance_assets.ingest.store.source_store import Manifest
 from governance_assets.ingest.store.suppression import Erased, tombstone

@@ -2,8 +2,8 @@ import pytest
 
 from governance_assets.catalog.stewardship import edits
 from governance_assets.catalog.stewardship.draft import editing
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
 
 

@@ -43,7 +43,7 @@ def test_another_home_gets_the_same_graph_and_history_and_keeps_them(governed, o
     assert set(journalled(other)) > set(journalled(graph))
     used = "MATCH (:Person {name: 'analyst_09'})-->()-[:REFERS_TO]->(c) RETURN c.qualified_name"
     assert rows(other, used) == {("items.sku",)}
-    undo(other, edit_id(edits(other.journal)[0]), "steward_02")
+    undo(other, edit_id(edits(other.model())[0]), "steward_02")
     assert rows(other, "MATCH (:Term)-[:ASSIGNED_TO]->(c) RETURN c.name") == {("email",), ("name",)}
 
 

@@ -10,7 +10,7 @@ from governance_assets.catalog.stewardship import edits
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange import publishing
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.orchestration.graph_asset import publishing_sensors
 from tests.ingest.loading import counts, journalled, load

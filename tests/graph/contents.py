@@ -2,8 +2,8 @@
 
 import json
 
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import differences
-from governance_assets.graph.journal import Provenance
 
 
 def put(graph, origin, facts):

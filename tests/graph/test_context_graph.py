@@ -6,9 +6,9 @@ import pytest
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph import journal, writer
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
 from tests.graph.contents import contents, put, rows
 

@@ -9,8 +9,8 @@ from governance_assets import Assistant, Finder
 from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.recommend.listing import recommendations
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import DENIED, FACTS, Facts
-from governance_assets.graph.journal import Provenance
 from governance_assets.graph.rules.sensitivity import sensitive_assets
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.pipeline.project import shipped_specs

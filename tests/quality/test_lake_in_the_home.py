@@ -7,7 +7,7 @@ from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.tags import tag
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.backup import back_up, restore
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.home import Home
 from governance_assets.pipeline.forget import forget
 from governance_assets.pipeline.promotion import quality_named

@@ -15,8 +15,8 @@ from openlineage.client.transport.http import HttpConfig, HttpTransport
 from governance_assets.catalog.stewardship import tags
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.graph import local_server
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.journal import Provenance
 from governance_assets.home import Home
 from governance_assets.pipeline.project import shipped_specs
 from governance_assets.web.tokens import Tokens, User

@@ -8,8 +8,9 @@ import pytest
 
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.recommend.recommendation import COLUMNS, recommendation_uid
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import DENIED, IDENTITY, Facts
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.graph.snapshot import Snapshot

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from governance_assets.graph.journal import login_name
+from governance_assets.graph.change_set import login_name
 from governance_assets.pipeline.project import shipped_specs
 from governance_assets.pipeline.promotion import quality_named
 from governance_assets.pipeline.quality_spec import run_quality

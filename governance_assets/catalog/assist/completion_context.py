@@ -7,9 +7,9 @@ from functools import cached_property
 from governance_assets.catalog.assist.cursor import Cursor
 from governance_assets.catalog.assist.history import Example, History
 from governance_assets.catalog.assist.peer_groups import PeerQueries
+from governance_assets.catalog.assist.quoting import column_text
 from governance_assets.catalog.assist.schema import Column, Schema, Table
 from governance_assets.catalog.assist.scope import Bound, Scope
-from governance_assets.catalog.assist.spelling import column_text
 from governance_assets.catalog.assist.votes import Likeness
 from governance_assets.catalog.assist.weights import probability
 from governance_assets.sql.tokens import Token

@@ -1,4 +1,4 @@
-"""Turns the signs for a candidate into the chance that the finished clause holds it."""
+"""Scores a candidate: a logistic model of the chance that the finished clause holds it."""
 
 import json
 import math

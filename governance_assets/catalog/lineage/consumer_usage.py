@@ -28,24 +28,22 @@ class ConsumerUsage:
     executions: int
 
 
-def consumer_usage(network: LineageGraph, uid: str, span: Span) -> list[ConsumerUsage]:
+def consumer_usage(graph: LineageGraph, uid: str, span: Span) -> list[ConsumerUsage]:
     """The most widely shared first. For a column, only those that involve it."""
-    dataset = network.dataset(uid)
-    if network.label(dataset) not in ("Table", "File"):
-        raise GovernanceError(f"`{network.name(uid)}` has no consumers. Name a table, a file or a column.")
-    links, columns = Links(network), set(network.parts(dataset, "Column"))
-    readers = [reader for reader, _ in network.into(dataset, "READS")]
-    catalogue = _catalogue(
-        network, {table for reader in readers for table, _ in network.out(reader, "READS")}
-    )
+    dataset = graph.dataset(uid)
+    if graph.label(dataset) not in ("Table", "File"):
+        raise GovernanceError(f"`{graph.name(uid)}` has no consumers. Name a table, a file or a column.")
+    links, columns = Links(graph), set(graph.parts(dataset, "Column"))
+    readers = [reader for reader, _ in graph.into(dataset, "READS")]
+    catalogue = _catalogue(graph, {table for reader in readers for table, _ in graph.out(reader, "READS")})
     everyone: set[str] = set()
     users: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for reader in readers:
         if not (consumers := _behind(links, reader, dataset, span)):
             continue
         everyone |= consumers.keys()
-        is_query = network.label(reader) == "Query"
-        uses = _of_query(network, reader, catalogue) if is_query else _of_job(links, reader, columns)
+        is_query = graph.label(reader) == "Query"
+        uses = _of_query(graph, reader, catalogue) if is_query else _of_job(links, reader, columns)
         for usage in {use[:2] for use in uses if use[2] in (columns if uid == dataset else {uid})}:
             users[usage].update(consumers)
     found = [
@@ -57,31 +55,31 @@ def consumer_usage(network: LineageGraph, uid: str, span: Span) -> list[Consumer
 
 def _behind(links: Links, reader: str, dataset: str, span: Span) -> Counter[str]:
     """Who reads through a query or a job, and how often."""
-    network, found = links.network, Counter[str]()
-    if network.label(reader) == "Job":
-        runs = set(network.parts(reader, "Run")) & {run for run, _ in network.into(dataset, "READS")}
+    graph, found = links.graph, Counter[str]()
+    if graph.label(reader) == "Job":
+        runs = set(graph.parts(reader, "Run")) & {run for run, _ in graph.into(dataset, "READS")}
         count = sum(one.span.meets(span) for one in filter(None, map(links.of_run, runs)))
-        return Counter({network.name(reader): count} if count or not runs else {})
-    if network.label(reader) == "Query" and links.is_standing(reader):
-        return Counter({network.name(view): 0 for view, _ in network.out(reader, "WRITES")})
-    for one in links.of_query(reader) if network.label(reader) == "Query" else ():
+        return Counter({graph.name(reader): count} if count or not runs else {})
+    if graph.label(reader) == "Query" and links.defines_view(reader):
+        return Counter({graph.name(view): 0 for view, _ in graph.out(reader, "WRITES")})
+    for one in links.of_query(reader) if graph.label(reader) == "Query" else ():
         if one.span.meets(span):
-            found[str(network.run(one.run).job if one.run else one.user)] += one.count
+            found[str(graph.run(one.run).job if one.run else one.user)] += one.count
     return found
 
 
-def _catalogue(network: LineageGraph, uids: set[str]) -> Catalogue:
-    tables = {uid: TableName.from_uid(uid) for uid in sorted(uids) if network.label(uid) == "Table"}
+def _catalogue(graph: LineageGraph, uids: set[str]) -> Catalogue:
+    tables = {uid: TableName.from_uid(uid) for uid in sorted(uids) if graph.label(uid) == "Table"}
     listed = {
-        table: [ColumnName.from_uid(column) for column in network.parts(uid, "Column")]
+        table: [ColumnName.from_uid(column) for column in graph.parts(uid, "Column")]
         for uid, table in tables.items()
     }
     return Catalogue({table: columns for table, columns in listed.items() if columns}, [])
 
 
-def _of_query(network: LineageGraph, query: str, catalogue: Catalogue) -> Iterator[Use]:
+def _of_query(graph: LineageGraph, query: str, catalogue: Catalogue) -> Iterator[Use]:
     """The graph keeps no expressions of a plain SELECT, so its text is read again."""
-    values = network.properties(query)
+    values = graph.properties(query)
     context = Context(*(str(values.get(key, "")) for key in ("dialect", "database", "schema")))
     usage = resolve(parse(str(values.get("text", "")), context.dialect), catalogue, context)
     for one in usage.predicates:
@@ -97,15 +95,13 @@ def _of_query(network: LineageGraph, query: str, catalogue: Catalogue) -> Iterat
 
 
 def _of_job(links: Links, job: str, columns: set[str]) -> Iterator[Use]:
-    for column, values in links.network.out(job, "REFERS_TO"):
+    for column, values in links.graph.out(job, "REFERS_TO"):
         if "where" in values.get("clauses", ()):
-            yield "filter", f"a condition on {links.network.properties(column).get('name')}", column
+            yield "filter", f"a condition on {links.graph.properties(column).get('name')}", column
     for column in columns:
         for link in links.downstream(column):
             expression = str(link.values.get("expression", ""))
-            if link.via == job and not _is_copy(
-                expression, str(links.network.properties(column).get("name"))
-            ):
+            if link.via == job and not _is_copy(expression, str(links.graph.properties(column).get("name"))):
                 yield "expression", expression, column
 
 

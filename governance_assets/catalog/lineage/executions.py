@@ -74,7 +74,7 @@ class SpecRecord:
     metrics: dict[str, int]
 
 
-def moment(value: Any) -> datetime | None:
+def as_datetime(value: Any) -> datetime | None:
     """Users' own nodes may hold anything under the name of a time."""
     if isinstance(value, str):
         try:

@@ -40,7 +40,7 @@ class Flow:
 
 
 def flow(
-    network: LineageGraph,
+    graph: LineageGraph,
     model: ReadModel,
     uids: Sequence[str],
     *,
@@ -50,13 +50,13 @@ def flow(
     limit: int = 150,
 ) -> Flow:
     """What `trace` reaches, the nearest first."""
-    roots = [part for uid in uids for part in network.parts(uid, "Column") or [uid]] if columns else uids
+    roots = [part for uid in uids for part in graph.parts(uid, "Column") or [uid]] if columns else uids
     levels, cut_short = dict.fromkeys(roots[:limit], 0), len(roots) > limit
     hops = [
         (hop, upstream)
         for upstream, depth in ((True, up), (False, down))
         if depth
-        for hop in trace(network, list(levels), upstream=upstream, depth=depth, columns=columns).hops
+        for hop in trace(graph, list(levels), upstream=upstream, depth=depth, columns=columns).hops
     ]
     expressions: dict[tuple[str, str], set[str]] = defaultdict(set)
     for hop, upstream in sorted(hops, key=lambda one: one[0].depth):
@@ -69,13 +69,11 @@ def flow(
         levels.setdefault(near, 0)
         levels.setdefault(far, step * hop.depth)
         expressions[ends].add(hop.expression or "")
-    datasets = {uid: network.dataset(uid) for uid in levels}
-    tag_flows = TagFlows(network, model, levels)
+    datasets = {uid: graph.dataset(uid) for uid in levels}
+    tag_flows = TagFlows(graph, model, levels)
     tags = tag_flows.tags
     nodes = [
-        FlowNode(
-            uid, network.name(uid), network.label(uid).lower(), of, network.name(of), levels[uid], tags[uid]
-        )
+        FlowNode(uid, graph.name(uid), graph.label(uid).lower(), of, graph.name(of), levels[uid], tags[uid])
         for uid, of in datasets.items()
     ]
     edges = [

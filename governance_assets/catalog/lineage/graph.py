@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from governance_assets.catalog.lineage.executions import Run, SpecRecord, moment
+from governance_assets.catalog.lineage.executions import Run, SpecRecord, as_datetime
 from governance_assets.graph.facts import Facts, decode
 from governance_assets.graph.model import Changes, Node, ReadModel
 from governance_assets.graph.rules.ownership import owners_by_asset
@@ -68,7 +68,7 @@ class LineageGraph(ReadModel):
             id=self.name(uid),
             job=job and self.name(job),
             state=values.get("state"),
-            at=moment(values.get("at")),
+            at=as_datetime(values.get("at")),
             user=values.get("user"),
             configuration=configuration,
             metrics={key[7:]: value for key, value in values.items() if key.startswith("metric_")},

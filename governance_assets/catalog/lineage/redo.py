@@ -8,7 +8,7 @@ from datetime import date, datetime
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
-from governance_assets.catalog.lineage.executions import DAWN, FOREVER, Execution, Run, Span, moment
+from governance_assets.catalog.lineage.executions import DAWN, FOREVER, Execution, Run, Span, as_datetime
 from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.lineage.links import Link, Links
 from governance_assets.catalog.lineage.trace import family
@@ -53,9 +53,9 @@ class _Damage:
     executions: set[Execution] = field(default_factory=set)
 
 
-def redo(network: LineageGraph, uids: Sequence[str], span: Span) -> Plan:
-    links = Links(network)
-    replacements = cache(lambda uid: _replacements(links, network.dataset(uid)))
+def redo(graph: LineageGraph, uids: Sequence[str], span: Span) -> Plan:
+    links = Links(graph)
+    replacements = cache(lambda uid: _replacements(links, graph.dataset(uid)))
     damage: dict[str, _Damage] = defaultdict(_Damage)
     waiting: deque[tuple[str, Span]] = deque()
 
@@ -71,13 +71,13 @@ def redo(network: LineageGraph, uids: Sequence[str], span: Span) -> Plan:
         spoil(uid, Span(max(execution.span.start, start), end))
 
     for uid in uids:
-        if network.label(uid) in ("Job", "Query"):
+        if graph.label(uid) in ("Job", "Query"):
             raise GovernanceError(
-                f"`{network.name(uid)}` is not data. Name the files, tables or runs that were wrong."
+                f"`{graph.name(uid)}` is not data. Name the files, tables or runs that were wrong."
             )
-        if network.label(uid) == "Run":
-            for execution in filter(None, map(links.of_run, family(network, uid))):
-                for dataset, _ in network.out(execution.run or "", "WRITES"):
+        if graph.label(uid) == "Run":
+            for execution in filter(None, map(links.of_run, family(graph, uid))):
+                for dataset, _ in graph.out(execution.run or "", "WRITES"):
                     written(dataset, execution, DAWN)
         elif wrong := _wrong_during(links, uid, span, alone=len(uids) == 1):
             spoil(uid, wrong)
@@ -85,18 +85,18 @@ def redo(network: LineageGraph, uids: Sequence[str], span: Span) -> Plan:
     while waiting:
         uid, wrong = waiting.popleft()
         for link in links.downstream(uid):
-            for execution in (executions := [] if link.standing else link.during(wrong)):
+            for execution in (executions := [] if link.is_definition else link.during(wrong)):
                 written(link.target, execution, wrong.start)
-            if link.standing:
+            if link.is_definition:
                 spoil(link.target, wrong)
-            if link.standing or executions:
+            if link.is_definition or executions:
                 _blame(damage[link.target], link)
     steps = {uid: _step(links, uid, damage[uid]) for uid in _in_order(damage)}
     runs = {one.run: one.span.start for found in damage.values() for one in found.executions if one.run}
     return Plan(
         [step for uid, step in steps.items() if uid in given],
         [step for uid, step in steps.items() if uid not in given or damage[uid].sources],
-        [network.run(run) for run in sorted(runs, key=lambda run: (runs[run], run))],
+        [graph.run(run) for run in sorted(runs, key=lambda run: (runs[run], run))],
     )
 
 
@@ -107,9 +107,9 @@ def _blame(damage: _Damage, link: Link) -> None:
 
 def _wrong_during(links: Links, uid: str, span: Span, alone: bool) -> Span | None:
     """A file that arrived in the range is wrong for good. All else is wrong for those who read it then."""
-    if links.network.label(uid) != "File":
+    if links.graph.label(uid) != "File":
         return span
-    if created := moment(links.network.properties(uid).get("created_at")):
+    if created := as_datetime(links.graph.properties(uid).get("created_at")):
         if span.meets(Span(created, created)):
             return Span(span.start)
         if not alone:
@@ -119,14 +119,14 @@ def _wrong_during(links: Links, uid: str, span: Span, alone: bool) -> Span | Non
 
 def _replacements(links: Links, dataset: str) -> list[Span]:
     """When all of its rows went. A writer that also reads the dataset may keep them."""
-    network, found = links.network, []
-    readers = {reader for reader, _ in network.into(dataset, "READS")}
-    for writer, values in network.into(dataset, "WRITES"):
+    graph, found = links.graph, []
+    readers = {reader for reader, _ in graph.into(dataset, "READS")}
+    for writer, values in graph.into(dataset, "WRITES"):
         if writer in readers:
             continue
         if values.get("change") in _REPLACING and (execution := links.of_run(writer)):
             found.append(execution.span)
-        elif _EMPTIES.match(str(network.properties(writer).get("text", ""))):
+        elif _EMPTIES.match(str(graph.properties(writer).get("text", ""))):
             found += [execution.span for execution in links.of_query(writer)]
     return found
 
@@ -154,32 +154,32 @@ def _in_order(damage: dict[str, _Damage]) -> list[str]:
 
 
 def _step(links: Links, uid: str, damage: _Damage) -> Step:
-    network, executions = links.network, sorted(damage.executions, key=lambda one: (one.at, one.run or ""))
+    graph, executions = links.graph, sorted(damage.executions, key=lambda one: (one.at, one.run or ""))
     start, end = min(span.start for span in damage.spans), max(span.end for span in damage.spans)
-    of_jobs = {owner for via in damage.via for owner in network.owners(via)}
+    of_jobs = {owner for via in damage.via for owner in graph.owners(via)}
     return Step(
-        name=network.name(uid),
+        name=graph.name(uid),
         uid=uid,
-        kind=network.label(uid).lower(),
+        kind=graph.label(uid).lower(),
         wrong_from=None if start == DAWN else start,
         wrong_until=None if end == FOREVER else end,
-        via=sorted(map(network.name, damage.via)),
-        runs=[network.name(one.run) for one in executions if one.run],
+        via=sorted(map(graph.name, damage.via)),
+        runs=[graph.name(one.run) for one in executions if one.run],
         days=sorted({one.at.date() for one in executions if not one.run}),
-        owners=network.owners(uid) or sorted(of_jobs),
-        consumers=_consumers(links, network.dataset(uid), damage.spans),
+        owners=graph.owners(uid) or sorted(of_jobs),
+        consumers=_consumers(links, graph.dataset(uid), damage.spans),
     )
 
 
 def _consumers(links: Links, dataset: str, spans: Sequence[Span]) -> list[str]:
     """The people and jobs that read it while it was wrong, and other readers, such as dashboards."""
-    network, found = links.network, set()
-    for reader, _ in network.into(dataset, "READS"):
-        if (label := network.label(reader)) in ("Query", "Run"):
+    graph, found = links.graph, set()
+    for reader, _ in graph.into(dataset, "READS"):
+        if (label := graph.label(reader)) in ("Query", "Run"):
             executions = links.of_query(reader) if label == "Query" else filter(None, [links.of_run(reader)])
             for one in executions:
                 if any(one.span.meets(span) for span in spans):
-                    found.add(network.run(one.run).job if one.run else one.user)
-        elif not network.parts(reader, "Run"):
-            found.add(network.name(reader))
+                    found.add(graph.run(one.run).job if one.run else one.user)
+        elif not graph.parts(reader, "Run"):
+            found.add(graph.name(reader))
     return sorted(filter(None, found))

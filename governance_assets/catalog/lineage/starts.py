@@ -8,29 +8,29 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import UnknownName
 
 
-def starts(network: LineageGraph, names: Iterable[str]) -> list[str]:
+def starts(graph: LineageGraph, names: Iterable[str]) -> list[str]:
     """The uids. A name may also be a glob of files, a spec, or the id of a spec's run."""
-    return list(dict.fromkeys(uid for name in names for uid in _named(network, name)))
+    return list(dict.fromkeys(uid for name in names for uid in _named(graph, name)))
 
 
 def is_glob(name: str) -> bool:
     return any(sign in name for sign in "*?[")
 
 
-def _named(network: LineageGraph, name: str) -> list[str]:
-    if network.label(name):
+def _named(graph: LineageGraph, name: str) -> list[str]:
+    if graph.label(name):
         return [name]
     try:
-        return [network.names.find(name).uid]
+        return [graph.names.find(name).uid]
     except UnknownName:
-        own = [node.uid for node in network.own if node.name == name or node.uid == f"spec:{name}"]
+        own = [node.uid for node in graph.own if node.name == name or node.uid == f"spec:{name}"]
         files = [
             uid
-            for uid in network.labelled("File")
-            if any(fnmatchcase(network.name(uid), pattern) for pattern in (name, f"*/{name}"))
+            for uid in graph.labelled("File")
+            if any(fnmatchcase(graph.name(uid), pattern) for pattern in (name, f"*/{name}"))
         ]
         fields = [
-            uid for uid in network.labelled("Column") if "/" in uid and network.name(uid).endswith(f"/{name}")
+            uid for uid in graph.labelled("Column") if "/" in uid and graph.name(uid).endswith(f"/{name}")
         ]
         if found := own or files or fields:
             return found

@@ -24,10 +24,10 @@ class TagFlow:
 
 
 class TagFlows:
-    def __init__(self, network: LineageGraph, model: ReadModel, uids: Collection[str]) -> None:
-        """For the edges among `uids`. Tags are read from `model`, which may be later than the network."""
-        self._network = network
-        self._columns = {uid: network.parts(uid, "Column") for uid in uids if network.dataset(uid) == uid}
+    def __init__(self, graph: LineageGraph, model: ReadModel, uids: Collection[str]) -> None:
+        """For the edges among `uids`. Tags are read from `model`, which may be later than the graph."""
+        self._graph = graph
+        self._columns = {uid: graph.parts(uid, "Column") for uid in uids if graph.dataset(uid) == uid}
         near = {*uids, *(one for some in self._columns.values() for one in some)}
         self.tags = tags_of(model, near)
         changed = [uid for uid, tags in self.tags.items() if any(map(_met_a_function, tags))]
@@ -42,8 +42,8 @@ class TagFlows:
             self._direct(column, made)
             for column in self._columns.get(source, ())
             if self.tags.get(column)
-            for made, _ in self._network.into(column, "DERIVED_FROM")
-            if self._network.dataset(made) == target
+            for made, _ in self._graph.into(column, "DERIVED_FROM")
+            if self._graph.dataset(made) == target
         ]
 
         def among(part: str) -> list[str]:
@@ -54,10 +54,10 @@ class TagFlows:
         return TagFlow(carries, among("exposes"), masks, among("stand_ins"), stops, own.blocked)
 
     def _sources(self, uid: str) -> list[str]:
-        return [source for source, _ in self._network.out(uid, "DERIVED_FROM")]
+        return [source for source, _ in self._graph.out(uid, "DERIVED_FROM")]
 
     def _direct(self, source: str, target: str) -> TagFlow:
-        before, after, dataset = self.tags[source], self.tags[target], self._network.dataset
+        before, after, dataset = self.tags[source], self.tags[target], self._graph.dataset
         had, sensitive = {tag.name for tag in before}, [tag.name for tag in before if tag.sensitive]
         if {(source, target), (dataset(source), dataset(target))} & self._blocks:
             return TagFlow(stops=sensitive, blocked=True)
@@ -74,7 +74,7 @@ class TagFlows:
 
     def _stands_in(self, tag: Tag, source: str, target: str) -> bool:
         """A path names only one source, so a tag that a function made stands in for all of them."""
-        name = self._network.name(source)
+        name = self._graph.name(source)
         if any(step == name or step.startswith(f"{name} (") for step in tag.path):
             return True
         given = (one.name for uid in self._sources(target) for one in self.tags[uid])

@@ -52,7 +52,7 @@ class Trace:
 
 
 def trace(
-    network: LineageGraph,
+    graph: LineageGraph,
     uids: Sequence[str],
     *,
     upstream: bool,
@@ -61,15 +61,15 @@ def trace(
     columns: bool = False,
 ) -> Trace:
     """From a run, a job or a query, the first hops are its own. `columns` starts at datasets' columns."""
-    links = Links(network)
+    links = Links(graph)
     around = links.upstream if upstream else links.downstream
     first: list[tuple[Link, list[Execution]]] = []
-    roots = [uid for uid in uids if network.label(uid) not in _MOVERS]
+    roots = [uid for uid in uids if graph.label(uid) not in _MOVERS]
     if columns:
-        roots = [part for uid in roots for part in network.parts(uid, "Column") or [uid]]
-    for mover in (uid for uid in uids if network.label(uid) in _MOVERS):
+        roots = [part for uid in roots for part in graph.parts(uid, "Column") or [uid]]
+    for mover in (uid for uid in uids if graph.label(uid) in _MOVERS):
         first += _made_by(links, mover, span, columns)
-    if first and all(network.label(uid) == "Run" for uid in uids):
+    if first and all(graph.label(uid) == "Run" for uid in uids):
         # What a run read was made before it, and what it wrote is used after it.
         spans = [one.span for _, executions in first for one in executions]
         start, end = min(one.start for one in spans), max(one.end for one in spans)
@@ -80,30 +80,30 @@ def trace(
     reached, hops = set(roots[: len(roots) - len(first)]), {}
     while waiting:
         link, executions, level = waiting.popleft()
-        if (link.source, link.target, link.via) in hops or not (executions or link.standing):
+        if (link.source, link.target, link.via) in hops or not (executions or link.is_definition):
             continue
         hops[link.source, link.target, link.via] = hop_of(links, link, executions, level)
         far = link.source if upstream else link.target
         if far not in reached and level != depth:
             reached.add(far)
             waiting += [(further, further.during(span), level + 1) for further in around(far)]
-    return Trace(upstream, {uid: network.name(uid) for uid in roots}, list(hops.values()))
+    return Trace(upstream, {uid: graph.name(uid) for uid in roots}, list(hops.values()))
 
 
-def family(network: LineageGraph, mover: str) -> list[str]:
+def family(graph: LineageGraph, mover: str) -> list[str]:
     """A run or a job, with those that it started."""
     found = [mover]
     for uid in found:
-        found += [part for part in network.parts(uid, network.label(mover)) if part not in found]
+        found += [part for part in graph.parts(uid, graph.label(mover)) if part not in found]
     return found
 
 
 def _made_by(links: Links, mover: str, span: Span, columns: bool) -> Iterator[tuple[Link, list[Execution]]]:
-    network, members = links.network, set(family(links.network, mover))
-    members |= {query for uid in members for query, _ in network.out(uid, "RAN")}
-    of_run = network.label(mover) == "Run"
-    for dataset in sorted({dataset for uid in members for dataset, _ in network.out(uid, "WRITES")}):
-        for target in network.parts(dataset, "Column") if columns else [dataset]:
+    graph, members = links.graph, set(family(links.graph, mover))
+    members |= {query for uid in members for query, _ in graph.out(uid, "RAN")}
+    of_run = graph.label(mover) == "Run"
+    for dataset in sorted({dataset for uid in members for dataset, _ in graph.out(uid, "WRITES")}):
+        for target in graph.parts(dataset, "Column") if columns else [dataset]:
             for link in links.upstream(target):
                 executions = [one for one in link.during(span) if not of_run or one.run in members]
                 if executions if of_run else link.via in members:
@@ -111,23 +111,23 @@ def _made_by(links: Links, mover: str, span: Span, columns: bool) -> Iterator[tu
 
 
 def hop_of(links: Links, link: Link, executions: Sequence[Execution], depth: int) -> Hop:
-    network = links.network
+    graph = links.graph
     latest = [one.run for one in reversed(executions) if one.run][:_MOST_RUNS]
-    runs, times = list(map(network.run, latest)), [one.at if one.run else one.at.date() for one in executions]
-    kind = "definition" if links.is_standing(link.via) else network.label(link.via).lower()
+    runs, times = list(map(graph.run, latest)), [one.at if one.run else one.at.date() for one in executions]
+    kind = "definition" if links.defines_view(link.via) else graph.label(link.via).lower()
     return Hop(
-        source=network.name(link.source),
-        target=network.name(link.target),
-        via=network.name(link.via) if link.via else None,
+        source=graph.name(link.source),
+        target=graph.name(link.target),
+        via=graph.name(link.via) if link.via else None,
         expression=link.values.get("expression"),
         depth=depth,
         source_uid=link.source,
         target_uid=link.target,
-        source_kind=network.label(link.source).lower(),
-        target_kind=network.label(link.target).lower(),
+        source_kind=graph.label(link.source).lower(),
+        target_kind=graph.label(link.target).lower(),
         via_uid=link.via or None,
         via_kind=kind or None,
-        sql=network.properties(link.via).get("text"),
+        sql=graph.properties(link.via).get("text"),
         who=sorted({str(one.user) for one in executions if one.user}),
         first_at=times[0] if times else None,
         last_at=times[-1] if times else None,

@@ -20,9 +20,9 @@ from governance_assets.catalog.recommend.recommendation import (
 from governance_assets.catalog.stewardship.draft import Draft, editing
 from governance_assets.catalog.stewardship.edits import RELATIONS
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import DENIED
-from governance_assets.graph.journal import ChangeSet, Provenance
 from governance_assets.graph.model import Node, UnknownName
 
 

@@ -9,7 +9,7 @@ from governance_assets.catalog.search.documents import Entry
 from governance_assets.catalog.search.fields import COLUMN_NAME, COLUMN_TEXT, PRESENT, fields_of
 from governance_assets.catalog.search.index import SCHEMA, SearchIndex
 from governance_assets.catalog.search.matching import Matcher
-from governance_assets.catalog.search.probes import Probe, any_of
+from governance_assets.catalog.search.subqueries import Subquery, any_of
 from governance_assets.catalog.search.words import indexed
 
 _AS_COLUMN = {COLUMN_NAME: ("name",), COLUMN_TEXT: ("description", "term", "tag")}
@@ -27,12 +27,12 @@ _VERBS = {name: f"has the {name}" for name in ("description", "term", "tag", "ty
 def match_evidence(found: Matcher, id: int, document: dict[str, Any], index: SearchIndex) -> list[str]:
     sentences, quoted = [], list[Entry]()
     for leaf in found.leaves:
-        for probe in sorted(leaf, key=lambda probe: (bool(probe.typo), -probe.weight)):
-            if probe.field in _AS_COLUMN:
-                probes = [replace(probe, field=name) for name in _AS_COLUMN[probe.field]]
-                said = _of_columns(Matcher(any_of(probes), [probes]), id, document, index, quoted)
+        for subquery in sorted(leaf, key=lambda subquery: (bool(subquery.typo), -subquery.weight)):
+            if subquery.field in _AS_COLUMN:
+                subqueries = [replace(subquery, field=name) for name in _AS_COLUMN[subquery.field]]
+                said = _of_columns(Matcher(any_of(subqueries), [subqueries]), id, document, index, quoted)
             else:
-                said = [f"It {fact}." for fact in _facts([[probe]], document, quoted)]
+                said = [f"It {fact}." for fact in _facts([[subquery]], document, quoted)]
             if said:
                 sentences += said
                 break
@@ -58,14 +58,14 @@ def _of_columns(
     return [f"Its column {name} {facts or 'matches'}.{more}"]
 
 
-def _facts(leaves: list[list[Probe]], document: dict[str, Any], quoted: list[Entry]) -> list[str]:
+def _facts(leaves: list[list[Subquery]], document: dict[str, Any], quoted: list[Entry]) -> list[str]:
     """For each leaf that the document meets, the first value that does."""
 
-    def meets(probe: Probe, entry: Entry) -> bool:
-        if probe.field == PRESENT:
-            return entry[0] == probe.tokens[0]
-        return probe.field in fields_of(entry, document["label"]) and probe.finds(
-            indexed(probe.field, entry[1])
+    def meets(subquery: Subquery, entry: Entry) -> bool:
+        if subquery.field == PRESENT:
+            return entry[0] == subquery.tokens[0]
+        return subquery.field in fields_of(entry, document["label"]) and subquery.finds(
+            indexed(subquery.field, entry[1])
         )
 
     found = (
@@ -77,22 +77,26 @@ def _facts(leaves: list[list[Probe]], document: dict[str, Any], quoted: list[Ent
     return list(dict.fromkeys(fact for fact in found if fact))
 
 
-def _fact(entry: Entry, probe: Probe, quoted: list[Entry]) -> str:
+def _fact(entry: Entry, subquery: Subquery, quoted: list[Entry]) -> str:
     """An excerpt that is already `quoted` is used again if it can be, so that the sentence stands once."""
     name, text, through = entry
     earlier = (shown for field, whole, shown in quoted if (field, whole) == (name, text))
-    excerpt = next((one for one in earlier if probe.finds(indexed(probe.field, one))), _excerpt(text, probe))
+    excerpt = next(
+        (one for one in earlier if subquery.finds(indexed(subquery.field, one))), _excerpt(text, subquery)
+    )
     quoted.append((name, text, excerpt))
     verb = _VERBS.get(name, f"has `{name}` set to")
-    near = f', which is close to "{probe.typo}"' * bool(probe.typo)
+    near = f', which is close to "{subquery.typo}"' * bool(subquery.typo)
     return f'{verb} "{excerpt}" {through}'.rstrip() + near
 
 
-def _excerpt(text: str, probe: Probe) -> str:
+def _excerpt(text: str, subquery: Subquery) -> str:
     words = text.split()
     if len(text := " ".join(words)) <= _LONGEST_QUOTE:
         return text
-    opening = replace(probe, tokens=probe.tokens[:1], prefix=probe.prefix and len(probe.tokens) == 1)
-    place = next((n for n, word in enumerate(words) if opening.finds(indexed(probe.field, word))), 0)
+    opening = replace(
+        subquery, tokens=subquery.tokens[:1], prefix=subquery.prefix and len(subquery.tokens) == 1
+    )
+    place = next((n for n, word in enumerate(words) if opening.finds(indexed(subquery.field, word))), 0)
     rest = " ".join(words[max(place - 4, 0) :])
     return "..." * (place > 4) + rest[:_LONGEST_QUOTE] + "..." * (len(rest) > _LONGEST_QUOTE)

@@ -8,7 +8,7 @@ from tantivy import Occur, Query
 
 from governance_assets.catalog.search.fields import PRESENT, resolve
 from governance_assets.catalog.search.index import SCHEMA, SearchIndex
-from governance_assets.catalog.search.probes import Probe, any_of, range_probes, text_probes
+from governance_assets.catalog.search.subqueries import Subquery, any_of, range_probes, text_probes
 from governance_assets.catalog.search.syntax import Clause, Group, InColumn, Not, Present, Range, Text
 from governance_assets.catalog.search.words import split, whole
 
@@ -19,7 +19,7 @@ _WHOLE_NAME = 6.0
 @dataclass
 class Matcher:
     query: Query
-    leaves: list[list[Probe]] = field(default_factory=list)
+    leaves: list[list[Subquery]] = field(default_factory=list)
     """The probes of each word, phrase or range that is not under a NOT."""
     columns: list["Matcher"] = field(default_factory=list)
 
@@ -33,16 +33,16 @@ def matcher(clause: Clause, index: SearchIndex, *, typos: bool) -> Matcher:
         case Present(field=""):
             return Matcher(_EVERYTHING)
         case Present():
-            probes = [Probe(PRESENT, (name,), 1.0) for name in resolve(clause.field, index.fields)]
-            return Matcher(any_of(probes), [probes])
+            subqueries = [Subquery(PRESENT, (name,), 1.0) for name in resolve(clause.field, index.fields)]
+            return Matcher(any_of(subqueries), [subqueries])
         case Range():
-            probes = range_probes(clause, index)
-            return Matcher(any_of(probes), [probes])
+            subqueries = range_probes(clause, index)
+            return Matcher(any_of(subqueries), [subqueries])
         case Text():
-            probes = text_probes(clause, index, typos=typos)
-            exact = index.count(any_of(probe for probe in probes if not probe.typo))
-            rarity = math.log(2 + len(index.assets) / (exact or index.count(any_of(probes)) or 1))
-            return Matcher(any_of(probes, rarity), [probes])
+            subqueries = text_probes(clause, index, typos=typos)
+            exact = index.count(any_of(subquery for subquery in subqueries if not subquery.typo))
+            rarity = math.log(2 + len(index.assets) / (exact or index.count(any_of(subqueries)) or 1))
+            return Matcher(any_of(subqueries, rarity), [subqueries])
         case Not():
             unwanted = matcher(clause.part, index, typos=False).query
             return Matcher(Query.boolean_query([(Occur.Must, _EVERYTHING), (Occur.MustNot, unwanted)]))
@@ -63,11 +63,11 @@ def _as_one_name(group: Group) -> list[tuple[Occur, Query]]:
     if not group.all or len(texts) < 2:
         return []
     name = whole(split(" ".join(texts)))
-    return [(Occur.Should, any_of([Probe("name", (name,), _WHOLE_NAME * len(texts))]))]
+    return [(Occur.Should, any_of([Subquery("name", (name,), _WHOLE_NAME * len(texts))]))]
 
 
 def _through_columns(inner: Matcher, index: SearchIndex) -> Matcher:
-    columns = inner.query.and_must_match(any_of([Probe("kind", (whole(["column"]),), 0.0)]))
+    columns = inner.query.and_must_match(any_of([Subquery("kind", (whole(["column"]),), 0.0)]))
     tables = index.matches(columns, "table").group_by("id").agg(pl.max("text").round(3))
     by_score = [
         (Occur.Should, Query.const_score_query(Query.term_set_query(SCHEMA, "id", ids), score))

@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import ANNOTATION, DENIED, FACTS, canonical, encode, identifier, node_uid
-from governance_assets.graph.journal import ChangeSet, Provenance
 from governance_assets.graph.model import Node
 from governance_assets.graph.schema import STEWARDS, Custom
 from governance_assets.ingest.resolution.resolve import finish_pending_load

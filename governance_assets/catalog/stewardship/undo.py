@@ -9,9 +9,11 @@ import polars as pl
 
 from governance_assets.catalog.stewardship.draft import Draft, Identity, by_identity, editing
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import ANNOTATION, canonical
-from governance_assets.graph.journal import ChangeSet, Journal, Provenance
+from governance_assets.graph.journal import Journal
+from governance_assets.graph.model import ReadModel
 from governance_assets.graph.schema import STEWARDS
 
 
@@ -19,17 +21,17 @@ def edit_id(change_set: ChangeSet) -> str:
     return f"edit-{change_set.position}"
 
 
-def edits(journal: Journal) -> list[ChangeSet]:
+def edits(model: ReadModel) -> list[ChangeSet]:
     """All that stewards have done, oldest first."""
-    positions = journal.changes().filter(pl.col("origin") == STEWARDS).select("position").unique().collect()
-    return [journal.change_set(position) for position in positions["position"].sort()]
+    positions = model.changes().table.filter("by_steward").select("position").unique().collect()
+    return [model.change_set(position) for position in positions["position"].sort()]
 
 
 def undo(graph: ContextGraph, word: str, actor: str) -> tuple[ChangeSet, ChangeSet]:
     """Returns the edit that `word` names, and the one that took it back."""
     position = int(found[1]) if (found := re.fullmatch(r"edit-(\d{1,12})", word)) else 0
     with graph.writing():
-        since = [one for one in edits(graph.journal) if one.position >= position]
+        since = [one for one in edits(graph.model()) if one.position >= position]
         if not since or (edit := since[0]).position != position or "moved" in edit.provenance:
             raise GovernanceError(f"There is no edit `{word}`. Each edit prints its id, such as edit-12.")
         with editing(graph, Provenance(f"undid {word}: {edit.reason}", actor, {"undoes": word})) as draft:
@@ -40,7 +42,7 @@ def undo(graph: ContextGraph, word: str, actor: str) -> tuple[ChangeSet, ChangeS
 
 
 def _revert(draft: Draft, edit: ChangeSet, renames: list[Mapping[str, str]]) -> None:
-    journal = draft.graph.journal
+    journal = Journal(draft.graph.home)
     before = by_identity(journal.asserted(pl.col("origin") == STEWARDS, edit.position - 1))
     made = by_identity(journal.changes(edit.position - 1, edit.position).collect())
     # Edges first, so that a node which the edit created can tell whether it is still needed.

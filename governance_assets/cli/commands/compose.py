@@ -30,7 +30,7 @@ def compose(
     vocabulary: Annotated[bool, Option("--vocabulary", help="List what can be asked for.")] = False,
 ) -> None:
     """Say what result you want, and get the spec that makes it."""
-    from governance_assets.compose import commands, formatting, saving
+    from governance_assets.compose import commands, formatting
     from governance_assets.pipeline.hocon.problems import Place
     from governance_assets.pipeline.project import specs_folder
 
@@ -42,7 +42,7 @@ def compose(
     if request is None:
         raise GovernanceError("Name a request file. `governance compose --vocabulary` says how to write one.")
     if out:
-        saving.check_destination(out)
+        commands.check_destination(out)
     text = commands.read_request(request, folder)
     composer = commands.open_composer(folder, out.stem if out else "", without or (), reuse)
     resolved = composer.read(text, str(request))
@@ -55,7 +55,7 @@ def compose(
     chosen = flows[(pick or 1) - 1]
     if out:
         composed = composer.write(resolved, chosen, Place(out.resolve(), 1), commands.description_of(text))
-        saving.save_spec(out, commands.commented(composed), yes)
+        commands.save_spec(out, commands.commented(composed), yes)
     record = formatting.plan_record(chosen)
     others = {
         at: formatting.plan_record(flow)

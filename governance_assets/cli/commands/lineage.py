@@ -65,18 +65,18 @@ def lineage(
     if format == "json":
         output.use_json(True)
     span, home = Span.of_days(_day(since, "--since"), _day(until, "--until")), current_home()
-    network = LineageGraph(ReadModel.of(home), spec_records(home, output.warn))
-    uids = starts(network, names)
+    graph = LineageGraph(ReadModel.of(home), spec_records(home, output.warn))
+    uids = starts(graph, names)
     if any(reports.values()):
         {"--redo": _redo, "--files": _files, "--runs": _runs, "--consumers": _habits}[chosen[0]](
-            network, uids, span
+            graph, uids, span
         )
         return
     ways = [True, False] if upstream == downstream else [upstream]
-    traces = [trace(network, uids, upstream=way, span=span, depth=depth, columns=columns) for way in ways]
+    traces = [trace(graph, uids, upstream=way, span=span, depth=depth, columns=columns) for way in ways]
     _show(traces, format)
     if format == "tree" and not any(one.hops for one in traces):
-        output.say(_why_none(network, uids[0], ways, bool(since or until)))
+        output.say(_why_none(graph, uids[0], ways, bool(since or until)))
 
 
 def _day(text: str | None, option: str) -> date | None:
@@ -98,21 +98,21 @@ def _show(traces: "Sequence[Trace]", format: Format) -> None:
         output.say("\n\n".join("\n".join(tree(one)) for one in traces if one.hops))
 
 
-def _why_none(network: "LineageGraph", uid: str, ways: Sequence[bool], ranged: bool) -> str:
+def _why_none(graph: "LineageGraph", uid: str, ways: Sequence[bool], ranged: bool) -> str:
     way = " or ".join("upstream" if up else "downstream" for up in ways)
-    text = f"Nothing is known {way} of {network.name(uid)}{' in that range' * ranged}."
-    if network.properties(uid).get("state") in ("FAIL", "ABORT"):
+    text = f"Nothing is known {way} of {graph.name(uid)}{' in that range' * ranged}."
+    if graph.properties(uid).get("state") in ("FAIL", "ABORT"):
         return f"{text} A run that failed asserts no lineage: --runs shows its error."
-    if network.dataset(uid) != uid:
-        return f"{text} Not every job reports columns, so try {network.name(network.dataset(uid))}."
+    if graph.dataset(uid) != uid:
+        return f"{text} Not every job reports columns, so try {graph.name(graph.dataset(uid))}."
     return text
 
 
-def _redo(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
+def _redo(graph: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.drawing import when
     from governance_assets.catalog.lineage.redo import redo
 
-    plan = redo(network, uids, span)
+    plan = redo(graph, uids, span)
     output.result(asdict(plan))
     if plan.wrong:
         output.say("Wrong input", bold=True)
@@ -145,11 +145,11 @@ def _redo(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
         output.table(("ended", "job", "run", "user"), [(when(r.at), r.job, r.id, r.user) for r in plan.runs])
 
 
-def _files(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
+def _files(graph: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.drawing import pairs, when
     from governance_assets.catalog.lineage.records import files
 
-    found = files(network, uids, span)
+    found = files(graph, uids, span)
     output.result([asdict(file) for file in found])
     rows = [
         (
@@ -166,11 +166,11 @@ def _files(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     _list(("file", "created", "bytes", "checksum", "metrics", "owners", "properties"), rows, "file")
 
 
-def _runs(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
+def _runs(graph: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.drawing import pairs, when
     from governance_assets.catalog.lineage.records import runs
 
-    reports = runs(network, uids, span)
+    reports = runs(graph, uids, span)
     output.result([asdict(one.run) | {"read": one.read, "wrote": one.wrote} for one in reports])
     for one in reports:
         run, failed = one.run, one.run.state in ("FAIL", "ABORT")
@@ -186,12 +186,12 @@ def _runs(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
         output.say("No run is known. Runs come from OpenLineage events; --upstream shows logged queries.")
 
 
-def _habits(network: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
+def _habits(graph: "LineageGraph", uids: Sequence[str], span: "Span") -> None:
     from governance_assets.catalog.lineage.consumer_usage import consumer_usage
 
     if len(uids) > 1:
         raise GovernanceError(f"--consumers takes one dataset, and that names {len(uids)}. Choose one.")
-    found = consumer_usage(network, uids[0], span)
+    found = consumer_usage(graph, uids[0], span)
     output.result([asdict(usage) for usage in found])
     rows = [(h.kind, h.text, f"{h.share:.0%}", len(h.consumers), h.executions) for h in found[:_MOST_HABITS]]
     _list(("kind", "applied", "share", "consumers", "executions"), rows, "filter or expression")

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import polars as pl
 
+from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.facts import decode
-from governance_assets.graph.journal import ChangeSet, Journal
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.model.changes import Changes
 from governance_assets.graph.model.tables import Edge, GraphTables
 from governance_assets.graph.schema import Custom, EdgeType, Label

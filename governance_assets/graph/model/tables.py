@@ -100,14 +100,14 @@ class GraphTables:
         self, *types: EdgeType, sources: Uids | None = None, targets: Uids | None = None
     ) -> pl.DataFrame:
         """Like `edges` and quicker: just each `type`, `source` and `target`, once."""
-        return self._standing(self._facts(types, _at(sources, targets))).rename(
+        return self._existing(self._facts(types, _at(sources, targets))).rename(
             {"label": "type", "uid": "source"}
         )
 
     def described_by(self, objects: Uids, *types: EdgeType) -> pl.DataFrame:
         """The `type`, `object` and `subject` of describing edges: a term's assets, or a table's columns."""
         self.load(*types)
-        found = self._standing(self._facts(types, among(OBJECT, objects)))
+        found = self._existing(self._facts(types, among(OBJECT, objects)))
         return found.select(type=_LABEL, object=OBJECT, subject=SUBJECT)
 
     def assertions(
@@ -210,7 +210,7 @@ class GraphTables:
             self._loaded.append((wanted, facts))
         return facts
 
-    def _standing(self, facts: pl.DataFrame) -> pl.DataFrame:
+    def _existing(self, facts: pl.DataFrame) -> pl.DataFrame:
         """The edges that nobody denies, between nodes that exist."""
         ends = ["label", "uid", "target"]
         pairs = (

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import FACTS, IS_NODE, merged
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
 from governance_assets.ingest.resolution.resolver import USAGE, Resolution
@@ -33,11 +34,12 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
         resolution = Resolution(store, manifest, cache)
         days = resolution.days_changed_since(cache.get(_logs_as_journalled(graph)))
         wanted = resolution.facts(days, graph.progress)
-        ours = graph.journal.asserted(IS_RESOLVED_HERE & ~is_issued_on_other_days(USAGE, days))
+        journal = Journal(graph.home)
+        ours = journal.asserted(IS_RESOLVED_HERE & ~is_issued_on_other_days(USAGE, days))
         had = {origin: facts for (origin,), facts in ours.group_by("origin")}
         nothing, changed = pl.DataFrame(schema=FACTS), 0
         # First, since what has gone can no longer be told once the sources' changes are journalled.
-        renames = _following(graph.journal, _assets_in([ours]), _assets_in(wanted.values()), resolution.names)
+        renames = _following(journal, _assets_in([ours]), _assets_in(wanted.values()), resolution.names)
         for origin, changes, moved in renames:
             reason = f"followed a table's new name ({provenance.reason})"
             graph.record(origin, changes, Provenance(reason, provenance.actor, {"moved": json.dumps(moved)}))

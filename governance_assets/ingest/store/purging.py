@@ -13,7 +13,7 @@ from governance_assets.sql.names import TableName, loosely
 
 
 def purge_sensitive(graph: ContextGraph) -> int:
-    """Call it after any change that can make a column sensitive. Returns how many sightings went."""
+    """Call it after any change that can make a column sensitive. Returns how many stored literals went."""
     with graph.home.lock("writer"):
         model = graph.model()
         if (profiles := ProfileFile(graph.home)).path.exists():

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import polars as pl
 
+from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.facts import IS_NODE, canonical, digest
-from governance_assets.graph.journal import ChangeSet
 from governance_assets.graph.schema import CORE_LABELS
 from governance_assets.home import Home
 from governance_assets.ingest.store.events import Event, event_rows

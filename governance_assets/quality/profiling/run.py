@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.change_set import Provenance, login_name
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest, node_uid
-from governance_assets.graph.journal import Provenance, login_name
 from governance_assets.ingest.datasets import Dataset, opened
 from governance_assets.ingest.datasets.opening import database_at
 from governance_assets.ingest.resolution.resolve import resolve_sources

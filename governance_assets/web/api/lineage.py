@@ -39,8 +39,8 @@ def graph(
     limit: Annotated[int, Query(ge=1, le=1000)] = 150,
 ) -> Flow:
     """The nearest assets with their tags, and edges that say which tags they carry or mask."""
-    network = now.lineage
-    return flow(network, now.model, starts(network, [name]), up=up, down=down, columns=columns, limit=limit)
+    graph = now.lineage
+    return flow(graph, now.model, starts(graph, [name]), up=up, down=down, columns=columns, limit=limit)
 
 
 @router.get("/lineage/hops", response_model=Page[Hop])
@@ -55,10 +55,8 @@ def hops(
     until: date | None = None,
 ) -> object:
     """Each hop with its expression, the query or job behind it, and who ran that when."""
-    network, span, upstream = now.lineage, Span.of_days(since, until), direction == "upstream"
-    found = trace(
-        network, starts(network, [name]), upstream=upstream, span=span, depth=depth, columns=columns
-    )
+    graph, span, upstream = now.lineage, Span.of_days(since, until), direction == "upstream"
+    found = trace(graph, starts(graph, [name]), upstream=upstream, span=span, depth=depth, columns=columns)
     return window.page(found.hops)
 
 

@@ -37,20 +37,20 @@ def lineage(
     form = {"name": name, "way": way, "depth": depth, "ways": list(_WAYS)}
     if not name.strip():
         return render(request, "lineage_start", problem=None, **_places_to_start(now), **form)
-    network = now.lineage
+    graph = now.lineage
     try:
-        uids = starts(network, [name.strip()])
+        uids = starts(graph, [name.strip()])
     except GovernanceError as error:
         return render(request, "lineage_start", problem=error.without_flags, **_places_to_start(now), **form)
-    hops = [hop for up in _WAYS[way] for hop in trace(network, uids, upstream=up, depth=depth).hops]
-    traced = Traced(network, now.model, uids, hops, open or ())
+    hops = [hop for up in _WAYS[way] for hop in trace(graph, uids, upstream=up, depth=depth).hops]
+    traced = Traced(graph, now.model, uids, hops, open or ())
     return render(
         request,
         "lineage",
         picture=traced.picture(partial(here, request)),
         steps=paged(traced.steps, page),
         uid=uids[0] if len(uids) == 1 and now.names.get(uids[0]) else None,
-        **form | {"name": network.name(uids[0]) if len(uids) == 1 else name},
+        **form | {"name": graph.name(uids[0]) if len(uids) == 1 else name},
     )
 
 

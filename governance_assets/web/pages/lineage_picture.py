@@ -30,23 +30,23 @@ class Step:
 class Traced:
     def __init__(
         self,
-        network: LineageGraph,
+        graph: LineageGraph,
         model: ReadModel,
         uids: Sequence[str],
         hops: Sequence[Hop],
         opened: Collection[str],
     ) -> None:
         """The `opened` datasets show all their columns. Others show those that a hop ends in."""
-        self._network, self._uids = network, uids
+        self._graph, self._uids = graph, uids
         hops = sorted(hops, key=lambda hop: hop.depth)
-        self._datasets = list(dict.fromkeys(map(network.dataset, [*uids, *_ends(hops)])))
-        self._columns = {uid: network.parts(uid, "Column") for uid in self._datasets[:MOST_BOXES]}
+        self._datasets = list(dict.fromkeys(map(graph.dataset, [*uids, *_ends(hops)])))
+        self._columns = {uid: graph.parts(uid, "Column") for uid in self._datasets[:MOST_BOXES]}
         self._opened = [uid for uid in self._columns if uid in opened]
         listed = [one for uid in self._opened for one in self._in_order(self._columns[uid])[:_MOST_ROWS]]
         hops = [*self._one_hop(listed, upstream=True), *self._one_hop(listed, upstream=False), *hops]
         hops = list({(hop.source_uid, hop.target_uid, hop.via_uid): hop for hop in hops}.values())
         self._visible = {*uids, *listed, *_ends(hops)}
-        tag_flows = TagFlows(network, model, {*self._visible, *self._columns})
+        tag_flows = TagFlows(graph, model, {*self._visible, *self._columns})
         self._tags = tag_flows.tags
         self.steps = [_step(hop, tag_flows.along(hop.source_uid, hop.target_uid)) for hop in hops]
 
@@ -56,33 +56,33 @@ class Traced:
         return Picture(boxes, list(self._arrows()), len(self._datasets) - len(boxes))
 
     def _one_hop(self, uids: Sequence[str], *, upstream: bool) -> list[Hop]:
-        return list(filter(self._is_shown, trace(self._network, uids, upstream=upstream, depth=1).hops))
+        return list(filter(self._is_shown, trace(self._graph, uids, upstream=upstream, depth=1).hops))
 
     def _between(self, hop: Hop) -> tuple[str, str]:
-        return self._network.dataset(hop.source_uid), self._network.dataset(hop.target_uid)
+        return self._graph.dataset(hop.source_uid), self._graph.dataset(hop.target_uid)
 
     def _is_shown(self, hop: Hop) -> bool:
         return all(uid in self._columns for uid in self._between(hop))
 
     def _in_order(self, columns: list[str]) -> list[str]:
-        places = {uid: self._network.properties(uid).get("position") for uid in columns}
+        places = {uid: self._graph.properties(uid).get("position") for uid in columns}
         return sorted(columns, key=lambda uid: place if type(place := places[uid]) is int else 2**31)
 
     def _titles(self) -> dict[str, str]:
         """A file goes by the end of its address, with its folder if that is needed to tell it apart."""
-        label, name = self._network.label, self._network.name
+        label, name = self._graph.label, self._graph.name
         parts = {uid: name(uid).split("/") if label(uid) == "File" else [name(uid)] for uid in self._columns}
         ends = Counter(some[-1] for some in parts.values())
         return {uid: "/".join(some[-2:]) if ends[some[-1]] > 1 else some[-1] for uid, some in parts.items()}
 
     def _row(self, uid: str, name: str) -> Row:
         to = address("/lineage", name=uid)
-        return Row(uid, name, to, self._tags[uid], uid in self._uids, self._network.name(uid))
+        return Row(uid, name, to, self._tags[uid], uid in self._uids, self._graph.name(uid))
 
     def _box(self, uid: str, title: str, here: Callable[..., str]) -> Box:
         columns, is_open = self._columns[uid], uid in self._opened
         visible = self._in_order([one for one in columns if one in self._visible])
-        rows = [self._row(one, str(self._network.properties(one).get("name"))) for one in visible]
+        rows = [self._row(one, str(self._graph.properties(one).get("name"))) for one in visible]
         others = [one for one in self._opened if one != uid]
         toggle = here(open=others if is_open else [*others, uid]) if columns else None
         return Box(self._row(uid, title), rows, toggle, is_open, (len(columns) - len(rows)) * is_open)

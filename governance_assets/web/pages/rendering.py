@@ -8,7 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from governance_assets.graph.journal import ChangeSet
+from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.web.pages import addresses
 from governance_assets.web.pages.formatting import FILTERS

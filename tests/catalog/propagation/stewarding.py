@@ -5,7 +5,7 @@ from collections import defaultdict
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.entities import entity
 from governance_assets.catalog.stewardship.undo import edit_id, undo
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.pipeline.edit_propagation import SPEC, propagate_now
 from governance_assets.pipeline.project import shipped_specs
 

@@ -10,7 +10,7 @@ from governance_assets.catalog.stewardship import edits
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.undo import edit_id, undo
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.pipeline.persist.recommendations import of_day
 from tests.workshop import days_ago

@@ -8,7 +8,7 @@ import pytest
 
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.stewardship.draft import editing
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.pipeline.project import shipped_specs
 from tests.workshop import Workshop, days_ago
 

@@ -2,8 +2,9 @@
 
 from datetime import UTC, date, datetime
 
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 
 TABLES = {
     "pay.card_transactions": ("Credit card purchases", ["booked_at", "amount"]),

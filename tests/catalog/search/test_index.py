@@ -8,8 +8,9 @@ import pytest
 from governance_assets.admin.reset import reset
 from governance_assets.catalog.search.documents import changed_documents
 from governance_assets.catalog.search.finder import Finder
+from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import Facts
-from governance_assets.graph.journal import Journal, Provenance
+from governance_assets.graph.journal import Journal
 from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home
 from tests.catalog.search.bank import BOOKED_AT, NORTH, bank, ran, write

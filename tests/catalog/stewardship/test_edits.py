@@ -4,7 +4,7 @@ from governance_assets.catalog.stewardship import edits
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.undo import edit_id, undo
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from tests.catalog.propagation.stewarding import Steward
 from tests.graph.contents import contents
 from tests.workshop import Workshop

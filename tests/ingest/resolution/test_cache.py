@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.ingest.resolution import usage_facts
 from governance_assets.ingest.resolution.resolve import resolve_sources
 from governance_assets.ingest.store.source_store import Store

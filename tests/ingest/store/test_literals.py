@@ -3,7 +3,7 @@ import pytest
 
 from governance_assets.catalog.assist.assistant import Assistant
 from governance_assets.catalog.stewardship.draft import editing
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.pipeline.forget import forget
 from governance_assets.sql.skeletons import Skeletons
 from tests.workshop import SCHEMA

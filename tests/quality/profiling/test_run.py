@@ -10,7 +10,7 @@ from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.catalog.stewardship.tags import tag
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.journal import Provenance
+from governance_assets.graph.change_set import Provenance
 from governance_assets.ingest.store.load_history import loads
 from governance_assets.pipeline.forget import forget
 from governance_assets.pipeline.project import shipped_specs

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
+from governance_assets.catalog.assist.quoting import value_text
 from governance_assets.catalog.assist.schema import Column
 from governance_assets.catalog.assist.scope import Use
-from governance_assets.catalog.assist.spelling import value_text
 
 _SAME = {"!=": "<>", "IN": "=", "ILIKE": "LIKE"}
 _OPERATORS = frozenset({"=", "<>", "<", ">", "<=", ">=", "LIKE", *_SAME})

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
+from governance_assets.catalog.assist.quoting import table_text
 from governance_assets.catalog.assist.schema import Table
-from governance_assets.catalog.assist.spelling import table_text
 from governance_assets.catalog.assist.votes import Votes, log_odds
 from governance_assets.sql.tokens import unquoted
 

@@ -20,7 +20,7 @@ _FAR_COMMONER = 10
 
 
 @dataclass(frozen=True)
-class Probe:
+class Subquery:
     """Consecutive tokens of one field, or any one token of those `among`."""
 
     field: str
@@ -50,39 +50,39 @@ class Probe:
         return f" {terms}{' ' * (not self.prefix)}" in f" {indexed} "
 
 
-def any_of(probes: Iterable[Probe], scale: float = 1.0) -> Query:
+def any_of(subqueries: Iterable[Subquery], scale: float = 1.0) -> Query:
     """Scores are constants and not BM25, whose statistics would count the documents that edits replaced."""
-    queries = [Query.const_score_query(probe.query(), probe.weight * scale) for probe in probes]
+    queries = [Query.const_score_query(subquery.query(), subquery.weight * scale) for subquery in subqueries]
     return Query.disjunction_max_query(queries) if queries else Query.empty_query()
 
 
-def range_probes(clause: Range, index: SearchIndex) -> list[Probe]:
+def range_probes(clause: Range, index: SearchIndex) -> list[Subquery]:
     """The engine's own ranges need a declared field for each property, so these pick from the tokens."""
     mark = (clause.low or clause.high or "")[0]
     # A day covers its times, which sort after it.
     low = mark if clause.low is None else clause.low + LAST * (not clause.inclusive)
     high = mark + LAST if clause.high is None else clause.high + LAST * clause.inclusive
-    probes = []
+    subqueries = []
     for field in resolve(clause.field, index.fields):
         known = index.vocabulary(field, mark)
         if among := frozenset(known[bisect_left(known, low) : bisect_left(known, high)]):
-            probes.append(Probe(field, (), 1.0, among=among))
-    return probes
+            subqueries.append(Subquery(field, (), 1.0, among=among))
+    return subqueries
 
 
-def text_probes(clause: Text, index: SearchIndex, *, typos: bool) -> list[Probe]:
+def text_probes(clause: Text, index: SearchIndex, *, typos: bool) -> list[Subquery]:
     words, fields = split(clause.text), _fields(clause, index)
     if clause.field and not clause.prefix and (value := ordered(clause.text)):
         # As words, 5 would find 5.5 and -5. Names and the like can also hold a number among their words.
-        probes = [Probe(field, (value,), 1.0, prefix=value[0] == TIME) for field in fields]
+        subqueries = [Subquery(field, (value,), 1.0, prefix=value[0] == TIME) for field in fields]
         fields = {field: 1.0 for field in fields if field in (*WEIGHTS, "path", "table", "type")}
-        return probes + _exact(words, fields, clause)
-    probes = _exact(words, fields, clause)
+        return subqueries + _exact(words, fields, clause)
+    subqueries = _exact(words, fields, clause)
     if len(words) == 1 and not (clause.quoted or clause.whole):
-        probes += _as_two_words(words[0], fields, index)
+        subqueries += _as_two_words(words[0], fields, index)
     if typos and not (clause.quoted or clause.prefix or clause.whole):
-        probes += _corrections(clause.text, fields, index, index.count(any_of(probes)))
-    return probes
+        subqueries += _corrections(clause.text, fields, index, index.count(any_of(subqueries)))
+    return subqueries
 
 
 def _fields(clause: Text, index: SearchIndex) -> dict[str, float]:
@@ -92,19 +92,23 @@ def _fields(clause: Text, index: SearchIndex) -> dict[str, float]:
     return fields
 
 
-def _exact(words: list[str], fields: dict[str, float], clause: Text) -> list[Probe]:
+def _exact(words: list[str], fields: dict[str, float], clause: Text) -> list[Subquery]:
     stems, joined = tuple(map(stem, words)), "".join(words)
     ways: list[tuple[tuple[str, ...], float]] = [((whole(words),), _WHOLE_VALUE)]
     if not clause.whole:
         ways += [(stems, 1.0)] + [((stem(joined),), 1.0)] * (len(words) > 1)
-    probes = [Probe(f, tokens, weight * factor) for f, weight in fields.items() for tokens, factor in ways]
+    subqueries = [
+        Subquery(f, tokens, weight * factor) for f, weight in fields.items() for tokens, factor in ways
+    ]
     if clause.prefix:
         starts = [(WHOLE + joined,), *[(*stems[:-1], words[-1])] * (not clause.whole)]
-        probes += [Probe(f, s, weight * _PREFIX, prefix=True) for f, weight in fields.items() for s in starts]
-    return probes
+        subqueries += [
+            Subquery(f, s, weight * _PREFIX, prefix=True) for f, weight in fields.items() for s in starts
+        ]
+    return subqueries
 
 
-def _as_two_words(word: str, fields: dict[str, float], index: SearchIndex) -> list[Probe]:
+def _as_two_words(word: str, fields: dict[str, float], index: SearchIndex) -> list[Subquery]:
     """Databases fold `OrderItems` to `orderitems`, and people type what they have seen."""
 
     def has(field: str, token: str) -> bool:
@@ -113,30 +117,37 @@ def _as_two_words(word: str, fields: dict[str, float], index: SearchIndex) -> li
 
     pairs = [(stem(word[:cut]), stem(word[cut:])) for cut in range(3, len(word) - 1) if word.isalpha()]
     return [
-        Probe(field, pair, weight * _PREFIX)
+        Subquery(field, pair, weight * _PREFIX)
         for field, weight in fields.items()
         for pair in pairs
         if has(field, pair[0]) and has(field, pair[1])
     ]
 
 
-def _corrections(text: str, fields: dict[str, float], index: SearchIndex, found: int) -> list[Probe]:
+def _corrections(text: str, fields: dict[str, float], index: SearchIndex, found: int) -> list[Subquery]:
     words = split(text)
     stems = tuple(map(stem, words))
-    ways: dict[tuple[str, ...], list[Probe]] = {}
+    ways: dict[tuple[str, ...], list[Subquery]] = {}
     for field, weight in fields.items():
         for place, word in enumerate(words[:6]):
             for token, edits in _near(stems[place], word, index.vocabulary(field), found):
                 tokens = (*stems[:place], token, *stems[place + 1 :])
-                probe = Probe(field, tokens, weight * _TYPO**edits, typo=text)
-                entire = replace(probe, tokens=(WHOLE + "".join(tokens),), weight=probe.weight * _WHOLE_VALUE)
-                ways.setdefault(tokens, []).extend([probe, entire])
+                subquery = Subquery(field, tokens, weight * _TYPO**edits, typo=text)
+                entire = replace(
+                    subquery, tokens=(WHOLE + "".join(tokens),), weight=subquery.weight * _WHOLE_VALUE
+                )
+                ways.setdefault(tokens, []).extend([subquery, entire])
     if not (found or ways) and "name" in fields:
         # Whole names are many, so they are the last resort: `orderitmes` for `order_items`.
         near = _near(whole(words), "".join(words), index.vocabulary("name", WHOLE), found)
-        return [Probe("name", (token,), fields["name"] * _TYPO**edits, typo=text) for token, edits in near]
+        return [Subquery("name", (token,), fields["name"] * _TYPO**edits, typo=text) for token, edits in near]
     enough = max(found * _FAR_COMMONER, 1)
-    return [probe for probes in ways.values() if index.count(any_of(probes)) >= enough for probe in probes]
+    return [
+        subquery
+        for subqueries in ways.values()
+        if index.count(any_of(subqueries)) >= enough
+        for subquery in subqueries
+    ]
 
 
 def _near(token: str, typed: str, known: list[str], found: int) -> list[tuple[str, int]]:

@@ -124,7 +124,7 @@ def measure(home: Home, only: str, writes: bool) -> None:
     app = create_app(home)
     client, cache = TestClient(app, base_url="http://127.0.0.1"), app.state.services.cache
     print("Warming up: {:,} ms, {:,} ms of CPU".format(*timed(cache.warm, 1)), flush=True)
-    parts = cache.now().model.asserted(pl.col("label") == "PART_OF").unique("target", maintain_order=True)
+    parts = Journal(home).asserted(pl.col("label") == "PART_OF").unique("target", maintain_order=True)
     table, turn = parts["target"][1].removeprefix("table:"), count(cache.now().model.position)
 
     def ask(path: str, body: object = None) -> None:

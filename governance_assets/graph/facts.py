@@ -69,7 +69,8 @@ def merged(facts: pl.DataFrame) -> pl.DataFrame:
         return canonical({name: value for text in versions for name, value in json.loads(text).items()})
 
     facts = facts.select(*FACTS).unique(keep="last", maintain_order=True)
-    repeated = pl.len().over(IDENTITY) > 1
+    if not (repeated := facts.select(IDENTITY).is_duplicated()).any():
+        return facts
     groups = facts.filter(repeated).group_by(IDENTITY).agg("properties")
     properties = pl.Series([united(versions) for versions in groups["properties"].to_list()], dtype=pl.String)
     return pl.concat([facts.filter(~repeated), groups.with_columns(properties=properties)])

@@ -46,24 +46,35 @@ def ranked(facts: pl.DataFrame) -> pl.DataFrame:
 
 
 def elements(facts: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
-    """One row for each node and edge. An edge waits, unseen, until both of its ends exist."""
-    ordered = ranked(facts)
-    if 10 * len(facts) < len(nodes):
-        nodes = nodes.filter(pl.col("uid").is_in(pl.concat([facts["uid"], facts["target"]]).implode()))
-    denied = facts.filter(pl.col("properties") == DENIED)
-    of_nodes = (
-        ordered.filter(IS_NODE)
-        .drop("label")
-        .join(nodes, on="uid", maintain_order="left")
-        .with_columns(key=pl.lit(""))
+    """One row for each node and edge. An edge is left out until both its nodes exist."""
+    return pl.concat(
+        [node_elements(facts.filter(IS_NODE), nodes), edge_elements(facts.filter(~IS_NODE), nodes)]
     )
-    edges = (
-        merged(ordered.filter(~IS_NODE))
+
+
+def node_elements(facts: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
+    alive = ranked(facts).drop("label").join(_near(nodes, facts), on="uid", maintain_order="left")
+    return merged(alive.with_columns(key=pl.lit(""))).with_columns(
+        source_label="label", target_label=pl.lit("")
+    )
+
+
+def edge_elements(facts: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
+    ends, denied = _near(nodes, facts).lazy(), facts.lazy().filter(pl.col("properties") == DENIED)
+    return (
+        merged(ranked(facts))
+        .lazy()
         .join(denied, on=["label", "uid", "target"], how="anti")
-        .join(nodes.rename({"label": "source_label"}), on="uid")
-        .join(nodes.rename({"uid": "target", "label": "target_label"}), on="target")
+        .join(ends.rename({"label": "source_label"}), on="uid")
+        .join(ends.rename({"uid": "target", "label": "target_label"}), on="target")
+        .collect()
     )
-    return pl.concat([merged(of_nodes).with_columns(source_label="label", target_label=pl.lit("")), edges])
+
+
+def _near(nodes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+    if 10 * len(facts) >= len(nodes):
+        return nodes
+    return nodes.filter(pl.col("uid").is_in(pl.concat([facts["uid"], facts["target"]]).implode()))
 
 
 def _touched(changes: pl.LazyFrame) -> pl.Expr:

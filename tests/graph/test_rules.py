@@ -34,8 +34,27 @@ COVERED = {
     "Seven years": {"ops.audits", "ops.audits.id"},
 }
 GOVERNED = {"crm.customers": "Privacy", "hr.staff": "Retention", "ops.audits": "Records"}
-SENSITIVE = {"crm.customers.email", "ops.notes", "ops.notes.id", "ops.notes.body"}
+SENSITIVE = {"ops.audits.id", "crm.customers.email", "ops.notes", "ops.notes.id", "ops.notes.body"}
 OWNED = {"analyst_01": {"crm.customers"}, "analyst_02": {"crm.leads"}}
+EDGES = """
+term:email IS_A term:contact
+term:email ASSIGNED_TO column:crm.customers.email
+term:email ASSIGNED_TO column:crm.leads.phone
+policy:privacy GOVERNS term:contact
+term:size PART_OF term:measures
+term:size ASSIGNED_TO column:ops.parts.size
+policy:privacy GOVERNS term:measures
+policy:retention GOVERNS schema:hr
+term:contact TAGGED tag:pii
+table:ops.notes TAGGED tag:pii
+schema:crm OWNED_BY person:analyst_01
+table:crm.leads OWNED_BY person:analyst_02
+person:analyst_01 MEMBER_OF role:analyst
+person:analyst_02 MEMBER_OF role:analyst
+person:loader MEMBER_OF role:robot
+tag:phone TAGGED tag:pii
+column:ops.audits.id TAGGED tag:phone
+"""
 USERS = ("analyst_01", "analyst_02", "analyst_03", "svc_loader", "loader", "etl_lead")
 
 
@@ -45,28 +64,12 @@ def glossary():
         "Term": ["Contact", "Email", "Measures", "Size"],
         "Policy": ["Privacy", "Retention", "Records"],
         "Rule": ["Seven years"],
-        "Tag": ["pii"],
+        "Tag": ["pii", "phone"],
         "Role": ["analyst", "robot"],
     }.items():
         for name in names:
             facts.named(label, name)
-    for edge in [
-        "\n        term:email IS_A term:contact",
-        " term:email ASSIGNED_TO column:crm.customers.email",
-        "\n        term:email ASSIGNED_TO column:crm.leads.phone",
-        " policy:privacy GOVERNS term:contact",
-        "\n        term:size PART_OF term:measures",
-        " term:size ASSIGNED_TO column:ops.parts.size",
-        "\n        policy:privacy GOVERNS term:measures",
-        " policy:retention GOVERNS schema:hr",
-        "\n        term:contact TAGGED tag:pii",
-        " table:ops.notes TAGGED tag:pii",
-        "\n        schema:crm OWNED_BY person:analyst_01",
-        " table:crm.leads OWNED_BY person:analyst_02",
-        "\n        person:analyst_01 MEMBER_OF role:analyst",
-        " person:analyst_02 MEMBER_OF role:analyst",
-        "\n        person:loader MEMBER_OF role:robot",
-    ]:
+    for edge in EDGES.strip().splitlines():
         facts.edge(*edge.split())
     facts.edge("rule:seven years", "GOVERNS", "table:ops.audits")
     facts.edge("rule:seven years", "IMPLEMENTS", "policy:records")
@@ -107,7 +110,9 @@ def test_every_surface_gives_the_same_answers(company, monkeypatch):
         stage = f'{{ type = sql, query = "SELECT {column} AS uid FROM input WHERE {where}" }}'
         uids = company.retrieved(f"retrieve.queries.rows {{ builtin = {name}, stages = [{stage}] }}")["uid"]
         return {
-            uid.partition(":")[2] for uid in uids.drop_nulls() if not uid.startswith(("term:", "schema:"))
+            uid.partition(":")[2]
+            for uid in uids.drop_nulls()
+            if not uid.startswith(("term:", "schema:", "tag:"))
         }
 
     def recommended(kind, status="open"):
@@ -116,13 +121,16 @@ def test_every_surface_gives_the_same_answers(company, monkeypatch):
     for policy, assets in COVERED.items():
         assert {name for name, page in pages.items() if policy in page["policies"]} == assets
         assert found(f'policy:"{policy}"') == assets
-        assert builtin("policy_coverage", f"policy_name = '{policy}'") == assets
+        listed = builtin("policy_coverage", f"policy_name = '{policy}'")
+        assert listed | {name for name in COLUMNS if name.rpartition(".")[0] in listed} == assets
     assert found("policy:*") == set().union(*COVERED.values())
     assert found("policy:Records") == COVERED["Seven years"]
 
     assert builtin("policy_coverage", column="table_uid") == GOVERNED.keys()
     assert {one.subject for one in recommended("ungoverned_table", "resolved")} == GOVERNED.keys()
     for table in TABLES:
+        [result] = finder.search(f'path:"{table}"', kinds=["table"]).results
+        assert any(line.startswith("It is governed by") for line in result.evidence) == (table in GOVERNED)
         evidence = " ".join(assistant.suggest(f"SELECT * FROM {table[:-1]}")[0].evidence)
         named = [name for name in GOVERNED.values() if name in evidence]
         assert named == ([GOVERNED[table]] if table in GOVERNED else [])
@@ -145,7 +153,9 @@ def test_every_surface_gives_the_same_answers(company, monkeypatch):
         assert found(f"owner:{owner}") == tables
         assert builtin("owners", f"owner_name = '{owner}'") == tables
         assert {name for name in TABLES if owner in LineageGraph(model).owners(f"table:{name}")} == tables
-        assert {one.subject for one in experts if one.object == owner and "owns it" in one.evidence} == tables
+    assert [(one.object, one.subject) for one in experts if "owns it" in one.evidence] == [
+        ("analyst_02", "crm.leads")
+    ]
     assert pages["crm.customers"]["owners"][0]["inherited_from"] == "crm"
 
     assert builtin("people", "service_account", "person") == {"svc_loader", "loader"}

@@ -11,7 +11,7 @@ from governance_assets.graph.facts import decode
 from governance_assets.graph.model import Node, ReadModel, UnknownName
 from governance_assets.graph.model.usage import issued
 from governance_assets.graph.rules.ownership import ownership
-from governance_assets.graph.rules.policy_coverage import policies_by_asset
+from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.graph.schema import ACCESSES, EdgeType
 
 _TYPE = pl.col("type")
@@ -67,7 +67,7 @@ class _Page:
             "refused_tags": sorted(uid.removeprefix("tag:") for uid in refused),
             "owners": self._owners(),
             "terms": self._ends("ASSIGNED_TO", outward=False),
-            "policies": sorted({self._names[uid] for uid in policies_by_asset(near).get(node.uid, ())}),
+            "policies": sorted({self._names[uid] for uid in PolicyCoverage(near).of(node.uid)}),
             "part_of": self._ends("PART_OF", outward=True),
             **self._parts(tags),
             "upstream": self._ends("DERIVED_FROM", outward=True),

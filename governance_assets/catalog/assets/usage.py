@@ -7,7 +7,7 @@ import polars as pl
 
 from governance_assets.graph.model import ReadModel, prop
 from governance_assets.graph.model.usage import issued
-from governance_assets.graph.rules.policy_coverage import governed_tables
+from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.graph.schema import EdgeType
 
 _UID, _RUNS = pl.col("uid"), pl.col("runs")
@@ -76,7 +76,7 @@ class TableUsage:
             "uid",
             name=prop("name").fill_null(_UID),
             catalogued=prop("catalogued").eq_missing("true"),
-            governed=_UID.is_in(governed_tables(model)["table"].implode()),
+            governed=_UID.is_in(list(PolicyCoverage(model).governed_tables)),
         )
         used = tables.join(self._totals, on="uid")
         trend = self._days.join(tables.drop("name"), on="uid").group_by("day").agg(**_shares(_RUNS))

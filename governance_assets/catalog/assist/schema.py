@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from governance_assets.graph.model import ReadModel
-from governance_assets.graph.rules.policy_coverage import governed_tables, implemented
+from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.names import TableName
 
@@ -108,5 +108,7 @@ class Schema:
 
 def policies_by_table(model: ReadModel) -> dict[str, set[str]]:
     """The names of those that govern each table."""
-    governed = governed_tables(model).group_by("table").agg("policy")
-    return {table: set(map(model.name, implemented(model, over))) for table, over in governed.iter_rows()}
+    coverage = PolicyCoverage(model)
+    policies = {table: coverage.implemented(over) for table, over in coverage.governed_tables.items()}
+    names = model.names.of(set().union(*policies.values()))
+    return {table: {names[uid] for uid in own} for table, own in policies.items()}

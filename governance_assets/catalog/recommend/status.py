@@ -11,9 +11,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import ReadModel, prop
 from governance_assets.graph.rules.policy_coverage import (
     POLICY_EDGES,
-    governed_tables,
-    implemented,
-    policies_by_asset,
+    PolicyCoverage,
 )
 from governance_assets.graph.schema import Custom
 
@@ -41,23 +39,19 @@ class StatusResolver:
         if one.kind == UNCATALOGUED:
             return one.subject_uid in self._catalogued
         if one.kind == UNGOVERNED:
-            return one.subject_uid in self._governed
+            return one.subject_uid in self._coverage.governed_tables
         if one.kind == "term":
             return bool(self._near.sources(one.subject_uid, "ASSIGNED_TO"))
         if one.link == "GOVERNS" and one.link_from == "object" and one.object_uid:
             # A policy stands for its rules, and a rule for its policy.
-            over = self._policies.get(one.subject_uid, ())
+            over = self._coverage.of(one.subject_uid)
             same = {one.object_uid, *self._model.targets(one.object_uid, "IMPLEMENTS")}
-            return not same.isdisjoint(over) or one.object_uid in implemented(self._model, over)
+            return not same.isdisjoint(over) or one.object_uid in self._coverage.implemented(over)
         return bool(self._either_way(one) & self._links)
 
     @cached_property
-    def _policies(self) -> dict[str, list[str]]:
-        return policies_by_asset(self._near)
-
-    @cached_property
-    def _governed(self) -> set[str]:
-        return set(governed_tables(self._near)["table"])
+    def _coverage(self) -> PolicyCoverage:
+        return PolicyCoverage(self._near)
 
     @cached_property
     def _links(self) -> set[Edge]:

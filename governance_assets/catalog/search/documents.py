@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -11,7 +12,7 @@ import polars as pl
 from governance_assets.catalog.search.trust import Reason, trust
 from governance_assets.graph.model import ReadModel, prop
 from governance_assets.graph.rules.ownership import owners_by_asset
-from governance_assets.graph.rules.policy_coverage import implemented, policies_by_asset
+from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.graph.schema import DESCRIBING, EdgeType
 
 _UNSEARCHED = {"Query", "Pattern", "Recommendation", "Measurement"}
@@ -66,8 +67,9 @@ def _texts(value: Any) -> list[str]:
 
 class _Documents:
     def __init__(self, model: ReadModel) -> None:
-        self._model, self._name = model, model.short_name
-        self._policies, self._owners = policies_by_asset(model), owners_by_asset(model)
+        self._model, self._name = model, cache(model.short_name)
+        self._coverage, self._owners = PolicyCoverage(model), owners_by_asset(model)
+        self._table_trust = cache(lambda table: self._trust(table, "Its table"))
         inherited = model.edges("TAGGED").filter(prop("inherited") == "true")
         self._whence = {
             (asset, tag): f"inherited from {source}"
@@ -95,12 +97,17 @@ class _Documents:
         entries += self._meanings(uid)
         entries += [("owner", owner, "") for owner in self._owner_names(uid)]
         entries += [("member_of", group, "") for group in self._names(uid, "MEMBER_OF")]
-        entries += [("policy", policy, "") for policy in self._policy_names(uid, with_rules=True)]
+        # An asset is found under a rule and under its policy, and so is the rule itself.
+        over = self._coverage.of(uid)
+        policies = {*over, *self._coverage.implemented(over), *model.targets(uid, "IMPLEMENTS")}
+        entries += [("policy", policy, "") for policy in sorted(map(self._name, policies))]
         if label not in ("Table", "Column"):
             entries += [("part_of", whole, "") for whole in self._names(uid, "PART_OF")]
         columns = [part for part in model.sources(uid, "PART_OF") if model.label(part) == "Column"]
         of_columns = [entry for column in columns for entry in self._in_brief(column)]
-        return Document(uid, label, name, table, entries, of_columns, self._trust(uid, table))
+        inherited = self._table_trust(table) if table else {}
+        reasons = {key: one for key, one in inherited.items() if key != "described"} | self._trust(uid, "It")
+        return Document(uid, label, name, table, entries, of_columns, list(reasons.values()))
 
     def _meanings(self, uid: str) -> list[Entry]:
         # A term's tags come by propagation alone, which knows what stewards refused and what does not flow.
@@ -125,18 +132,8 @@ class _Documents:
     def _owner_names(self, uid: str) -> list[str]:
         return [self._name(owner) for owner in self._owners.get(uid, ())]
 
-    def _policy_names(self, uid: str, *, with_rules: bool = False) -> list[str]:
-        """A rule stands for its policy, and is itself found under it."""
-        over = self._policies.get(uid, ())
-        found = {*implemented(self._model, over), *self._model.targets(uid, "IMPLEMENTS")}
-        return sorted(map(self._name, found.union(over) if with_rules else found))
-
-    def _trust(self, uid: str, table: str) -> list[Reason]:
-        def of(node: str, subject: str) -> dict[str, Reason]:
-            policies = self._policy_names(node) if self._model.label(node) != "Rule" else []
-            tags, values = self._names(node, "TAGGED"), self._model.properties(node)
-            return trust(subject, values, tags, self._owner_names(node), policies)
-
-        inherited = of(table, "Its table") if table else {}
-        inherited.pop("described", None)
-        return list((inherited | of(uid, "It")).values())
+    def _trust(self, uid: str, subject: str) -> dict[str, Reason]:
+        over = self._coverage.governed_tables.get(uid) or self._coverage.of(uid)
+        policies = sorted(map(self._name, self._coverage.implemented(over)))
+        tags, values = self._names(uid, "TAGGED"), self._model.properties(uid)
+        return trust(subject, values, tags, self._owner_names(uid), policies)

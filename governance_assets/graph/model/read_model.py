@@ -59,7 +59,10 @@ class ReadModel(GraphTables):
 
     def index_nodes(self, label: Label) -> Mapping[str, str]:
         if label not in self._texts:
-            self._texts[label] = dict(self.nodes(label)["uid", "properties"].iter_rows())
+            # The part that `about` gives is small, so one reading serves for all its labels.
+            labels = [label] if self._scope is None else [label, *self.labels]
+            texts = dict(self.nodes(*labels)["uid", "properties"].iter_rows())
+            self._texts |= dict.fromkeys(labels, texts)
         return self._texts[label]
 
     def name(self, uid: str) -> str:

@@ -10,7 +10,7 @@ import polars as pl
 from governance_assets.graph.facts import ANNOTATION, DENIED, IS_NODE, decode
 from governance_assets.graph.journal import CHANGES, Journal
 from governance_assets.graph.model.names import NameIndex
-from governance_assets.graph.projection import elements, living, ranked
+from governance_assets.graph.projection import edge_elements, living, node_elements, ranked
 from governance_assets.graph.schema import DESCRIBE_TARGET, DESCRIBING, EdgeType, Label
 
 Uids = Collection[str] | pl.Series
@@ -81,7 +81,7 @@ class GraphTables:
         facts = self._facts(labels or self.labels, where)
         if having:
             facts = facts.filter(pl.col("properties").str.contains_any([f'"{key}":' for key in having]))
-        return elements(facts, self._live).select("uid", "label", "properties")
+        return node_elements(facts.filter(IS_NODE), self._live).select("uid", "label", "properties")
 
     def edges(
         self, *types: EdgeType, sources: Uids | None = None, targets: Uids | None = None
@@ -92,9 +92,7 @@ class GraphTables:
         which holds the properties that tell parallel edges apart.
         """
         facts = self._facts(types, _at(sources, targets))
-        return elements(facts if types else facts.filter(~IS_NODE), self._live).rename(
-            {"label": "type", "uid": "source"}
-        )
+        return edge_elements(facts.filter(~IS_NODE), self._live).rename({"label": "type", "uid": "source"})
 
     def pairs(
         self, *types: EdgeType, sources: Uids | None = None, targets: Uids | None = None
@@ -201,8 +199,8 @@ class GraphTables:
         chosen = _LABEL.is_in(sorted(wanted)) if wanted else pl.lit(True)
         for loaded, facts in self._loaded if wanted else ():
             if wanted <= loaded:
-                facts = facts if wanted == loaded else facts.filter(chosen)
-                return facts if where is None else facts.filter(where)
+                tests = [chosen] * (wanted != loaded) + ([] if where is None else [where])
+                return facts.filter(*tests) if tests else facts
         chosen = chosen & self._origins if where is None else chosen & self._origins & where
         facts = self._journal.asserted(chosen, self.position) if self._journal else CHANGES.to_frame()
         facts = pl.concat([facts, self._extra.filter(chosen)]) if len(self._extra) else facts
@@ -212,12 +210,14 @@ class GraphTables:
 
     def _existing(self, facts: pl.DataFrame) -> pl.DataFrame:
         """The edges that nobody denies, between nodes that exist."""
-        ends = ["label", "uid", "target"]
-        pairs = (
-            facts.group_by(ends).agg(denied=(pl.col("properties") == DENIED).any()).filter(~pl.col("denied"))
-        )
-        live = self._live.filter(among(_UID, pl.concat([pairs["uid"], pairs["target"]])))["uid"]
-        return pairs.filter(among(_UID, live), among(_TARGET, live)).select(ends)
+        if facts.is_empty():
+            return facts.select("label", "uid", "target")
+        ends, live = ["label", "uid", "target"], self._live["uid"]
+        if len(facts) < len(live):
+            live = live.filter(live.is_in(pl.concat([facts["uid"], facts["target"]]).implode()))
+        denied = (pl.col("properties") == DENIED).any().alias("denied")
+        pairs = facts.lazy().filter(among(_UID, live), among(_TARGET, live)).group_by(ends).agg(denied)
+        return pairs.filter(~pl.col("denied")).select(ends).collect()
 
     def _derived(self, **changed: object) -> Self:
         other = copy(self)

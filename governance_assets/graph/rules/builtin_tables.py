@@ -9,7 +9,7 @@ from governance_assets.graph.model import ReadModel, prop
 from governance_assets.graph.rules.inheritance import with_table
 from governance_assets.graph.rules.ownership import ownership
 from governance_assets.graph.rules.people import peer_groups, people
-from governance_assets.graph.rules.policy_coverage import policy_coverage
+from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.graph.rules.sensitivity import sensitivity
 
 BuiltinName = Literal["policy_coverage", "sensitive_assets", "owners", "people", "peer_groups"]
@@ -38,7 +38,7 @@ def _of_assets(model: ReadModel, found: pl.DataFrame, other: str) -> pl.DataFram
 
 
 _TABLES: dict[BuiltinName, Callable[[ReadModel], pl.DataFrame]] = {
-    "policy_coverage": lambda model: _of_assets(model, policy_coverage(model), "policy"),
+    "policy_coverage": lambda model: _of_assets(model, PolicyCoverage(model).rows, "policy"),
     "sensitive_assets": lambda model: _of_assets(model, sensitivity(model), "tag"),
     "owners": lambda model: _of_assets(model, ownership(model), "owner"),
     "people": people,

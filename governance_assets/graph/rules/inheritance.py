@@ -13,16 +13,12 @@ def spread(model: ReadModel, start: pl.DataFrame, types: tuple[EdgeType, ...], w
     found = new = start.unique()
     while len(new):
         steps = model.described_by(new["asset"], *types).filter(when).select(asset="object", next="subject")
+        if steps.is_empty():
+            break
         new = new.join(steps, "asset").with_columns(asset="next").drop("next").unique()
         new = new.join(found, start.columns, "anti")
         found = pl.concat([found, new])
     return found
-
-
-def with_columns_of_tables(model: ReadModel, found: pl.DataFrame) -> pl.DataFrame:
-    """What holds for a table holds for its columns. `from_table` marks the rows that only this adds."""
-    added = spread(model, found, ("PART_OF",), IS_COLUMN_STEP).slice(len(found))
-    return pl.concat([found.with_columns(from_table=False), added.with_columns(from_table=True)])
 
 
 def with_table(model: ReadModel, found: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from governance_assets.graph.facts import decode
 from governance_assets.graph.model import ReadModel
-from governance_assets.graph.rules.inheritance import spread, with_columns_of_tables
+from governance_assets.graph.rules.inheritance import IS_COLUMN_STEP, spread
 
 _SENSITIVE = re.compile(
     r"(?<![a-z])(?<!non.)(?<!not.)(?<!no.)"
@@ -60,11 +60,14 @@ def tags_of(model: ReadModel, uids: Collection[str]) -> defaultdict[str, list[Ta
 def sensitivity(model: ReadModel) -> pl.DataFrame:
     """A row for each sensitive `tag` and each `asset` or term that it makes sensitive.
 
-    A tag counts for what it is on, for a term's narrower terms and assets, and for a table's columns.
+    A tag counts for what it is on, and from there for a term's narrower terms and assets, and for what a tag
+    is on. It also counts for a table's columns: `from_table` marks the rows that only this adds.
     """
     model.load("Tag", "TAGGED", "ASSIGNED_TO", "IS_A", "PART_OF")
     tagged = model.pairs("TAGGED", targets=sensitive_tags(model)).select(tag="target", asset="source")
-    return with_columns_of_tables(model, spread(model, tagged, ("ASSIGNED_TO", "IS_A"), pl.lit(True)))
+    found = spread(model, tagged, ("ASSIGNED_TO", "IS_A", "TAGGED"), pl.lit(True))
+    columns = spread(model, found, ("PART_OF",), IS_COLUMN_STEP).slice(len(found))
+    return pl.concat([found.with_columns(from_table=False), columns.with_columns(from_table=True)])
 
 
 def sensitive_assets(model: ReadModel) -> set[str]:

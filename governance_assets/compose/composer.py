@@ -93,8 +93,8 @@ class Composer:
 def reusable_by(
     name: str, specs: Mapping[str, SpecFile[Spec]], others: Collection[str]
 ) -> dict[str, SpecFile[Spec]]:
-    """The specs that do not themselves need the spec `name`. `others` exist, but are not loaded."""
-    upstream, _ = order_specs(specs, {name, *others})
+    """The specs that need neither the spec `name` nor any of `others`, which exist but are not loaded."""
+    upstream = order_specs(specs, dict.fromkeys([name, *others], ())).upstream
     needing = {name}
     for other, needs in upstream.items():
         spec = specs[other].spec

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from governance_assets.home import Home
 from governance_assets.pipeline.project import Project, read_specs
 
 
@@ -13,5 +14,5 @@ def load_project(folder: Path | None = None, words: Sequence[str] = ()) -> Proje
         from governance_assets.compose.request_specs import plan_requests
 
         plan_requests(project)
-    project.put_in_order()
+    project.put_in_order(Home.from_environment())
     return project

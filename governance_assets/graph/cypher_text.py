@@ -54,11 +54,11 @@ def returned_columns(query: str) -> tuple[str, ...]:
     return tuple(column for column in columns if column != "*")
 
 
-def names_read(query: str) -> frozenset[str]:
-    """The labels and edge types that a query names."""
+def names_read(query: str) -> dict[str, int]:
+    """The labels and edge types that a query names, each with the offset at which it first does."""
     masked = _masked(query)
     brackets: list[str] = []
-    names: set[str] = set()
+    names: dict[str, int] = {}
     for match in re.finditer(
         r"(?:\b(?:EXISTS|COUNT|COLLECT|CALL)\s*(?:\([^()]*\)\s*)?)?\{|[\[\]():}]", masked, re.I
     ):
@@ -70,8 +70,9 @@ def names_read(query: str) -> frozenset[str]:
         elif brackets[-1:] != ["{"] and ":" not in (masked[match.start() - 1], masked[match.end() :][:1]):
             # Directly inside a bare brace, a colon follows the key of a map.
             expression = re.match(rf"\s*!?{_NAME}(?:\s*[|&]\s*!?{_NAME})*", query[match.end() :])
-            names.update(name.strip("`") for name in re.findall(_NAME, expression[0] if expression else ""))
-    return frozenset(names)
+            for name in re.finditer(_NAME, expression[0] if expression else ""):
+                names.setdefault(name[0].strip("`"), match.end() + name.start())
+    return names
 
 
 def parameters_used(query: str) -> frozenset[str]:

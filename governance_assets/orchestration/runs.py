@@ -60,7 +60,12 @@ def materialise(
     quality = list(dict.fromkeys(one for name in asked for one in (*project.writers_for(name), name)))
     sources = [name for name in project.sources if specs or quality or name in names]
     outcomes = [
-        Outcome(name, "failed", date=finish, message="\n".join(map(str, project.broken[name])))
+        Outcome(
+            name,
+            "blocked" if name in project.blocked else "failed",
+            date=finish,
+            message="\n".join(map(str, project.broken[name])),
+        )
         for name in names
         if name in project.broken
     ]

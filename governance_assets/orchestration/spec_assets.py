@@ -19,10 +19,10 @@ from governance_assets.orchestration.storage import PhaseIOManager
 from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.run_checks import RunCheck, enough_rows, good_fit
+from governance_assets.pipeline.run_checks import PersistBlocked, RunCheck, declared_checks, phase_checks
 from governance_assets.pipeline.tables import PhaseOutput
 
-Result = Iterator[dg.MaterializeResult[PhaseOutput]]
+Result = Iterator[dg.MaterializeResult[PhaseOutput] | dg.AssetCheckResult]
 PHASES = ("retrieve", "train", "persist")
 
 
@@ -49,6 +49,10 @@ def spec_assets(
     about = f"The results of `{name}`."
     asset = partial(metadata.asset_of, file, about, partitions_def=days, group_name=plain_name(name))
 
+    def checks(key: dg.AssetKey) -> list[dg.AssetCheckSpec]:
+        declared = declared_checks(spec, key.path[-1]).items()
+        return [dg.AssetCheckSpec(one, asset=key, description=asks, blocking=True) for one, asks in declared]
+
     @contextmanager
     def running(context: dg.AssetExecutionContext) -> Iterator[SpecRun]:
         starting(context.asset_key.to_user_string())
@@ -61,12 +65,12 @@ def spec_assets(
         deps=[CONTEXT_GRAPH, *(spec_keys(other)[-1] for other in project.upstream[name])],
         description=f"The rows that `{name}` reads.\n\n{metadata.queries(file)}",
         kinds={"neo4j", "duckdb"},
-        check_specs=[dg.AssetCheckSpec("enough_rows", asset=retrieve_key, blocking=True)],
+        check_specs=checks(retrieve_key),
     )
     def retrieve(context: dg.AssetExecutionContext) -> Result:
         with running(context) as run:
             phase = run.retrieve()
-        yield _result(phase, metadata.of_retrieve(file, phase), {"enough_rows": enough_rows(spec, phase)})
+        yield _result(phase, metadata.of_retrieve(file, phase), phase_checks(spec, "retrieve", phase.note))
 
     models = ", ".join(dict.fromkeys(model.type for model in spec.train.models))
 
@@ -77,37 +81,47 @@ def spec_assets(
         if models
         else "The rows after the stages.",
         kinds={"scikitlearn", "duckdb"} if models else {"duckdb"},
-        check_specs=[dg.AssetCheckSpec("good_fit", asset=train_key, blocking=True)] if models else None,
+        check_specs=checks(train_key),
     )
     def train(context: dg.AssetExecutionContext, retrieved: PhaseOutput) -> Result:
         with running(context) as run:
             phase = run.train(retrieved)
-        yield _result(
-            phase, metadata.of_train(file, phase), {"good_fit": good_fit(spec, phase)} if models else {}
-        )
+        yield _result(phase, metadata.of_train(file, phase), phase_checks(spec, "train", phase.note))
 
-    @asset(key=persist_key, ins={"trained": dg.AssetIn(train_key)}, kinds={"neo4j"})
+    @asset(
+        key=persist_key,
+        ins={"trained": dg.AssetIn(train_key)},
+        kinds={"neo4j"},
+        check_specs=checks(persist_key),
+    )
     def persist(context: dg.AssetExecutionContext, trained: PhaseOutput) -> Result:
         with running(context) as run:
-            phase = run.persist(trained, context.run.run_id)
-        yield _result(phase, metadata.of_persist(phase), {})
+            try:
+                phase = run.persist(trained, context.run.run_id)
+            except PersistBlocked as blocked:
+                yield from _check_results(blocked.checks)
+                raise
+        yield _result(phase, metadata.of_persist(phase), phase_checks(spec, "persist", phase.note))
 
     return [retrieve, train, persist]
 
 
-def _result(
-    phase: PhaseOutput, shown: dict[str, Any], checks: dict[str, RunCheck]
-) -> dg.MaterializeResult[PhaseOutput]:
-    results = [
+def _check_results(checks: Sequence[RunCheck]) -> list[dg.AssetCheckResult]:
+    return [
         dg.AssetCheckResult(
-            check_name=name,
+            check_name=check.name,
             passed=check.passed,
             description=check.message,
             severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
         )
-        for name, check in checks.items()
+        for check in checks
     ]
-    version = dg.DataVersion(phase.note["data"])
+
+
+def _result(
+    phase: PhaseOutput, shown: dict[str, Any], checks: Sequence[RunCheck]
+) -> dg.MaterializeResult[PhaseOutput]:
+    version, results = dg.DataVersion(phase.note["data"]), _check_results(checks)
     return dg.MaterializeResult(value=phase, metadata=shown, data_version=version, check_results=results)
 
 

@@ -16,6 +16,7 @@ from governance_assets.graph.facts import FACTS
 from governance_assets.graph.rules.sensitivity import sensitive_tags
 from governance_assets.ingest.resolution.resolve import current_catalogue, finish_pending_load
 from governance_assets.ingest.store.purging import purge_sensitive
+from governance_assets.pipeline.absent_names import absent_in_run
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.partitions import time_parameters
 from governance_assets.pipeline.persist.exports import export, planned
@@ -24,7 +25,7 @@ from governance_assets.pipeline.persist.results import Results
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.retrieve.config import RECOMMENDED
 from governance_assets.pipeline.retrieve.gather import gather, read_cypher
-from governance_assets.pipeline.run_checks import blocking_failures
+from governance_assets.pipeline.run_checks import blocking_failures, refuse_loss
 from governance_assets.pipeline.run_records import read_by, record_of
 from governance_assets.pipeline.stages.registry import errors_at
 from governance_assets.pipeline.stages.stage import StageContext
@@ -88,7 +89,12 @@ class SpecRun:
                     del self._context
                     inputs, tables = self._gather()
         rows, reads = len(tables["retrieved"]), read_by(self.file)
-        return PhaseOutput(tables, self._note(content_hash(tables), inputs=inputs, rows=rows, reads=reads))
+        absent = [
+            {"name": self.file.document.redact(one.name), "kind": one.kind, "problem": str(one.problem)}
+            for one in absent_in_run(self._project, self.file.name, self._graph)
+        ]
+        note = self._note(content_hash(tables), inputs=inputs, rows=rows, reads=reads, absent=absent)
+        return PhaseOutput(tables, note)
 
     def train(self, retrieved: PhaseOutput) -> PhaseOutput:
         with self.file.reporting():
@@ -132,20 +138,33 @@ class SpecRun:
         changes = old.clear() if withheld else differences(old, facts)
         return PersistPlan(facts, changes, results.unmatched, files, current, withheld, kept)
 
+    def sizes(self, plan: PersistPlan, trained: PhaseOutput) -> dict[str, dict[str, int]]:
+        """Of this result, and of the one that it replaces. A day older than the newest replaces none."""
+        if self.spec.persist.graph.model_fields_set or self.spec.persist.recommendations:
+            old = plan.facts.clear() if plan.withheld else self._graph.facts(self._origin)
+            now, previous = (dict(facts.group_by("label").len().iter_rows()) for facts in (plan.facts, old))
+        else:
+            notes = {} if plan.withheld else self._tables.notes(self.file.name, "persist")
+            days = [day for day, note in notes.items() if not note.get("withheld")]
+            now = {"rows": len(trained.tables.get("result", ()))}
+            previous = notes[max(days)].get("sizes", {}) if days and max(days) <= self.day else {}
+            previous = previous if "rows" in previous else {}
+        return {"sizes": now, "previous_sizes": previous}
+
     def persist(self, trained: PhaseOutput, run_id: str) -> PhaseOutput:
         retrieved = self._tables.load(self.file.name, self.day, "retrieve")
         # Dagster's checks guard a whole run. These guard a persist that is launched by itself.
         if failures := blocking_failures(self.spec, retrieved, trained):
             raise GovernanceError(f"`{self.file.name}` is not persisted. {failures[0]}")
-        if (
-            trained.note["made_from"] != retrieved.note["data"]
-            or trained.note["version"] != self.file.version
+        if trained.note["made_from"] != retrieved.note["data"] or not self.file.has_version(
+            trained.note["version"]
         ):
             raise GovernanceError(
                 f"`{self.file.name}/train` is out of date for {self.day}. Materialise it first."
             )
         with self._graph.writing():
             plan = self.plan(retrieved, trained)
+            refuse_loss(self.file.name, self.spec, sizes := self.sizes(plan, trained))
             with self.file.reporting(), errors_at("persist.files"):
                 for path, content in plan.files.items():
                     export(path, content)
@@ -171,6 +190,7 @@ class SpecRun:
             files=[self.file.document.redact(str(path)) for path in plan.files],
             run=run_id,
             record=record_of(self.file, retrieved.note.get("reads", []), kept, plan.files),
+            **sizes,
         )
         return PhaseOutput(plan.tables, note)
 

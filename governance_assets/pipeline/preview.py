@@ -12,7 +12,7 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.run_checks import blocking_failures
+from governance_assets.pipeline.run_checks import phase_checks
 from governance_assets.pipeline.tables import Tables
 
 
@@ -55,8 +55,14 @@ def preview(
         [plan.facts.select("label", facts=1), plan.changes.select("label", asserted=~gone, retracted=gone)],
         how="diagonal",
     )
+    notes = {"retrieve": retrieved.note, "train": trained.note, "persist": run.sizes(plan, trained)}
     remarks = [
-        *(f"A check would block it. {why}" for why in blocking_failures(run.spec, retrieved, trained)),
+        *(
+            f"A check would {'block it' if check.blocking else 'warn'}. {check.message}"
+            for phase, note in notes.items()
+            for check in phase_checks(run.spec, phase, note)
+            if not check.passed
+        ),
         *filter(None, [plan.withheld]),
         *(f"{key}: {rows:,} rows name a node that does not exist." for key, rows in plan.unmatched.items()),
     ]

@@ -7,16 +7,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+from pydantic import ValidationError
+
 from governance_assets.config import ConfigModel
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.facts import ANNOTATION
+from governance_assets.home import Home
 from governance_assets.ingest.files.paths import is_hidden
-from governance_assets.pipeline.dependencies import order_specs
+from governance_assets.pipeline.dependencies import blocked_by, order_specs, specs_named
 from governance_assets.pipeline.hocon.document import Document, read_hocon
 from governance_assets.pipeline.hocon.problems import Problem, SpecError, short_path
+from governance_assets.pipeline.included_specs import is_shared_part
+from governance_assets.pipeline.persist.config import Persist
 from governance_assets.pipeline.quality_spec import QualitySpec
 from governance_assets.pipeline.source_spec import SourceSpec
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile, spec_file
+from governance_assets.pipeline.tables import Tables
+from governance_assets.quality.measurements import IN_ZONE, LABEL, MEASURES
 
 SUFFIXES = (".conf", ".hocon")
 SOURCES = "sources/"
@@ -52,8 +62,15 @@ class Project:
     """The specs that hold a `request` in place of their stages, as they are written."""
     upstream: dict[str, tuple[str, ...]] = field(default_factory=dict)
     broken: dict[str, tuple[Problem, ...]] = field(default_factory=dict)
+    """The specs that cannot run, the blocked ones too."""
+    blocked: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each spec that cannot run only because of others, the broken or blocked ones that it needs."""
     files: set[Path] = field(default_factory=set)
-    """All that was read, with includes and scripts."""
+    """All that was read, with includes and scripts. Empty if one spec was read without its folder."""
+    shared_parts: dict[str, tuple[Problem, ...]] = field(default_factory=dict)
+    """The included files that are no whole specs, and what they lack to be one."""
+    intended: dict[str, set[str]] = field(default_factory=dict)
+    """The labels and edge types that each broken spec would persist, as far as is known."""
 
     def named(self, words: Sequence[str]) -> list[str]:
         """The specs that a user named, by name or by file; all of them if none. Some may be broken."""
@@ -97,11 +114,53 @@ class Project:
         persisted = {name: file.spec.persist.recommendations for name, file in self.specs.items()}
         return {name: one.kind for name, one in persisted.items() if one}
 
-    def put_in_order(self) -> None:
-        """Once every spec is there. Those in a cycle, or that need a missing one, become broken."""
-        self.upstream, problems = order_specs(self.specs, self.broken)
-        self.broken |= {name: tuple(found) for name, found in problems.items()}
+    def persisted_names(self) -> set[str]:
+        """The labels and edge types that the specs make, whether or not they have run."""
+        names = (file.spec.persist.names for file in self.specs.values())
+        return set().union(*names, *self.intended.values(), (LABEL, MEASURES, IN_ZONE))
+
+    def set_aside(self, name: str, problems: Iterable[Problem]) -> None:
+        """Makes a loaded spec a broken one."""
+        self.broken[name] = tuple(problems)
+        self.quality.pop(name, None)
+        if file := self.specs.pop(name, None):
+            self.intended[name] = file.spec.persist.names
+
+    def put_in_order(self, home: Home) -> None:
+        """Once every spec is there. Sets aside those in a cycle, and those that need a missing or broken one.
+
+        The journal in `home` tells what a spec persisted before its file broke.
+        """
+        named = {other for file in self.specs.values() for _, other in specs_named(file.spec)}
+        earlier = _persisted_earlier(home, [*self.broken, *self.shared_parts])
+        for name in self.shared_parts.keys() & {*named, *earlier}:
+            self.broken[name] = self.shared_parts.pop(name)
+        for name in self.broken:
+            self.intended[name] = self.intended.get(name, set()) | earlier.get(name, set())
+        order = order_specs(self.specs, {name: self.intended[name] for name in self.broken})
+        self.upstream, self.blocked = order.upstream, order.blocked
+        for name, problems in order.problems.items():
+            self.set_aside(name, problems)
         self.specs = {name: self.specs[name] for name in self.upstream}
+        for name, quality in list(self.quality.items()):
+            if (writer := quality.spec.quality.dataset.stored) in self.broken.keys() - self.blocked.keys():
+                message = blocked_by(f"`{writer}`, which is broken")
+                self.set_aside(name, [quality.document.problem(["quality", "dataset"], message)])
+                self.blocked[name] = (str(writer),)
+
+
+def _persisted_earlier(home: Home, names: Sequence[str]) -> dict[str, set[str]]:
+    """For those of the specs that have results in the home, the labels and edge types among them."""
+    if not names or not home.exists:
+        return {}
+    with ContextGraph(home) as graph:
+        latest, tables = graph.journal.latest(), Tables(home)
+        facts = {name: graph.facts(f"spec:{name}") for name in names if f"spec:{name}" in latest}
+    return {name: set() for name in names if tables.path(name).exists()} | {
+        name: set(rows.filter(pl.col("key") != ANNOTATION)["label"].unique())
+        for name, rows in facts.items()
+        if len(rows)
+    }
 
 
 def read_specs(folder: Path | None = None, words: Sequence[str] = ()) -> Project:
@@ -140,28 +199,42 @@ def _load(
     included = {file.resolve() for document in documents.values() for file in document.files[1:]}
     project.files |= {*paths, *included, *(problem.file for found in problems.values() for problem in found)}
     taken: dict[str, Path] = {}
-    for path in paths:
+    for path, document in documents.items():
         name = prefix + path.stem
         try:
-            if path in problems:
-                raise SpecError(problems[path])
-            if not prefix and _is_request(documents[path]):
+            if not prefix and _is_request(document):
                 _claim_name(path, taken)
-                project.requests[name] = documents[path]
+                project.requests[name] = document
                 continue
-            is_quality = not prefix and _is_quality(documents[path])
-            file = spec_file(name, documents[path], QualitySpec if is_quality else config_type)
+            is_quality = not prefix and _is_quality(document)
+            file = spec_file(name, document, QualitySpec if is_quality else config_type)
             _claim_name(path, taken)
         except SpecError as error:
-            # A file that others include need not be a whole spec by itself.
-            if path.resolve() not in included:
-                project.broken[prefix + path.name if name in loaded | project.quality else name] = (
-                    error.problems
-                )
+            problems[path] = error.problems
         else:
             group: dict[str, SpecFile[Any]] = project.quality if is_quality else loaded
             group[name] = file
             project.files.update(file.scripts)
+    for path in (path for path in paths if path in problems):
+        name = prefix + path.stem
+        name = prefix + path.name if name in {*loaded, *project.quality, *project.requests} else name
+        includers = {
+            document: problems.get(other, ())
+            for other, document in documents.items()
+            if path.resolve() in map(Path.resolve, document.files[1:])
+        }
+        is_part = includers and is_shared_part(documents.get(path), problems[path], includers)
+        (project.shared_parts if is_part else project.broken)[name] = problems[path]
+        if path in documents:
+            project.intended[name] = _names_written(documents[path].values.get("persist"))
+
+
+def _names_written(persist: Any) -> set[str]:
+    """From the `persist` block of a spec that is not valid, which may be the part at fault."""
+    try:
+        return Persist.model_validate(persist).names
+    except ValidationError:
+        return set()
 
 
 def _is_request(document: Document) -> bool:

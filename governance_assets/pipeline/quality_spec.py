@@ -66,7 +66,7 @@ def last_run(file: SpecFile[QualitySpec], home: Home) -> tuple[date | None, tupl
     except (OSError, ValueError):
         return None, ("never run",)
     reasons = {
-        "the spec was edited": note["version"] != file.version,
+        "the spec was edited": not file.has_version(note["version"]),
         "its files changed": note["inputs"] != _inputs(file, home),
     }
     return date.fromisoformat(note["day"]), tuple(reason for reason, holds in reasons.items() if holds)

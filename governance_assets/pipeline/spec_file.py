@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from governance_assets.config import ConfigModel
 from governance_assets.errors import GovernanceError
@@ -18,6 +18,7 @@ from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.stages.python import function_file
 
 B = TypeVar("B", bound=ConfigModel)
+_NOT_DECIDING = ("description", "schedule", "depends_on", "provides", "watch")
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,13 @@ class SpecFile(Generic[B]):
     document: Document
     spec: B
     version: str
-    """Moves with the resolved values and the Python that they name, and not with comments or layout."""
+    """Moves with the values that can change the results, and with the Python that they name."""
     scripts: tuple[Path, ...]
+    former_version: str
+    """The version as earlier releases stored it, which moved with every key."""
+
+    def has_version(self, stored: str) -> bool:
+        return stored in (self.version, self.former_version)
 
     @property
     def folder(self) -> Path:
@@ -67,5 +73,17 @@ def spec_file(name: str, document: Document, config_type: type[B]) -> SpecFile[B
     # Variables that only other specs use are left out, so that an edit to a shared file spares this spec.
     values = {key: document.public_values.get(key) for key in config_type.model_fields}
     order = list(spec.retrieve.queries) if isinstance(spec, Spec) else []
-    version = digest(json.dumps([values, order], sort_keys=True), *(file.read_bytes() for file in scripts))
-    return SpecFile(name, document, spec, version, tuple(scripts))
+    code = [file.read_bytes() for file in scripts]
+    version, former = (
+        digest(json.dumps([one, order], sort_keys=True), *code) for one in (_deciding(values), values)
+    )
+    return SpecFile(name, document, spec, version, tuple(scripts), former)
+
+
+def _deciding(values: dict[str, Any]) -> dict[str, Any]:
+    """Without the keys that describe the spec, or say only when it runs and what its checks let pass."""
+    kept: dict[str, Any] = {key: None if key in _NOT_DECIDING else value for key, value in values.items()}
+    for block, key in (("retrieve", "expected_names"), ("persist", "max_loss")):
+        if key in (kept.get(block) or ()):
+            kept[block] = {other: value for other, value in kept[block].items() if other != key} or None
+    return kept

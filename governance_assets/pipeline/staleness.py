@@ -51,7 +51,7 @@ def freshness(project: Project, graph: ContextGraph, tables: Tables) -> dict[str
             trained.get("made_from") == retrieved["data"] and persisted.get("made_from") == trained["data"]
         )
         reasons = {
-            "the spec was edited": any(note["version"] != file.version for note in notes.values()),
+            "the spec was edited": not all(file.has_version(note["version"]) for note in notes.values()),
             "new input": then["graph"] != now["graph"],
             "its files changed": then["files"] != now["files"],
             "its last run did not persist": not finished,

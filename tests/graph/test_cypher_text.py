@@ -29,7 +29,7 @@ def test_returned_columns(query, columns):
     ],
 )
 def test_names_read(query, names):
-    assert names_read(query) == names
+    assert names_read(query).keys() == names
 
 
 def test_only_the_last_return_orders_the_rows():

@@ -13,7 +13,7 @@ def test_bad_cypher_is_an_error_and_an_absent_name_a_warning(tmp_path, graph):
         "syntax": [2],
         "names": [],
     }
-    assert [warning.message for warning in found.warnings["names"]] == [
+    assert [warning.message.partition(" If")[0] for warning in found.warnings["names"]] == [
         "the graph has no label or edge type `READ`. Did you mean `READS`?",
         "the graph has no label or edge type `Tabel`. Did you mean `Table`?",
     ]

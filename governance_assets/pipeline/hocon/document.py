@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +30,19 @@ class Document:
         self._root = root
         self._environment = environment
 
-    def locate(self, keys: Sequence[str | int]) -> tuple[Path, int]:
-        """The file and line of a key, or of the nearest key around it that is written."""
-        return self._nearest(keys).place
+    def locate(self, keys: Sequence[str | int], offset: int | None = None) -> tuple[Path, int]:
+        """The file and line of a key, or of the nearest key around it that is written.
 
-    def problem(self, keys: Sequence[str | int], message: str) -> Problem:
+        With `offset`, those of that character of the key's text, which a variable may have brought.
+        """
+        value = self._nearest(keys)
+        if offset is not None and isinstance(text := value.content, Scalar):
+            for start, place, is_block in reversed(text.spans):
+                if start <= offset:
+                    return place.file, place.line + is_block * text.text.count("\n", start, offset)
+        return value.place
+
+    def problem(self, keys: Sequence[str | int], message: str, offset: int | None = None) -> Problem:
         """A problem at a key. Values from the environment are taken out of the message."""
         message = self.redact(message)
         # A check of such a value may quote just a part of it, such as the password in a URL.
@@ -44,7 +53,7 @@ class Document:
             if f"${{{name}}}" in public
             for part in re.findall(r"[^\s:/@?&=;,]{4,}", secret)
         }
-        return Problem(*self.locate(keys), key_path(keys), _replaced(message, parts))
+        return Problem(*self.locate(keys, offset), key_path(keys), _replaced(message, parts))
 
     def written(self, keys: Sequence[str | int]) -> str:
         """A single value's spelling, which a number loses: `1.10`, `007`."""
@@ -93,7 +102,9 @@ def read_generated(text: str, place: Place) -> Document:
     def placed(value: Value) -> Value:
         if isinstance(content := value.content, dict):
             return Value(place, {key: placed(child) for key, child in content.items()})
-        return Value(place, list(map(placed, content)) if isinstance(content, list) else content)
+        return Value(
+            place, list(map(placed, content)) if isinstance(content, list) else replace(content, spans=())
+        )
 
     fields, sources = parse(place.file, text)
     root, environment = resolve(fields, place, os.environ)

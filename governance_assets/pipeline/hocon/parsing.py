@@ -27,6 +27,7 @@ from governance_assets.pipeline.hocon.syntax_tree import (
     Items,
     Piece,
     Scalar,
+    Span,
     Variable,
     merged,
 )
@@ -113,12 +114,13 @@ class _PlaceholderReader:
 
     def _text(self, segment: Segment, keys: Keys) -> Iterator[Piece]:
         for token in segment.tokens:
+            spans = (Span(0, token.place, token.is_block),)
             if token.kind == "variable":
                 yield self._variable(token, keys)
             elif token.kind == "word":
-                yield Scalar(_literal(token.text), token.text)
+                yield Scalar(_literal(token.text), token.text, spans=spans)
             else:
-                yield Scalar(token.text, token.text, is_space=token.kind == "space")
+                yield Scalar(token.text, token.text, is_space=token.kind == "space", spans=spans)
 
     def _variable(self, token: Token, keys: Keys) -> Variable:
         inner = token.text[2:-1]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TypeAlias
 
 from governance_assets.errors import did_you_mean
@@ -15,6 +16,7 @@ _ENVIRONMENT_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 # Variables that each repeat the last one double in size; no real spec comes near these limits.
 _MAX_VALUES = 100_000
 _MAX_CHARACTERS = 10_000_000
+_MAX_SPANS = 1_000
 _NOUNS = {Scalar: "a single value", Items: "a list", Fields: "a block"}
 
 
@@ -200,7 +202,13 @@ def _concatenate(pieces: Sequence[Joined], definition: Definition) -> Joined | N
             return scalars[0] if scalars else None
         text = "".join(scalar.text for scalar in scalars)
         public = "".join(scalar.public or scalar.text for scalar in scalars)
-        return Scalar(text, text, public if any(scalar.public for scalar in scalars) else None)
+        starts = accumulate((len(scalar.text) for scalar in scalars), initial=0)
+        spans = tuple(
+            span._replace(start=start + span.start)
+            for scalar, start in zip(scalars, starts, strict=False)
+            for span in scalar.spans[:_MAX_SPANS]
+        )
+        return Scalar(text, text, public if any(scalar.public for scalar in scalars) else None, spans=spans)
     solid = [piece for piece in pieces if not (isinstance(piece, Scalar) and piece.is_space)]
     nouns = list(dict.fromkeys(_NOUNS[type(piece)] for piece in solid))
     if len(nouns) > 1:

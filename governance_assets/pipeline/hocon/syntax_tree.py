@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from governance_assets.pipeline.hocon.problems import Place
+
+
+class Span(NamedTuple):
+    start: int
+    """The offset in the text."""
+    place: Place
+    is_block: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +22,8 @@ class Scalar:
     public: str | None = None
     """The text with `${NAME}` for what came from the environment, if any of it did."""
     is_space: bool = False
+    spans: tuple[Span, ...] = ()
+    """Where the parts of the text are written."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,6 +35,8 @@ class Token(NamedTuple):
     kind: str
     text: str
     place: Place
+    is_block: bool = False
+    """Whether it is in triple quotes, so that its lines are lines of the file."""
 
 
 def scan(text: str, file: Path) -> list[Token]:
@@ -53,7 +55,7 @@ def scan_part(text: str, place: Place) -> Iterator[Token]:
             raise place.error(_why_unreadable(text[position:]))
         kind, written = str(match.lastgroup), match.group()
         if kind == "block":
-            yield Token("string", written[3:-3], place)
+            yield Token("string", written[3:-3], place, is_block=True)
         elif kind == "string":
             yield Token("string", _unescape(written, place), place)
         elif kind != "comment":

@@ -193,6 +193,8 @@ class Persist(ConfigModel):
     """The model and the tables, for every partition."""
     recommendations: Recommendations | None = None
     """Recommendations for stewards. The newest partition's enter the graph, and all serve `--as-of`."""
+    max_loss: float | None = Field(None, ge=0, le=1)
+    """A result that is smaller than the last by more than this share is not persisted."""
 
     @property
     def names(self) -> set[str]:

@@ -103,6 +103,8 @@ class Retrieve(ConfigModel):
     """Stages applied to the combined table."""
     min_rows: int = Field(default=0, ge=0)
     """With fewer rows than this, a check fails and nothing is persisted."""
+    expected_names: Names = Field(default_factory=list)
+    """Labels and edge types that are meant as written, though the graph may lack them."""
 
     @model_validator(mode="after")
     def _names_are_usable(self) -> Self:

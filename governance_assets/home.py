@@ -36,6 +36,7 @@ FOLDERS = {
     "exchange": Copied.WHILE_WRITERS_WAIT,
     "sources": Copied.WHILE_WRITERS_WAIT,
     "journal": Copied.WHILE_WRITERS_WAIT,
+    "watermarks": Copied.WHILE_WRITERS_WAIT,
     "exports": Copied.WHILE_WRITERS_WAIT,
     "sample": Copied.WHILE_WRITERS_WAIT,
     "profiles": Copied.WHILE_WRITERS_WAIT,

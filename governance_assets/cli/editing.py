@@ -10,7 +10,15 @@ from governance_assets.cli.context import opened_graph
 if TYPE_CHECKING:
     from governance_assets.catalog.recommend.decisions import Outcome
     from governance_assets.catalog.stewardship.draft import Draft
-    from governance_assets.graph.change_set import ChangeSet
+    from governance_assets.graph.context_graph import ContextGraph
+
+
+@contextmanager
+def graph_to_edit() -> Iterator["ContextGraph"]:
+    from governance_assets.pipeline.edit_propagation import propagating_if_refused
+
+    with opened_graph() as graph, propagating_if_refused(graph):
+        yield graph
 
 
 @contextmanager
@@ -19,10 +27,9 @@ def edited(what: str, reason: str | None, actor: str) -> Iterator["Draft"]:
     from governance_assets.catalog.stewardship.draft import editing
     from governance_assets.catalog.stewardship.undo import edit_id
     from governance_assets.graph.change_set import Provenance
-    from governance_assets.pipeline.edit_propagation import last_edit_if_newest
 
     with (
-        opened_graph() as graph,
+        graph_to_edit() as graph,
         editing(graph, Provenance(reason or what, actor)) as draft,
     ):
         yield draft
@@ -30,22 +37,19 @@ def edited(what: str, reason: str | None, actor: str) -> Iterator["Draft"]:
     if done:
         output.say(f"Recorded under {done.actor}: {what}.")
     written = done.size if done else 0
-    owed = done or last_edit_if_newest(graph.journal)
-    output.result({"edit": done and edit_id(done), "written": written, "propagated": propagate(owed)})
+    output.result({"edit": done and edit_id(done), "written": written, "propagated": propagate()})
     if done:
         output.hint(f"To take it back: governance undo {edit_id(done)}")
     else:
         output.say("That was so already. Nothing changed.")
 
 
-def propagate(edit: "ChangeSet | None") -> int | None:
-    """Propagates an edit, and says to how many assets. None if the spec could not run."""
-    if not edit or "dismissed" in edit.provenance:
-        return 0
-    from governance_assets.pipeline.edit_propagation import propagate_now
+def propagate() -> int | None:
+    """Propagates every edit that has not been, and says to how many assets. None if the spec cannot run."""
+    from governance_assets.pipeline.edit_propagation import propagate_owed
 
     with opened_graph() as graph:
-        outcome = propagate_now(graph, edit)
+        outcome = propagate_owed(graph)
     if outcome.problem:
         output.warn(outcome.problem)
         return None
@@ -64,7 +68,7 @@ def report_decisions(outcome: "Outcome") -> None:
     )
     for one in decided:
         output.say(f"{one.id}  {one.title} is {one.status}" + ("." if done else " already."))
-    propagate(done)
+    propagate()
     if done and decided[0].decision:
         ids = " ".join(one.id for one in decided)
         output.hint(f"Recorded under {done.actor}. To take it back: governance undo {ids}")

@@ -95,6 +95,7 @@ def of_persist(phase: PhaseOutput) -> dict[str, Any]:
         "outcome": note["withheld"] or f"{note['written']:,} nodes and edges changed.",
         "written": note["written"],
         "entered the graph": not note["withheld"],
+        **({"recomputed": note["recomputed"]} if note.get("recomputed") else {}),
         **note["counts"],
         **{f"{LEFT_OUT}{key}": rows for key, rows in note["unmatched"].items()},
         **({"files": dg.MetadataValue.json(note["files"])} if note["files"] else {}),

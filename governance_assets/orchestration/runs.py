@@ -199,6 +199,8 @@ def _seconds(result: dg.ExecuteInProcessResult, keys: Sequence[dg.AssetKey]) -> 
 def _remarks(persisted: dict[str, Any]) -> Iterator[str]:
     if persisted and not persisted["entered the graph"]:
         yield persisted["outcome"]
+    if "recomputed" in persisted:
+        yield persisted["recomputed"]
     for key, rows in persisted.items():
         if key.startswith(LEFT_OUT):
             yield f"{rows:,} {key}: no such node is in the graph."

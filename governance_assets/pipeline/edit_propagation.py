@@ -1,11 +1,14 @@
 """Runs the tag propagation spec right after a steward's edit, without Dagster."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from governance_assets.catalog.stewardship.undo import edit_id
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.change_set import ChangeLog, ChangeSet, Provenance
+from governance_assets.graph.bolt import GraphUnavailable
+from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.ingest.store.purging import purge_sensitive
@@ -18,8 +21,9 @@ from governance_assets.pipeline.run_checks import blocking_failures
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import spec_file
 from governance_assets.pipeline.tables import Tables
+from governance_assets.pipeline.watermarks import PROPAGATION, ReadPoint, advance, watermark_of
 
-SPEC = "tag_propagation"
+SPEC = PROPAGATION
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,32 @@ def propagate_now(graph: ContextGraph, edit: ChangeSet, folder: Path | None = No
         )
 
 
-def last_edit_if_newest(journal: ChangeLog) -> ChangeSet | None:
-    """An edit that nothing follows may have been interrupted before it was propagated."""
-    last = journal.latest().get(STEWARDS)
-    return last if last and last.position == journal.position else None
+def propagate_owed(graph: ContextGraph) -> Propagated:
+    """Propagates the edit that was just made, and any whose command was interrupted."""
+    edit = _unpropagated(graph)
+    return propagate_now(graph, edit) if edit else Propagated()
+
+
+@contextmanager
+def propagating_if_refused(graph: ContextGraph) -> Iterator[None]:
+    """Repeating an interrupted `untag` or `undo` is refused, and must finish it all the same."""
+    try:
+        yield
+    except GraphUnavailable:
+        raise
+    except GovernanceError:
+        propagate_owed(graph)
+        raise
+
+
+def _unpropagated(graph: ContextGraph) -> ChangeSet | None:
+    """The newest edit that the spec's results have not seen. A dismissal changes nothing that flows."""
+    last, mark = graph.journal.latest().get(STEWARDS), watermark_of(graph, SPEC)
+    unseen = range(last.position if last else 0, mark.read_at.position if mark else 0, -1)
+    changes = map(graph.journal.change_set, unseen)
+    return next(
+        (one for one in changes if one.origin == STEWARDS and "dismissed" not in one.provenance), None
+    )
 
 
 def propagation_project(folder: Path) -> Project:
@@ -72,4 +98,5 @@ def _run(graph: ContextGraph, edit: ChangeSet, project: Project) -> int:
             provenance = Provenance(f"follows from {edit_id(edit)}: {edit.reason}", edit.actor, details)
             graph.record(f"spec:{SPEC}", plan.changes, provenance)
             purge_sensitive(graph)
+        advance(graph, SPEC, ReadPoint.of(retrieved.note), run.day, edit_id(edit))
     return plan.changes.filter(plan.changes["label"] != "Tag")["uid"].n_unique()

@@ -32,6 +32,7 @@ from governance_assets.pipeline.stages.stage import StageContext
 from governance_assets.pipeline.staleness import inputs_of
 from governance_assets.pipeline.tables import PhaseOutput, Tables, content_hash
 from governance_assets.pipeline.train import train
+from governance_assets.pipeline.watermarks import ReadPoint, advance, overtaken, partition_in_graph
 
 
 @dataclass(frozen=True)
@@ -82,18 +83,17 @@ class SpecRun:
 
     def retrieve(self) -> PhaseOutput:
         with self.file.reporting():
-            inputs, tables = self._gather()
+            read_at, inputs, tables = self._gather()
             if inputs["graph"] != self._graph.input_version():
                 # An ingest began meanwhile, and may have been visible part-way. This time it must wait.
                 with self._graph.writing():
-                    del self._context
-                    inputs, tables = self._gather()
+                    read_at, inputs, tables = self._gather()
         rows, reads = len(tables["retrieved"]), read_by(self.file)
         absent = [
             {"name": self.file.document.redact(one.name), "kind": one.kind, "problem": str(one.problem)}
             for one in absent_in_run(self._project, self.file.name, self._graph)
         ]
-        note = self._note(content_hash(tables), inputs=inputs, rows=rows, reads=reads, absent=absent)
+        note = self._note(content_hash(tables), read_at, inputs=inputs, rows=rows, reads=reads, absent=absent)
         return PhaseOutput(tables, note)
 
     def train(self, retrieved: PhaseOutput) -> PhaseOutput:
@@ -101,15 +101,15 @@ class SpecRun:
             context = replace(self._context, tables=retrieved.tables)
             trained = train(self.spec.train, retrieved.tables["retrieved"], context)
         fit = asdict(replace(trained.fit, saved={})) if trained.fit else None
-        note = self._note(content_hash(trained.tables), made_from=retrieved.note["data"], fit=fit)
+        read_at = ReadPoint.of(retrieved.note)
+        note = self._note(content_hash(trained.tables), read_at, made_from=retrieved.note["data"], fit=fit)
         return PhaseOutput(
             trained.tables, note, trained.fit.saved if trained.fit and trained.fit.fitted else None
         )
 
     def plan(self, retrieved: PhaseOutput, trained: PhaseOutput) -> PersistPlan:
         tables, graph, fit = {**retrieved.tables, **trained.tables}, self._graph, trained.note["fit"]
-        old, latest = graph.facts(self._origin), graph.journal.latest().get(self._origin)
-        current = latest.provenance.get("partition") if latest else None
+        old, current = graph.facts(self._origin), partition_in_graph(graph, self.file.name)
         if fit and not fit["fitted"]:
             return PersistPlan(
                 old.clear(), old.clear(), {}, {}, current, f"{fit['outcome']} Nothing was replaced."
@@ -152,8 +152,49 @@ class SpecRun:
         return {"sizes": now, "previous_sizes": previous}
 
     def persist(self, trained: PhaseOutput, run_id: str) -> PhaseOutput:
-        retrieved = self._tables.load(self.file.name, self.day, "retrieve")
-        # Dagster's checks guard a whole run. These guard a persist that is launched by itself.
+        """Never replaces results that come from a later reading of the graph."""
+        name, recomputed = self.file.name, None
+        with self._graph.writing():
+            retrieved = self._tables.load(name, self.day, "retrieve")
+            upstream = self._project.upstream[name]
+            late = overtaken(self._graph, name, upstream, ReadPoint.of(trained.note), self.day)
+            is_past = (partition_in_graph(self._graph, name) or "") > str(self.day)
+            if late and late.recompute and not is_past:
+                # Writers wait meanwhile, so this cannot be overtaken again.
+                self._tables.save(name, self.day, "retrieve", retrieved := self.retrieve())
+                self._tables.save(name, self.day, "train", trained := self.train(retrieved))
+                recomputed = f"{late.reason} It was retrieved and trained again."
+            if late and not late.recompute:
+                nothing = FACTS.to_frame()
+                plan = PersistPlan(nothing, nothing, {}, {}, None, late.reason)
+                if trained.note["made_from"] == retrieved.note["data"]:
+                    plan = replace(plan, tables=self.plan(retrieved, trained).tables)
+                sizes = self.sizes(plan, trained)
+            else:
+                self._refuse_unfit(retrieved, trained)
+                plan = self.plan(retrieved, trained)
+                refuse_loss(name, self.spec, sizes := self.sizes(plan, trained))
+                self._write(plan, ReadPoint.of(trained.note), run_id)
+        kept = plan.facts.clear() if plan.withheld else plan.facts
+        counts = plan.facts.group_by("label").len().sort("label")
+        note = self._note(
+            trained.note["data"] + self.file.version,
+            ReadPoint.of(trained.note),
+            made_from=trained.note["data"],
+            written=len(plan.changes),
+            counts=dict(counts.iter_rows()),
+            unmatched=plan.unmatched,
+            withheld=plan.withheld,
+            recomputed=recomputed,
+            files=[self.file.document.redact(str(path)) for path in plan.files],
+            run=run_id,
+            record=record_of(self.file, retrieved.note.get("reads", []), kept, plan.files),
+            **sizes,
+        )
+        return PhaseOutput(plan.tables, note)
+
+    def _refuse_unfit(self, retrieved: PhaseOutput, trained: PhaseOutput) -> None:
+        """Dagster's checks guard a whole run. These guard a persist that is launched by itself."""
         if failures := blocking_failures(self.spec, retrieved, trained):
             raise GovernanceError(f"`{self.file.name}` is not persisted. {failures[0]}")
         if trained.note["made_from"] != retrieved.note["data"] or not self.file.has_version(
@@ -162,45 +203,35 @@ class SpecRun:
             raise GovernanceError(
                 f"`{self.file.name}/train` is out of date for {self.day}. Materialise it first."
             )
-        with self._graph.writing():
-            plan = self.plan(retrieved, trained)
-            refuse_loss(self.file.name, self.spec, sizes := self.sizes(plan, trained))
-            with self.file.reporting(), errors_at("persist.files"):
-                for path, content in plan.files.items():
-                    export(path, content)
-            # A newer day is recorded even if nothing differs, or an older day could replace it later.
-            advances = plan.current != str(self.day) and bool(
-                plan.current or self.spec.persist.graph.model_fields_set or self.spec.persist.recommendations
-            )
-            if not plan.withheld and (len(plan.changes) or advances):
-                details = {"version": self.file.version, "partition": str(self.day), "run": run_id}
-                provenance = Provenance(f"results of {self.file.name} for {self.day}", details=details)
-                with self.file.reporting():
-                    self._graph.record(self._origin, plan.changes, provenance)
-                purge_sensitive(self._graph)
-        kept = plan.facts.clear() if plan.withheld else plan.facts
-        counts = plan.facts.group_by("label").len().sort("label")
-        note = self._note(
-            trained.note["data"] + self.file.version,
-            made_from=trained.note["data"],
-            written=len(plan.changes),
-            counts=dict(counts.iter_rows()),
-            unmatched=plan.unmatched,
-            withheld=plan.withheld,
-            files=[self.file.document.redact(str(path)) for path in plan.files],
-            run=run_id,
-            record=record_of(self.file, retrieved.note.get("reads", []), kept, plan.files),
-            **sizes,
-        )
-        return PhaseOutput(plan.tables, note)
 
-    def _gather(self) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
+    def _write(self, plan: PersistPlan, read_at: ReadPoint, run_id: str) -> None:
+        with self.file.reporting(), errors_at("persist.files"):
+            for path, content in plan.files.items():
+                export(path, content)
+        if plan.withheld:
+            return
+        # A newer day is recorded even if nothing differs, or an older day could replace it later.
+        advances = plan.current != str(self.day) and bool(
+            plan.current or self.spec.persist.graph.model_fields_set or self.spec.persist.recommendations
+        )
+        if len(plan.changes) or advances:
+            details = {"version": self.file.version, "partition": str(self.day), "run": run_id}
+            provenance = Provenance(f"results of {self.file.name} for {self.day}", details=details)
+            with self.file.reporting():
+                self._graph.record(self._origin, plan.changes, provenance)
+            purge_sensitive(self._graph)
+        advance(self._graph, self.file.name, read_at, self.day, run_id)
+
+    def _gather(self) -> tuple[ReadPoint, dict[str, Any], dict[str, pl.DataFrame]]:
+        read_at = ReadPoint.now(self._graph)
+        # It holds the sensitive tags and the catalogue, which must be no older than `read_at`.
+        vars(self).pop("_context", None)
         inputs = inputs_of(self._project, self.file.name, self._graph, self._tables)
         finish_pending_load(self._graph)
-        return inputs, gather(self.spec.retrieve, self._graph, self._other_table, self._context)
+        return read_at, inputs, gather(self.spec.retrieve, self._graph, self._other_table, self._context)
 
-    def _note(self, data: str, **more: object) -> dict[str, Any]:
-        return {"version": self.file.version, "data": data, **more}
+    def _note(self, data: str, read_at: ReadPoint, **more: object) -> dict[str, Any]:
+        return {"version": self.file.version, "data": data, "read_at": list(read_at), **more}
 
     def _other_table(self, spec: str, table: str) -> pl.DataFrame:
         known: list[str] = []

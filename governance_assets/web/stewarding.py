@@ -16,7 +16,7 @@ from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import Home
 from governance_assets.ingest import received_events
-from governance_assets.pipeline.edit_propagation import Propagated, propagate_now
+from governance_assets.pipeline.edit_propagation import propagate_owed, propagating_if_refused
 from governance_assets.web.tokens import User
 
 Verb = Literal["accept", "dismiss", "undo"]
@@ -41,13 +41,13 @@ class Stewarding:
 
     def edit(self, user: User, what: str, reason: str | None, change: Callable[[Draft], object]) -> Edited:
         """`change` calls the functions of `catalog`. `what` is the reason, unless the user gave one."""
-        with self.graph() as graph:
+        with self.graph() as graph, propagating_if_refused(graph):
             with editing(graph, Provenance((reason or "").strip() or what, user.name)) as draft:
                 change(draft)
             return _finished(graph, draft.recorded)
 
     def undo(self, user: User, edit: str) -> Edited:
-        with self.graph() as graph:
+        with self.graph() as graph, propagating_if_refused(graph):
             return _finished(graph, undoing.undo(graph, edit, user.name)[1])
 
     def decide(
@@ -61,7 +61,7 @@ class Stewarding:
         create: bool = False,
     ) -> tuple[Edited, list[Recommendation]]:
         """One edit for all the ids. Accepting an ungoverned table with no `policy` raises `PolicyNeeded`."""
-        with self.graph() as graph:
+        with self.graph() as graph, propagating_if_refused(graph):
             if verb == "accept":
                 outcome = decisions.accept(graph, ids, user.name, policy, reason, create=create)
             elif verb == "dismiss":
@@ -91,18 +91,17 @@ class Stewarding:
                     raise GraphUnavailable(str(error)) from None
                 self.graph_problem = None
                 position = graph.journal.position
-                yield graph
-                if graph.journal.position != position:
-                    self._changed.set()
+                try:
+                    yield graph
+                finally:
+                    if graph.journal.position != position:
+                        self._changed.set()
         except GraphUnavailable as error:
             self.graph_problem = str(error)
             raise
 
 
 def _finished(graph: ContextGraph, done: ChangeSet | None) -> Edited:
-    if not done:
-        return Edited(None, 0, 0)
-    spread = Propagated() if "dismissed" in done.provenance else propagate_now(graph, done)
-    return Edited(
-        undoing.edit_id(done), done.size, spread.changed, [spread.problem] if spread.problem else []
-    )
+    spread = propagate_owed(graph)
+    edit, written = (undoing.edit_id(done), done.size) if done else (None, 0)
+    return Edited(edit, written, spread.changed, [spread.problem] if spread.problem else [])

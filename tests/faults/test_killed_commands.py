@@ -62,13 +62,28 @@ def test_a_killed_command_has_happened_whole_or_not_at_all(undisturbed, story, s
 
 
 @pytest.mark.slow
-def test_repeating_a_tag_that_was_killed_before_it_spread_spreads_it(local_home, tmp_path, monkeypatch):
+def test_repeating_an_edit_that_was_killed_before_it_spread_spreads_it(local_home, tmp_path, monkeypatch):
+    def inherited():
+        return [one["tag"] for one in story.command("show", "b.email")["tags"]]
+
+    def kill_and_load(*words):
+        story.process(*words, fault=BEFORE_THE_COPY, status=KILLED)
+        (tmp_path / f"{words[0]}.sql").write_text(f"CREATE TABLE after_{words[0]} (id int);")
+        story.command("ingest", f"{words[0]}.sql", "--dialect", "postgres")
+
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.sql").write_text("CREATE TABLE a (email text); CREATE VIEW b AS SELECT email FROM a;")
     (story := Story(local_home)).command("ingest", "a.sql", "--dialect", "postgres")
-    story.process("tag", "a.email", "pii", fault=BEFORE_THE_COPY, status=KILLED)
+    kill_and_load("tag", "a.email", "pii")
+    assert inherited() == []
     assert story.command("tag", "a.email", "pii")["edit"] is None
-    assert [one["tag"] for one in story.command("show", "b.email")["tags"]] == ["pii"]
+    assert inherited() == ["pii"]
+
+    kill_and_load("untag", "a.email", "pii")
+    assert inherited() == ["pii"]
+    with pytest.raises(GovernanceError, match="has no tag"):
+        story.command("untag", "a.email", "pii")
+    assert inherited() == []
 
 
 @pytest.mark.slow

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.context import opened_graph
-from governance_assets.cli.editing import edited, propagate, report_decisions
+from governance_assets.cli.editing import edited, graph_to_edit, propagate, report_decisions
 from governance_assets.cli.options import Actor, Create, Name, Reason
 from governance_assets.errors import GovernanceError
 
@@ -109,14 +108,14 @@ def undo(
     from governance_assets.catalog.stewardship import undo as undoing
 
     if not any(id.startswith("edit") for id in ids):
-        with opened_graph() as graph:
+        with graph_to_edit() as graph:
             outcome = reopen(graph, ids, actor)
         report_decisions(outcome)
         return
     if len(ids) > 1:
         raise GovernanceError("Edits can build on each other, so undo them one at a time, the latest first.")
-    with opened_graph() as graph:
+    with graph_to_edit() as graph:
         undone, done = undoing.undo(graph, ids[0], actor)
     output.say(f"Took back what {undone.actor} did: {undone.reason}.")
     named = {"edit": undoing.edit_id(done), "undid": undoing.edit_id(undone)}
-    output.result(named | {"written": done.size, "propagated": propagate(done)})
+    output.result(named | {"written": done.size, "propagated": propagate()})

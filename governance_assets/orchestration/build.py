@@ -1,85 +1,91 @@
 """The specs folder as Dagster definitions."""
 
-from collections.abc import Callable
-from datetime import UTC
-from typing import Any
+from bisect import bisect_left
 
 import dagster as dg
 
 from governance_assets.home import Home
-from governance_assets.orchestration.graph_asset import (
-    CONTEXT_GRAPH,
-    graph_asset,
-    graph_sensor,
-    publishing_sensors,
-)
-from governance_assets.orchestration.quality_assets import quality_asset, quality_key
-from governance_assets.orchestration.source_assets import file_sensor, kafka_sensor, source_asset, source_key
-from governance_assets.orchestration.spec_assets import broken_spec, plain_name, spec_assets, spec_keys
-from governance_assets.orchestration.storage import PhaseIOManager
-from governance_assets.pipeline.partitions import first_day
+from governance_assets.orchestration.graph_asset import graph_sensor, publishing_sensors
+from governance_assets.orchestration.names import TODAY_JOB
+from governance_assets.orchestration.parts import build_parts, refusing, set_aside, without
+from governance_assets.orchestration.resources import GraphResource, resources
+from governance_assets.orchestration.runs import materialise
+from governance_assets.orchestration.schedules import shared_job, shared_jobs, spec_files
+from governance_assets.orchestration.status import broken_spec, status_sensor
+from governance_assets.pipeline.hocon.problems import SpecError
+from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.spec import Schedule
-
-
-def build_assets(
-    project: Project, home: Home, starting: Callable[[str], None] = lambda asset: None
-) -> list[dg.AssetsDefinition]:
-    """`starting` is told the name of each spec's asset as its step begins."""
-    # `end_offset` makes today a partition.
-    days = dg.DailyPartitionsDefinition(start_date=str(first_day(home)), end_offset=1)
-    return [
-        *(source_asset(file, home) for file in project.sources.values()),
-        *(quality_asset(project, name, home) for name in project.quality),
-        graph_asset(home, [*map(source_key, project.sources), *map(quality_key, project.quality)]),
-        *(asset for name in project.specs for asset in spec_assets(project, name, home, days, starting)),
-    ]
 
 
 def build_definitions(project: Project, home: Home) -> dg.Definitions:
-    jobs, schedules, sensors = [], [], [graph_sensor(home), *publishing_sensors(home)]
+    return _loadable(project, home)[1]
 
-    def add_job(
-        name: str, keys: list[dg.AssetKey], schedule: Schedule | None, about: str | None = None
-    ) -> None:
-        jobs.append(
-            dg.define_asset_job(f"{plain_name(name.replace('/', '__'))}_job", keys, description=about)
-        )
-        if schedule:
-            schedules.append(_schedule(jobs[-1], schedule, partitioned=name in project.specs))
 
-    for name, file in project.specs.items():
-        keys = [key for needed in project.with_upstream([name]) for key in spec_keys(needed)]
-        add_job(name, [CONTEXT_GRAPH, *keys], file.spec.schedule, f"`{name}` and all that it needs.")
-    for name, quality in project.quality.items():
-        add_job(name, list(map(quality_key, [*project.writers_for(name), name])), quality.spec.schedule)
-    for name, source in project.sources.items():
-        add_job(name, [source_key(name)], source.spec.schedule)
-        if source.spec.watch and any("://" not in path for path in source.spec.path):
-            sensors.append(file_sensor(source, jobs[-1]))
-        if source.spec.watch and source.spec.kafka:
-            sensors.append(kafka_sensor(source, home))
-    return dg.Definitions(
-        assets=[*build_assets(project, home), *(broken_spec(*item) for item in project.broken.items())],
-        jobs=jobs,
-        schedules=schedules,
-        sensors=sensors,
-        resources={"io_manager": PhaseIOManager(home)},
+def as_dagster_loads(project: Project, home: Home) -> Project:
+    """The project in which each spec that Dagster refuses is broken, with its file and line."""
+    return _loadable(project, home)[0]
+
+
+def _loadable(project: Project, home: Home) -> tuple[Project, dg.Definitions]:
+    """One exception would leave the code location empty, so the spec that causes it is set aside."""
+    project, parts = build_parts(project, home)
+    try:
+        return project, _validated(project, parts, home)
+    except Exception:
+        names = list(spec_files(project))
+
+        def load(count: int) -> None:
+            _validated(*build_parts(without(project, names[count:]), home), home)
+
+        def fails(count: int) -> bool:
+            try:
+                load(count)
+            except Exception:
+                return True
+            return False
+
+        if not (count := bisect_left(range(len(names)), True, key=fails)):
+            raise
+        try:
+            with refusing(spec_files(project)[name := names[count - 1]]):
+                load(count)
+        except SpecError as error:
+            return _loadable(set_aside(project, {name: error.problems}, home), home)
+        raise
+
+
+def _validated(project: Project, parts: dg.Definitions, home: Home) -> dg.Definitions:
+    graph = GraphResource(home=str(home.path))
+    common = dg.Definitions(
+        assets=[broken_spec(name, found, name in project.blocked) for name, found in project.broken.items()],
+        jobs=[_today_job(project)],
+        sensors=[graph_sensor(home), status_sensor(project), *publishing_sensors(home)],
+        resources=resources(home),
         # A step takes less time than starting a process for it would.
         executor=dg.in_process_executor,
     )
+    shared = (shared_job(project, name, members, graph) for name, members in shared_jobs(project).items())
+    definitions = dg.Definitions.merge(parts, common, *shared)
+    dg.Definitions.validate_loadable(definitions)
+    return definitions
 
 
-def _schedule(job: Any, schedule: Schedule, *, partitioned: bool) -> dg.ScheduleDefinition:
-    @dg.schedule(
-        schedule.cron,
-        name=f"{job.name.removesuffix('_job')}_schedule",
-        job=job,
-        execution_timezone=schedule.timezone,
-        default_status=dg.DefaultScheduleStatus["RUNNING" if schedule.enabled else "STOPPED"],
-    )
-    def due(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        day = context.scheduled_execution_time.astimezone(UTC).date()
-        return dg.RunRequest(partition_key=str(day) if partitioned else None)
+def _today_job(project: Project) -> dg.JobDefinition:
+    """A job of partitioned assets would ask for the day, so this one launches their runs itself."""
 
-    return due
+    @dg.op
+    def run_every_spec(context: dg.OpExecutionContext, graph: GraphResource) -> None:
+        with graph.opened() as opened:
+            outcomes = materialise(project, project.named(()), day := today(), day, opened)
+        for one in outcomes:
+            (context.log.error if one.is_error else context.log.info)(
+                f"{one.spec}: {one.status}. {one.message}"
+            )
+        if failed := [one for one in outcomes if one.is_error]:
+            raise dg.Failure("\n".join(f"{one.spec}: {one.message}" for one in failed), allow_retries=False)
+
+    @dg.job(name=TODAY_JOB, description="Loads every source and runs every spec for today.")
+    def job() -> None:
+        run_every_spec()
+
+    return job

@@ -1,19 +1,29 @@
 """The context graph as the asset upstream of every pipeline, and the sensors that report its changes."""
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
 
 from governance_assets.exchange.publishing import VARIABLE, configured_topic, publish, waiting
 from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.home import Home, served_at
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.ingest.store.source_store import Store
 from governance_assets.orchestration.failures import as_failure
+from governance_assets.orchestration.names import (
+    CONTEXT_GRAPH,
+    QUALITY_MEASURES,
+    SOURCE_STORE,
+    TODAY_JOB,
+    quality_key,
+    source_key,
+)
+from governance_assets.orchestration.resources import GraphResource, graph_kind
+from governance_assets.orchestration.workspace import LOCATION
+from governance_assets.pipeline.project import Project
 
-CONTEXT_GRAPH = dg.AssetKey("context_graph")
 _VERSION_TAG = "dagster/data_version"
 # Dagster gives a tick a minute, so a backlog is worked off over several.
 _SECONDS = 20
@@ -26,27 +36,54 @@ def _described(graph: ContextGraph) -> dict[str, Any]:
     }
 
 
-def graph_asset(home: Home, sources: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
-    about = "All that sources and people have said about the data. Its version moves when they change it."
+def graph_assets(project: Project, home: Home) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    stores = _stores(project)
     web = address if (address := served_at(home) or "").startswith("http") else None
+    links = [f"[Run everything for today](/locations/{LOCATION}/jobs/{TODAY_JOB}/playground)."]
+    links += [f"[Open the web app]({web})."] if web else []
+    about = "All that sources and people have said about the data. Its version moves when they change it."
+    kinds = {"node label": CORE_LABELS, "edge type": CORE_EDGE_TYPES}
+    columns = [dg.TableColumn(name, kind) for kind, names in kinds.items() for name in sorted(names)]
 
     @dg.asset(
         key=CONTEXT_GRAPH,
-        description=f"[Open the web app]({web}). {about}" if web else about,
-        metadata={"web app": dg.MetadataValue.url(web)} if web else None,
-        deps=sources,
+        description=f"{about}\n\n{' '.join(links)}",
+        metadata={
+            "dagster/column_schema": dg.TableSchema(columns),
+            **({"web app": dg.MetadataValue.url(web)} if web else {}),
+        },
+        deps=[store.key for store in stores],
         group_name="context",
-        kinds={"neo4j"},
+        kinds={graph_kind()},
         code_version="1",
     )
-    def context_graph() -> dg.MaterializeResult[Any]:
-        with as_failure(), ContextGraph(home) as graph:
-            finish_pending_load(graph)
+    def context_graph(graph: GraphResource) -> dg.MaterializeResult[Any]:
+        with graph.opened() as opened:
+            finish_pending_load(opened)
             return dg.MaterializeResult(
-                metadata=_described(graph), data_version=dg.DataVersion(graph.input_version())
+                metadata=_described(opened), data_version=dg.DataVersion(opened.input_version())
             )
 
-    return context_graph
+    return [*stores, context_graph]
+
+
+def _stores(project: Project) -> list[dg.AssetSpec]:
+    """What lies between the specs that write and the graph.
+
+    Dagster gives up all that is downstream of a failed step, but not through an external asset. So a source
+    that fails stops nothing, and the steps' priorities keep their order within a run.
+    """
+    stores = (
+        (SOURCE_STORE, "All that has been loaded. A source that fails", map(source_key, project.sources)),
+        (QUALITY_MEASURES, "The datasets' measures. A spec that fails", map(quality_key, project.quality)),
+    )
+    return [
+        dg.AssetSpec(
+            key, description=f"{about} leaves its earlier facts here.", deps=deps, group_name="context"
+        )
+        for key, about, writers in stores
+        if (deps := list(writers))
+    ]
 
 
 def unreported_change(home: Home, instance: dg.DagsterInstance) -> dg.AssetMaterialization | None:

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 from textwrap import dedent
 from typing import Any
@@ -12,6 +12,8 @@ import polars as pl
 
 from governance_assets.pipeline.formatting import cell_text
 from governance_assets.pipeline.hocon.problems import short_path
+from governance_assets.pipeline.persist.config import Annotation, Edge, Node
+from governance_assets.pipeline.retrieve.config import RECOMMENDED
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.pipeline.tables import PhaseOutput
@@ -43,17 +45,16 @@ def queries(file: SpecFile[Spec]) -> str:
         if query.get("cypher"):
             parts.append(f"`{name}`\n\n```cypher\n{dedent(str(query['cypher'])).strip()}\n```")
         else:
-            origin = query.get("file") or query.get("spec") or "an HTTP API"
+            origin = query.get("file") or query.get("spec") or query.get("builtin") or "an HTTP API"
             parts.append(f"`{name}` comes from {origin}.")
     return "\n\n".join(parts)
 
 
 def _table(file: SpecFile[Spec], table: pl.DataFrame) -> dict[str, Any]:
-    columns = [dg.TableColumn(name, str(dtype.base_type())) for name, dtype in table.schema.items()]
     secrets = pl.col(pl.String).map_elements(file.document.redact, pl.String)
     return {
         "dagster/row_count": len(table),
-        "dagster/column_schema": dg.TableSchema(columns),
+        **_schema(_types(table)),
         "preview": dg.MetadataValue.md(
             file.document.redact(markdown_table(table.head(10).with_columns(secrets)))
         ),
@@ -89,9 +90,10 @@ def of_train(file: SpecFile[Spec], phase: PhaseOutput) -> dict[str, Any]:
     return shown
 
 
-def of_persist(phase: PhaseOutput) -> dict[str, Any]:
+def of_persist(spec: Spec, phase: PhaseOutput, earlier: Mapping[str, pl.DataFrame]) -> dict[str, Any]:
     note = phase.note
     return {
+        **_schema(_persisted_columns(spec, {**earlier, **phase.tables})),
         "outcome": note["withheld"] or f"{note['written']:,} nodes and edges changed.",
         "written": note["written"],
         "entered the graph": not note["withheld"],
@@ -102,15 +104,47 @@ def of_persist(phase: PhaseOutput) -> dict[str, Any]:
     }
 
 
-def asset_of(file: SpecFile[Any], about: str, **own: Any) -> Callable[[Any], dg.AssetsDefinition]:
-    """`dg.asset`, with the spec's version, path and description. `about` is the default description."""
+def asset_of(
+    file: SpecFile[Any], about: str, columns: Mapping[str, str], **own: Any
+) -> Callable[[Any], dg.AssetsDefinition]:
+    """`dg.asset`, with the spec's version, path and description.
+
+    `about` is the default description, and `columns` has the types that are known before a run.
+    """
+    path = dg.MetadataValue.path(short_path(file.document.path))
     shared: dict[str, Any] = {
         "code_version": file.version,
         "description": str(file.document.public_values.get("description") or about),
-        "metadata": {"spec": dg.MetadataValue.path(short_path(file.document.path))},
+        "metadata": {"spec": path, **(_schema(columns) if columns else {})},
     }
     decorator: Callable[[Any], dg.AssetsDefinition] = dg.asset(**shared | own)
     return decorator
+
+
+def _schema(columns: Mapping[str, object]) -> dict[str, dg.TableSchema]:
+    listed = [dg.TableColumn(name, str(kind)) for name, kind in columns.items()]
+    return {"dagster/column_schema": dg.TableSchema(listed)}
+
+
+def _types(table: pl.DataFrame) -> dict[str, object]:
+    return {name: dtype.base_type() for name, dtype in table.schema.items()}
+
+
+def _persisted_columns(spec: Spec, tables: Mapping[str, pl.DataFrame]) -> dict[str, object]:
+    """Each label and edge type with its properties. A spec that writes none keeps its `result`."""
+    graph, columns = spec.persist.graph, _types(tables[RECOMMENDED]) if RECOMMENDED in tables else {}
+    written: list[tuple[str, str | None, Node | Edge | Annotation]] = [
+        *((node.label, "node label", node) for node in graph.nodes),
+        *((edge.type, "edge type", edge) for edge in graph.edges),
+        *((one.label or "any node", None, one) for one in graph.properties),
+    ]
+    for name, kind, item in written:
+        types = _types(tables.get(item.table, pl.DataFrame()))
+        columns |= {name: kind} if kind else {}
+        columns |= {
+            f"{name}.{key}": types[column] for key, column in item.properties.items() if column in types
+        }
+    return columns or _types(tables["result"])
 
 
 def score_plot(candidates: pl.DataFrame, measure: str) -> str:

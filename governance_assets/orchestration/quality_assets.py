@@ -6,46 +6,57 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
-from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.home import Home
-from governance_assets.orchestration.failures import as_failure
+from governance_assets.orchestration.inputs import quality_inputs
 from governance_assets.orchestration.metadata import asset_of, markdown_table
-from governance_assets.orchestration.source_assets import source_key
+from governance_assets.orchestration.names import SOURCE_STORE, quality_key
+from governance_assets.orchestration.resources import GraphResource, graph_kind
+from governance_assets.orchestration.status import freshness_of, up_to_date, up_to_date_spec
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.quality_spec import run_quality
 from governance_assets.quality.report import Report
 
-_SHOWN = ("zone", "requirement", "before", "after", "passed", "remark")
+_SHOWN = {
+    **dict.fromkeys(["zone", "requirement"], "String"),
+    **dict.fromkeys(["before", "after"], "Float64"),
+    "passed": "Boolean",
+    "remark": "String",
+}
 
 
-def quality_key(name: str) -> dg.AssetKey:
-    return dg.AssetKey([name, "quality"])
-
-
-def quality_asset(project: Project, name: str, home: Home) -> dg.AssetsDefinition:
+def quality_assets(project: Project, name: str) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     """It has no partitions: only today's rows can be measured."""
     file, key = project.quality[name], quality_key(name)
-    checks = file.spec.quality.checks()
+    checks, inputs = file.spec.quality.checks(), quality_inputs(file)
+    loaded = [SOURCE_STORE] if project.sources else []
 
     @asset_of(
         file,
         "A dataset, measured in its zones.",
+        _SHOWN,
         key=key,
-        deps=[*map(source_key, project.sources), *map(quality_key, project.writers_for(name))],
+        deps=[*(one.key for one in inputs), *loaded, *map(quality_key, project.writers_for(name))],
         group_name="quality",
-        kinds={"duckdb"},
+        kinds={"duckdb", graph_kind()},
+        # After the sources, and before the pipelines, which read its measures.
+        op_tags={"dagster/priority": "1"},
         check_specs=[
-            dg.AssetCheckSpec(check, asset=key, description=f"{title} in the {zone} zone")
-            for (zone, title), check in checks.items()
+            *(
+                dg.AssetCheckSpec(check, asset=key, description=f"{title} in the {zone} zone")
+                for (zone, title), check in checks.items()
+            ),
+            up_to_date_spec(key),
         ],
     )
-    def quality(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[Any]]:
-        with as_failure(), ContextGraph(home) as graph:
-            report = run_quality(file, graph, context.run.run_id)
+    def quality(
+        context: dg.AssetExecutionContext, graph: GraphResource
+    ) -> Iterator[dg.MaterializeResult[Any]]:
+        with graph.opened() as opened:
+            report = run_quality(file, opened, context.run.run_id)
+            current = up_to_date(freshness_of(project, [name], opened)[name])
         results = [_checked(report, *place, check) for place, check in checks.items()]
-        yield dg.MaterializeResult(metadata=_described(report), check_results=results)
+        yield dg.MaterializeResult(metadata=_described(report), check_results=[*results, current])
 
-    return quality
+    return [*inputs, quality]
 
 
 def _checked(report: Report, zone: str, title: str, name: str) -> dg.AssetCheckResult:

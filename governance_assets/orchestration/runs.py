@@ -15,14 +15,11 @@ import dagster as dg
 
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.ingest.resolution.resolve import finish_pending_load
-from governance_assets.orchestration.build import build_assets
-from governance_assets.orchestration.graph_asset import CONTEXT_GRAPH
 from governance_assets.orchestration.instance import opened_instance, running_here
 from governance_assets.orchestration.metadata import LEFT_OUT
-from governance_assets.orchestration.quality_assets import quality_key
-from governance_assets.orchestration.source_assets import source_key
-from governance_assets.orchestration.spec_assets import spec_keys
-from governance_assets.orchestration.storage import PhaseIOManager
+from governance_assets.orchestration.names import CONTEXT_GRAPH, quality_key, source_key, spec_keys
+from governance_assets.orchestration.parts import build_parts
+from governance_assets.orchestration.resources import resources
 from governance_assets.pipeline.partitions import days_between, today
 from governance_assets.pipeline.project import Project
 
@@ -55,6 +52,7 @@ def materialise(
     project: Project, names: Sequence[str], start: date, finish: date, graph: ContextGraph
 ) -> list[Outcome]:
     """Runs the named specs and all that they need, for each day from `start` through `finish`."""
+    project, _ = build_parts(project, graph.home)
     specs = project.with_upstream(names)
     asked = [name for name in names if name in project.quality]
     quality = list(dict.fromkeys(one for name in asked for one in (*project.writers_for(name), name)))
@@ -90,11 +88,13 @@ def materialise(
     ):
 
         def launch(keys: list[dg.AssetKey], day: date | None) -> dg.ExecuteInProcessResult:
+            # Built anew, since a source may have brought earlier days.
+            assets: Any = build_parts(project, graph.home, starting)[1].assets
             return dg.materialize(
-                build_assets(project, graph.home, starting),
+                assets,
                 _QUIET,
                 instance,
-                {"io_manager": PhaseIOManager(graph.home)},
+                resources(graph.home),
                 partition_key=str(day) if day else None,
                 raise_on_error=False,
                 tags=tags,

@@ -7,29 +7,57 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import requests
-from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
 
 from governance_assets.compose.graph_names import known_names
 from governance_assets.compose.project import load_project
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
 from governance_assets.ingest.files.stamps import stamp
+from governance_assets.orchestration.build import as_dagster_loads
 from governance_assets.orchestration.instance import dagster_home, opened_instance
 from governance_assets.orchestration.workspace import HOST, LOCATION, WORKSPACE, dagster_address
 from governance_assets.pipeline.partitions import first_day
 from governance_assets.pipeline.project import Project
 
 _START_SECONDS = 300
+_OUTCOME = """
+    ... on Error { message }
+    ... on WorkspaceLocationEntry {
+        locationOrLoadError { ... on PythonError { message causes { message } } }
+    }
+"""
+_LOADED = f'{{ workspaceLocationEntryOrError(name: "{LOCATION}") {{ {_OUTCOME} }} }}'
+_RELOAD = f'mutation {{ reloadRepositoryLocation(repositoryLocationName: "{LOCATION}") {{ {_OUTCOME} }} }}'
 
 
-def serve(home: Home, port: int, ready: Callable[[str], None], reloaded: Callable[[Project], None]) -> None:
+def serve(
+    home: Home,
+    port: int,
+    ready: Callable[[str], None],
+    loaded: Callable[[Project], None],
+    failed: Callable[[str], None],
+) -> None:
     """Serves until it is interrupted. The caller has claimed the home."""
     project, address = load_project(), dagster_address(port)
     with opened_instance(home, serving=True):
         log = dagster_home(home) / "server.log"
+
+    def report(query: str, read: Callable[[], Project]) -> Project:
+        try:
+            now = read()
+            if not (reason := _failure(address, query)):
+                loaded(as_dagster_loads(now, home))
+                return now
+        except GovernanceError as error:
+            # The UI must not go on showing the earlier specs as if they were these.
+            now, reason = project, _failure(address, query) or str(error)
+        failed(f"Dagster could not load the specs, and tries again when one is saved. See {log}.\n{reason}")
+        return now
+
     seen = _state(project, home)
     with _dagster_dev(home, project.folder, port, log) as process:
         deadline = time.monotonic() + _START_SECONDS
@@ -37,19 +65,32 @@ def serve(home: Home, port: int, ready: Callable[[str], None], reloaded: Callabl
             if process.poll() is not None or time.monotonic() > deadline:
                 raise GovernanceError(f"Dagster did not start. See {log}.")
             time.sleep(0.2)
-        reloaded(project)
+        report(_LOADED, lambda: project)
         ready(address)
         while process.poll() is None:
             time.sleep(0.3)
             if (now := _state(project, home)) != seen:
                 # An editor may save in two steps.
                 time.sleep(0.1)
-                project = load_project(project.folder)
-                with suppress(DagsterGraphQLClientError):
-                    DagsterGraphQLClient(HOST, port).reload_repository_location(LOCATION)
-                    seen = _state(project, home) | now
-                    reloaded(project)
+                project = report(_RELOAD, partial(load_project, project.folder))
+                state = _state(project, home)
+                seen = state | {key: was for key, was in now.items() if key in state}
         raise GovernanceError(f"Dagster has ended. See {log}.")
+
+
+def _failure(address: str, query: str) -> str | None:
+    """Why the code location is not loaded, if it is not."""
+    try:
+        with _session() as session:
+            answer = session.post(f"{address}/graphql", json={"query": query}, timeout=_START_SECONDS).json()
+    except requests.RequestException as error:
+        return f"It did not answer: {error}"
+    if answer.get("errors"):
+        return str(answer["errors"][0]["message"])
+    [entry] = answer["data"].values()
+    outcome = entry.get("locationOrLoadError") or entry
+    deepest = (outcome.get("causes") or [outcome])[-1]
+    return deepest.get("message", "").strip() or None
 
 
 def _state(project: Project, home: Home) -> dict[object, str]:
@@ -68,9 +109,14 @@ def _state(project: Project, home: Home) -> dict[object, str]:
     return state | {path: found for path in files if (found := stamp(path))}
 
 
+def _session() -> requests.Session:
+    session = requests.Session()
+    session.trust_env = False
+    return session
+
+
 def _answers(address: str) -> bool:
-    with requests.Session() as session, suppress(requests.RequestException):
-        session.trust_env = False
+    with _session() as session, suppress(requests.RequestException):
         return session.get(f"{address}/server_info", timeout=5).ok
     return False
 

@@ -18,37 +18,59 @@ from governance_assets.home import Home
 from governance_assets.ingest.kafka_load import is_behind
 from governance_assets.ingest.load import Report, ingest
 from governance_assets.orchestration.failures import as_failure
+from governance_assets.orchestration.inputs import source_inputs
 from governance_assets.orchestration.instance import UNFINISHED
 from governance_assets.orchestration.metadata import asset_of, markdown_table
+from governance_assets.orchestration.names import name_of, source_key
+from governance_assets.orchestration.resources import GraphResource, graph_kind
 from governance_assets.pipeline.source_spec import SourceSpec
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.quality.profiling.options import ProfileOptions
 from governance_assets.quality.profiling.run import Request, profile
 
 _COUNTS = ("read", "loaded", "duplicates", "rejected", "skipped")
+_LOADED = {"path": "String", "kind": "String", **dict.fromkeys(_COUNTS, "Int64")}
+_PROFILED = {"table": "String", "rows": "Int64", "likely key": "String"}
 _RETRY_SECONDS = 600
 _KEYS = {"as": "kind", "column": "columns", "yes": "allow_drops"}
 # Dagster gives a tick a minute, so a backlog is worked off over several.
 _BATCHES = 5
 
 
-def source_key(name: str) -> dg.AssetKey:
-    return dg.AssetKey(name.split("/"))
+def source_assets(file: SpecFile[SourceSpec]) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    inputs, profiles = source_inputs(file), bool(file.spec.profile)
 
-
-def source_asset(file: SpecFile[SourceSpec], home: Home) -> dg.AssetsDefinition:
-    @asset_of(file, "Loads what is new in this source.", key=source_key(file.name), group_name="sources")
-    def source() -> dg.MaterializeResult[Any]:
-        with as_failure(), file.reporting(), ContextGraph(home) as graph:
+    @asset_of(
+        file,
+        "Profiles the rows of this source." if profiles else "Loads what is new in this source.",
+        _PROFILED if profiles else _LOADED,
+        key=source_key(file.name),
+        deps=[one.key for one in inputs],
+        group_name="sources",
+        kinds={graph_kind()},
+        # Before the quality specs and the pipelines, which do not wait for its success.
+        op_tags={"dagster/priority": "2"},
+    )
+    def source(graph: GraphResource) -> dg.MaterializeResult[Any]:
+        with graph.opened() as opened, file.reporting():
             if file.spec.profile:
-                return dg.MaterializeResult(metadata=_profiled(file, file.spec.profile, graph))
+                return dg.MaterializeResult(metadata=_profiled(file, file.spec.profile, opened))
             inputs, absent = file.spec.found(file.folder)
-            report = ingest(graph, file.spec.request(file.name, [*inputs, *file.spec.topics()]))
+            report = ingest(opened, file.spec.request(file.name, [*inputs, *file.spec.topics()]))
             if report.errors:
                 raise GovernanceError(_with_keys("\n".join(dict.fromkeys(report.errors))))
         return dg.MaterializeResult(metadata=described(file, report, absent))
 
-    return source
+    return [*inputs, source]
+
+
+def source_sensors(file: SpecFile[SourceSpec], job: Any, home: Home) -> list[dg.SensorDefinition]:
+    spec, sensors = file.spec, []
+    if spec.watch and any("://" not in path for path in spec.path):
+        sensors.append(_file_sensor(file, job))
+    if spec.watch and spec.kafka:
+        sensors.append(_kafka_sensor(file, home))
+    return sensors
 
 
 def _profiled(file: SpecFile[SourceSpec], options: ProfileOptions, graph: ContextGraph) -> dict[str, Any]:
@@ -103,9 +125,9 @@ def described(file: SpecFile[SourceSpec], report: Report, absent: Sequence[str] 
     }
 
 
-def file_sensor(file: SpecFile[SourceSpec], job: Any) -> dg.SensorDefinition:
+def _file_sensor(file: SpecFile[SourceSpec], job: Any) -> dg.SensorDefinition:
     @dg.sensor(
-        name=f"{job.name.removesuffix('_job')}_sensor",
+        name=name_of(file.name, "sensor"),
         job=job,
         minimum_interval_seconds=file.spec.watch,
         default_status=dg.DefaultSensorStatus.RUNNING,
@@ -130,9 +152,9 @@ def file_sensor(file: SpecFile[SourceSpec], job: Any) -> dg.SensorDefinition:
     return new_files
 
 
-def kafka_sensor(file: SpecFile[SourceSpec], home: Home) -> dg.SensorDefinition:
+def _kafka_sensor(file: SpecFile[SourceSpec], home: Home) -> dg.SensorDefinition:
     @dg.sensor(
-        name=f"{file.name.replace('/', '__').replace('-', '_')}_kafka_sensor",
+        name=name_of(file.name, "kafka_sensor"),
         minimum_interval_seconds=file.spec.watch,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )

@@ -1,6 +1,5 @@
 """A spec as three assets, partitioned by day."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -9,42 +8,30 @@ from typing import Any
 
 import dagster as dg
 
-from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.facts import digest
-from governance_assets.home import Home
 from governance_assets.orchestration import metadata
-from governance_assets.orchestration.failures import as_failure
-from governance_assets.orchestration.graph_asset import CONTEXT_GRAPH
+from governance_assets.orchestration.inputs import pipeline_inputs
+from governance_assets.orchestration.names import CONTEXT_GRAPH, plain_name, spec_keys
+from governance_assets.orchestration.resources import GraphResource, graph_kind
+from governance_assets.orchestration.status import freshness_of, up_to_date, up_to_date_spec
 from governance_assets.orchestration.storage import PhaseIOManager
-from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.run_checks import PersistBlocked, RunCheck, declared_checks, phase_checks
+from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.tables import PhaseOutput
 
 Result = Iterator[dg.MaterializeResult[PhaseOutput] | dg.AssetCheckResult]
-PHASES = ("retrieve", "train", "persist")
-
-
-def spec_keys(name: str) -> list[dg.AssetKey]:
-    return [dg.AssetKey([name, phase]) for phase in PHASES]
-
-
-def plain_name(name: str) -> str:
-    """Dagster's groups, jobs and schedules allow fewer characters than asset keys do."""
-    return re.sub(r"[^A-Za-z0-9_]", "_", name)
+_STORAGE = "duckdb"
+_SCIKIT_LEARN = {"kmeans", "bisecting_kmeans", "gaussian_mixture", "lda"}
 
 
 def spec_assets(
-    project: Project,
-    name: str,
-    home: Home,
-    days: dg.DailyPartitionsDefinition,
-    starting: Callable[[str], None],
-) -> list[dg.AssetsDefinition]:
+    project: Project, name: str, days: dg.DailyPartitionsDefinition, starting: Callable[[str], None]
+) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     file = project.specs[name]
     spec = file.spec
     retrieve_key, train_key, persist_key = spec_keys(name)
+    inputs = pipeline_inputs(file, plain_name(name))
 
     about = f"The results of `{name}`."
     asset = partial(metadata.asset_of, file, about, partitions_def=days, group_name=plain_name(name))
@@ -54,56 +41,71 @@ def spec_assets(
         return [dg.AssetCheckSpec(one, asset=key, description=asks, blocking=True) for one, asks in declared]
 
     @contextmanager
-    def running(context: dg.AssetExecutionContext) -> Iterator[SpecRun]:
+    def running(context: dg.AssetExecutionContext, graph: GraphResource) -> Iterator[SpecRun]:
         starting(context.asset_key.to_user_string())
-        with as_failure(), ContextGraph(home) as graph:
+        with graph.opened() as opened:
             day = date.fromisoformat(context.partition_key)
-            yield SpecRun(project, name, day, graph, PhaseIOManager(home).tables)
+            yield SpecRun(project, name, day, opened, PhaseIOManager(opened.home).tables)
 
     @asset(
+        _declared_columns(spec),
         key=retrieve_key,
-        deps=[CONTEXT_GRAPH, *(spec_keys(other)[-1] for other in project.upstream[name])],
-        description=f"The rows that `{name}` reads.\n\n{metadata.queries(file)}",
-        kinds={"neo4j", "duckdb"},
+        deps=[
+            CONTEXT_GRAPH,
+            *(one.key for one in inputs),
+            *(spec_keys(other)[-1] for other in project.upstream[name]),
+        ],
+        description=f"The rows that `{name}` learns from.\n\n{metadata.queries(file)}",
+        kinds=_retrieve_kinds(spec),
         check_specs=checks(retrieve_key),
     )
-    def retrieve(context: dg.AssetExecutionContext) -> Result:
-        with running(context) as run:
+    def retrieve(context: dg.AssetExecutionContext, graph: GraphResource) -> Result:
+        with running(context, graph) as run:
             phase = run.retrieve()
         yield _result(phase, metadata.of_retrieve(file, phase), phase_checks(spec, "retrieve", phase.note))
 
     models = ", ".join(dict.fromkeys(model.type for model in spec.train.models))
 
     @asset(
+        {},
         key=train_key,
         ins={"retrieved": dg.AssetIn(retrieve_key)},
-        description=f"The best fit of {models}, with its results."
+        deps=[CONTEXT_GRAPH] if any(keys[0] == "train" for keys, _ in spec.cypher_queries()) else None,
+        description=f"The results of `{name}`, from the best fit of {models}."
         if models
-        else "The rows after the stages.",
-        kinds={"scikitlearn", "duckdb"} if models else {"duckdb"},
+        else f"The results of `{name}`, worked out from its rows with no model.",
+        kinds=_train_kinds(spec),
         check_specs=checks(train_key),
     )
-    def train(context: dg.AssetExecutionContext, retrieved: PhaseOutput) -> Result:
-        with running(context) as run:
+    def train(context: dg.AssetExecutionContext, graph: GraphResource, retrieved: PhaseOutput) -> Result:
+        with running(context, graph) as run:
             phase = run.train(retrieved)
         yield _result(phase, metadata.of_train(file, phase), phase_checks(spec, "train", phase.note))
 
     @asset(
+        {},
         key=persist_key,
-        ins={"trained": dg.AssetIn(train_key)},
-        kinds={"neo4j"},
-        check_specs=checks(persist_key),
+        ins={"retrieved": dg.AssetIn(retrieve_key), "trained": dg.AssetIn(train_key)},
+        kinds=_persist_kinds(spec),
+        check_specs=[*checks(persist_key), up_to_date_spec(persist_key)],
     )
-    def persist(context: dg.AssetExecutionContext, trained: PhaseOutput) -> Result:
-        with running(context) as run:
+    def persist(
+        context: dg.AssetExecutionContext, graph: GraphResource, retrieved: PhaseOutput, trained: PhaseOutput
+    ) -> Result:
+        with running(context, graph) as run:
             try:
                 phase = run.persist(trained, context.run.run_id)
             except PersistBlocked as blocked:
                 yield from _check_results(blocked.checks)
                 raise
-        yield _result(phase, metadata.of_persist(phase), phase_checks(spec, "persist", phase.note))
+        shown = metadata.of_persist(spec, phase, {**retrieved.tables, **trained.tables})
+        yield _result(phase, shown, phase_checks(spec, "persist", phase.note))
+        # Only now has the I/O manager stored the phase.
+        with graph.opened() as opened:
+            current = up_to_date(freshness_of(project, [name], opened)[name])
+        yield current
 
-    return [retrieve, train, persist]
+    return [*inputs, retrieve, train, persist]
 
 
 def _check_results(checks: Sequence[RunCheck]) -> list[dg.AssetCheckResult]:
@@ -125,14 +127,29 @@ def _result(
     return dg.MaterializeResult(value=phase, metadata=shown, data_version=version, check_results=results)
 
 
-def broken_spec(name: str, problems: Sequence[Problem]) -> dg.AssetSpec:
-    """Replaces a broken spec's assets until it is fixed. It cannot be materialised, so it fails no run."""
-    listed = "\n".join(map(str, problems))
-    usable = re.fullmatch(r"[\w/-]+", name, re.ASCII)
-    path = name.split("/") if usable else [f"{plain_name(name)}_{digest(name)[:4]}"]
-    return dg.AssetSpec(
-        [*path, "spec_error"],
-        group_name="broken_specs",
-        description=f"{problems[0]}\n\nFix the spec, and its assets return.\n\n```\n{listed}\n```",
-        metadata={"problems": listed},
-    )
+def _retrieve_kinds(spec: Spec) -> set[str]:
+    in_graph = any(keys[0] == "retrieve" for keys, _ in spec.cypher_queries())
+    return {_STORAGE, graph_kind()} if in_graph else {_STORAGE}
+
+
+def _train_kinds(spec: Spec) -> set[str]:
+    if spec.train.engine == "spark":
+        return {_STORAGE, "spark"}
+    return {
+        _STORAGE,
+        *("scikitlearn" if one.type in _SCIKIT_LEARN else "python" for one in spec.train.models),
+    }
+
+
+def _persist_kinds(spec: Spec) -> set[str]:
+    in_graph = spec.persist.names or spec.persist.graph.properties
+    files = spec.persist.files.format if spec.persist.files else []
+    return {*([graph_kind()] if in_graph else []), *files} or {_STORAGE}
+
+
+def _declared_columns(spec: Spec) -> dict[str, str]:
+    """Stages can change the columns, so then only a run tells them."""
+    queries = [spec.retrieve.queries[name] for name in spec.retrieve.combined]
+    if spec.retrieve.stages or any(query.stages or query.script for query in queries):
+        return {}
+    return {name: kind for query in queries for name, kind in query.declared.items()}

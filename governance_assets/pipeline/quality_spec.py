@@ -88,8 +88,8 @@ def _note(home: Home, name: str) -> Path:
     return Lake(home).path / "runs" / f"{name}.json"
 
 
-def _locations(file: SpecFile[QualitySpec]) -> Iterator[tuple[Keys, str]]:
-    """The files and folders that it reads."""
+def datasets_of(file: SpecFile[QualitySpec]) -> dict[Keys, Source]:
+    """Its own dataset, and those that its requirements refer to."""
     quality = file.spec.quality
     sources: dict[Keys, Source] = {("quality",): quality.dataset}
     steps = {("quality", "promote", place): step for place, step in enumerate(quality.promote)}
@@ -97,7 +97,12 @@ def _locations(file: SpecFile[QualitySpec]) -> Iterator[tuple[Keys, str]]:
         for place, one in enumerate(context.requirements):
             if isinstance(one, Reference) and one.dataset:
                 sources[(*keys, "requirements", place)] = one.dataset
-    for place_of, source in sources.items():
+    return sources
+
+
+def _locations(file: SpecFile[QualitySpec]) -> Iterator[tuple[Keys, str]]:
+    """The files and folders that it reads."""
+    for place_of, source in datasets_of(file).items():
         if source.path and "://" not in source.path:
             yield (*place_of, "dataset", "path"), source.location(file.folder)
 

@@ -27,6 +27,8 @@ class Schedule(ConfigModel):
     """The zone in which `cron` is read. Partitions are always UTC days."""
     enabled: bool = True
     """Whether the schedule starts switched on."""
+    job: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_]+$")
+    """Specs that name the same job and time share [one run](dagster.md#schedules), each running once."""
 
     @field_validator("cron")
     @classmethod

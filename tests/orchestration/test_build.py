@@ -1,10 +1,12 @@
-from datetime import UTC, datetime, time
+import re
 from pathlib import Path
 
 import dagster as dg
+import pytest
 
+from governance_assets.compose.project import load_project
 from governance_assets.orchestration import workspace
-from governance_assets.orchestration.build import build_definitions
+from governance_assets.orchestration.build import as_dagster_loads, build_definitions
 from tests.workshop import RUNS, days_ago
 
 ROOT = Path(__file__).parents[2]
@@ -25,10 +27,10 @@ def test_the_asset_graph(shop):
         "context_graph": [],
         "tally/retrieve": ["context_graph"],
         "tally/train": ["tally/retrieve"],
-        "tally/persist": ["tally/train"],
+        "tally/persist": ["tally/retrieve", "tally/train"],
         "top-runs/retrieve": ["context_graph", "tally/persist"],
         "top-runs/train": ["top-runs/retrieve"],
-        "top-runs/persist": ["top-runs/train"],
+        "top-runs/persist": ["top-runs/retrieve", "top-runs/train"],
         "half_done_96d9/spec_error": [],
     }
     days = {tuple(s.partitions_def.get_partition_keys()) for s in specs if s.partitions_def}
@@ -46,18 +48,98 @@ def test_an_edit_changes_the_code_version_of_its_own_assets_alone(workshop):
     assert [name for name, _ in versions() - before] == ["edited"]
 
 
-def test_a_schedule_runs_the_utc_day_whatever_its_own_zone(shop):
-    shop.write("tally", RUNS + 'schedule { cron = "0 8 * * *", timezone = Asia/Tokyo }')
-    built = definitions(shop)
-    schedule = built.resolve_schedule_def("tally_schedule")
-    assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 8 * * *", "Asia/Tokyo")
-    due = datetime.combine(days_ago(1), time(23), UTC)
-    context = dg.build_schedule_context(
-        scheduled_execution_time=due, repository_def=built.get_repository_def()
+QUALITY = 'quality { zone = trusted, dataset.path = "rows.csv", requirements = [{ type = completeness }] }\n'
+SOURCE = "path = logs\n"
+LAST_FRIDAY = 'schedule.cron = "0 3 * * 5L"'
+KAFKA = 'kafka { brokers = "broker:9092", topic = events }'
+
+
+@pytest.mark.parametrize(
+    ("files", "problem"),
+    [
+        ({"odd": RUNS + LAST_FRIDAY}, "odd.conf:6: schedule.cron: Dagster cannot run"),
+        ({"odd": QUALITY + LAST_FRIDAY}, "odd.conf:2: schedule.cron: Dagster cannot run"),
+        ({"sources/odd": SOURCE + LAST_FRIDAY}, "odd.conf:2: schedule.cron: Dagster cannot run"),
+        ({"sources/a": SOURCE, "sources__a": RUNS}, "sources__a.conf:1: in Dagster it needs the name"),
+        ({"sources/a": SOURCE, "sources/a_job": SOURCE}, "a_job.conf:1: in Dagster it needs the name"),
+        ({"sources/train": SOURCE, "sources": RUNS}, "sources.conf:1: in Dagster it needs the name"),
+        # Only Dagster's own validation finds these.
+        ({"sources/a": KAFKA, "sources/a_kafka": SOURCE}, "a_kafka.conf:1: Dagster refuses this spec"),
+        ({"odd": RUNS + 'schedule { cron = "@daily", job = class }'}, "odd.conf:1: Dagster refuses"),
+    ],
+)
+def test_a_spec_that_dagster_refuses_is_broken_and_the_others_load(workshop, files, problem):
+    for name, text in {**files, "spared": 'retrieve.queries.a.cypher = "RETURN 1 AS n"'}.items():
+        workshop.write(f"{name}.conf", text)
+    assert not workshop.project.broken
+    [(name, [found])] = as_dagster_loads(workshop.project, workshop.graph.home).broken.items()
+    assert (name, problem in str(found)) == (list(files)[-1], True), found
+    keys = {spec.key.to_user_string() for spec in definitions(workshop).resolve_all_asset_specs()}
+    assert keys >= {"spared/persist", f"{name}/spec_error"}
+
+
+def test_two_broken_specs_may_have_like_names(workshop):
+    for name in ("a-b", "a_b"):
+        workshop.write(name, "retrieve {")
+    assert len(definitions(workshop).resolve_all_asset_specs()) == 3
+
+
+def test_what_needs_a_refused_spec_is_blocked(shop):
+    shop.write("tally", RUNS + LAST_FRIDAY)
+    shop.write("reader", 'retrieve.queries.a.cypher = "MATCH (t:Tally) RETURN t.runs AS runs"')
+    outcomes = shop.run()
+    assert [outcomes[name].status for name in ("tally", "reader")] == ["failed", "blocked"]
+    assert "`tally`" in outcomes["reader"].message
+
+
+def test_inputs_are_declared_without_their_passwords(workshop, monkeypatch):
+    monkeypatch.setenv("A_KEY", "hunter2")
+    workshop.write("rows.csv", "n\n1\n")
+    workshop.write(
+        "mixed",
+        """
+        retrieve.queries {
+          rows.file = rows.csv
+          api { auxiliary = true, http.url = "http://127.0.0.1/"${A_KEY}"/tables?key=swordfish" }
+        }
+        """,
     )
-    assert [request.partition_key for request in schedule.evaluate_tick(context).run_requests] == [
-        str(days_ago(1))
-    ]
+    workshop.write("measured", QUALITY)
+    workshop.write("sources/live.conf", 'path = "postgresql://etl:swordfish@127.0.0.1/shop"')
+    specs = {spec.key.to_user_string(): spec for spec in definitions(workshop).resolve_all_asset_specs()}
+
+    def inputs(key):
+        return {dep.asset_key.to_user_string() for dep in specs[key].deps}
+
+    assert inputs("mixed/retrieve") == {"context_graph", "mixed/input/rows", "mixed/input/api"}
+    assert inputs("measured/quality") == {"measured/input", "source_store"}
+    assert inputs("sources/live") == {"sources/live/input"}
+    assert inputs("context_graph") == {"source_store", "quality_measures"}
+    assert (specs["mixed/input/rows"].kinds, specs["sources/live/input"].kinds) == ({"csv"}, {"postgres"})
+    assert "postgresql://127.0.0.1/shop" in specs["sources/live/input"].description
+    assert all(spec.description for spec in specs.values())
+    assert not [key for key, spec in specs.items() if re.search("hunter2|swordfish", spec.description)]
+
+
+@pytest.mark.parametrize(("uri", "server"), [("", "arcadedb"), ("bolt://127.0.0.1:7687", "neo4j")])
+def test_kinds_say_what_each_asset_uses(local_home, tmp_path, monkeypatch, uri, server):
+    monkeypatch.setenv("NEO4J_URI", uri)
+    (tmp_path / "rows.csv").write_text("n\n1\n")
+    (tmp_path / "tally.conf").write_text(RUNS + "train.model.type = kmeans")
+    (tmp_path / "sets.conf").write_text(
+        "retrieve.queries.a.file = rows.csv, train.model.type = fp_growth, persist.files.format = csv"
+    )
+    specs = build_definitions(load_project(tmp_path), local_home).resolve_all_asset_specs()
+    assert {spec.key.to_user_string(): spec.kinds for spec in specs} == {
+        "context_graph": {server},
+        "tally/retrieve": {server, "duckdb"},
+        "tally/train": {"scikitlearn", "duckdb"},
+        "tally/persist": {server},
+        "sets/input/a": {"csv"},
+        "sets/retrieve": {"duckdb"},
+        "sets/train": {"python", "duckdb"},
+        "sets/persist": {"csv"},
+    }
 
 
 def test_the_checkout_is_set_up_like_a_new_project():

@@ -42,7 +42,9 @@ def test_a_run_is_recorded_with_what_an_analyst_needs_to_see(shop):
         assert instance.get_run_by_id(outcome.run).is_success
         assert instance.get_materialized_partitions(dg.AssetKey(["groups", "persist"])) == {str(days_ago(0))}
         retrieved, trained = metadata(instance, "tally", "retrieve"), metadata(instance, "groups", "train")
-        assert metadata(instance, "groups", "persist")["Group"] == 2
+        persisted = metadata(instance, "groups", "persist")
+    assert persisted["Group"] == 2
+    assert [column.name for column in persisted["dagster/column_schema"].columns] == ["Group", "Group.size"]
     assert "sum(i.runs)" in retrieved["cypher"]
     assert (retrieved["dagster/row_count"], retrieved["preview"].splitlines()[-1]) == (1, "| all | 3 |")
     assert trained["candidates"].count("| kmeans |") == 2

@@ -74,7 +74,12 @@ def test_a_backfill_of_a_week_four_at_a_time(workshop, governance):
     assert workshop.rows("MATCH (t:Again) RETURN t.runs") == {(DAYS,)}
 
 
-def test_a_spec_saved_beside_a_broken_one_appears_and_is_materialised_from_the_browser(shop, page):
+def test_a_spec_saved_beside_a_broken_one_appears_and_is_materialised_from_the_browser(shop, page, capfd):
+    printed = []
+
+    def said(text):
+        eventually(lambda: printed.append(capfd.readouterr().err) or text in "".join(printed))
+
     def assets():
         return {"/".join(node["assetKey"]["path"]): node["description"] for node in server.graphql(ASSETS)}
 
@@ -89,11 +94,19 @@ def test_a_spec_saved_beside_a_broken_one_appears_and_is_materialised_from_the_b
         page.get_by_role("button", name="Materialize all").click()
         page.get_by_role("button", name="Latest").click()
         page.get_by_role("button", name="Launch 1 run").click()
-        eventually(lambda: runs(server, "dagster/partition"))
+        [run] = eventually(lambda: [run for run in server.graphql(RUNS_SO_FAR)["results"] if run["endTime"]])
+        assert run["status"] == "FAILURE"
         assert shop.rows("MATCH (t:Tally) RETURN t.runs") == {(3,)}
 
         shop.write("oops", 'retrieve.queries.a.cypher = "RETURN 1 AS n"')
         assert "oops/spec_error" not in eventually(lambda: "oops/train" in (found := assets()) and found)
+        said("Broken, and not loaded: oops.")
+
+        moved = shop.specs.rename(shop.folder / "moved")
+        said("Dagster could not load the specs")
+        said("which is not a folder")
+        moved.rename(shop.specs)
+        eventually(lambda: "tally/persist" in assets())
         started = psutil.Process(server.process.pid).children(recursive=True)
     assert server.process.returncode == 0
     assert psutil.wait_procs(started, timeout=30)[1] == []

@@ -115,7 +115,7 @@ def test_the_examples_are_inert_until_renamed_and_then_stand_upstream(local_home
     project = load_project(tmp_path)
     assert project.broken == {}
     definitions = build_definitions(project, local_home)
-    parents = definitions.resolve_asset_graph().get(dg.AssetKey("context_graph")).parent_keys
+    parents = definitions.resolve_asset_graph().get(dg.AssetKey("source_store")).parent_keys
     assert {key.to_user_string() for key in parents} == {
         "sources/logs",
         "sources/warehouse",

@@ -226,6 +226,7 @@ def test_as_dagster_assets(clinic):
     assert {one.check_name: one.passed for one in checks if one.asset_key.path[0] == "model"} == {
         "trusted_completeness": True,
         "refined_min_count_sex": False,
+        "up_to_date": True,
     }
     assert {one.written for one in clinic.run("cold").values()} == {0}
     assert status(home, clinic.project)["stale"] == ["absent"]

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -32,6 +33,9 @@ def _shared(help: str, metavar: str | None = None, *names: str) -> object:
 def serve(
     port: Port = None,
     web_port: WebPort = None,
+    dagster: Annotated[
+        str | None, Option(metavar="URL", help="Start only the web app, beside a Dagster that runs here.")
+    ] = None,
     host: Annotated[str, _shared("The web app's address. Dagster stays on loopback.")] = "127.0.0.1",
     allowed_host: Annotated[list[str] | None, _shared("A name by which browsers reach it.", "NAME")] = None,
     tokens: Annotated[bool, _shared("Ask for a token from `governance token`.", None, "--tokens")] = False,
@@ -57,32 +61,40 @@ def serve(
         viewer_groups=tuple(viewer_group or ()),
     )
     home = current_home()
+    if dagster and (port or not dagster.startswith(("http://", "https://"))):
+        raise GovernanceError("--dagster takes an address such as http://127.0.0.1:3000, and no --port.")
 
-    def ready(dagster: str) -> None:
-        output.result({"web": web, "dagster": dagster})
-        output.say(f"Dagster UI: {dagster}  (Ctrl-C stops both)", bold=True)
+    def ready(address: str) -> None:
+        output.result({"web": web, "dagster": address})
+        output.say(f"Dagster UI: {address}  (Ctrl-C stops {'the web app' if dagster else 'both'})", bold=True)
         sys.stdout.flush()
 
     with suppress(KeyboardInterrupt), _interruptible(), announced(home) as announce:
         from governance_assets.web.listening import listening
 
         port = dagster_port(port)
-        with listening(home, replace(settings, dagster=dagster_address(port)), web_port) as web:
+        with listening(home, replace(settings, dagster=dagster or dagster_address(port)), web_port) as web:
             announce(web)
             output.say(f"Web app:    {web}", bold=True)
+            if dagster:
+                ready(dagster)
+                while True:
+                    time.sleep(60)
             output.say("Starting Dagster ...")
             from governance_assets.orchestration import server
 
-            server.serve(home, port, ready, _loaded)
+            server.serve(home, port, ready, _loaded, output.problem)
     output.say("Stopped.")
 
 
 def _loaded(project: "Project") -> None:
-    output.say(
-        f"Loaded {len([*project.specs, *project.sources, *project.quality])} specs from {project.folder}."
-    )
-    for problem in (problem for problems in project.broken.values() for problem in problems):
+    count = len([*project.specs, *project.sources, *project.quality])
+    output.say(f"Loaded {count} spec{'s' * (count != 1)} from {project.folder}.")
+    if project.broken:
+        output.problem(f"Broken, and not loaded: {', '.join(project.broken)}.")
+    for problem in dict.fromkeys(problem for problems in project.broken.values() for problem in problems):
         output.problem(str(problem))
+    sys.stdout.flush()
 
 
 def token(

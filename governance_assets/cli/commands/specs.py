@@ -22,9 +22,10 @@ _WIDEST = 6
 def check(specs: Specs = None) -> None:
     """Validate specs without running them, and report every problem at once."""
     from governance_assets.compose.project import load_project
+    from governance_assets.orchestration.build import as_dagster_loads
     from governance_assets.pipeline import check as checking
 
-    project = load_project(words=specs or ())
+    project = as_dagster_loads(load_project(words=specs or ()), current_home())
     found = checking.check(project, project.named(specs or ()), current_home())
     rows = [
         {

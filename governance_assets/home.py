@@ -47,6 +47,7 @@ FOLDERS = {
     "search": Copied.NEVER,
     "web": Copied.NEVER,
     "spark": Copied.NEVER,
+    "cache": Copied.NEVER,
     "locks": Copied.NEVER,
 }
 """All that a home holds beside its marker, in the order in which it is copied or deleted."""

@@ -38,6 +38,11 @@ class GraphUnavailable(GovernanceError):
 class CypherError(GovernanceError):
     """The server refused a query, or it ran out of time."""
 
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        """The server's status code, if it was asked."""
+
 
 def default_timeout() -> float:
     text = os.environ.get("GOVERNANCE_CYPHER_TIMEOUT") or "120"
@@ -113,7 +118,9 @@ class Bolt:
             except exceptions.Neo4jError as error:
                 if isinstance(error, exceptions.AuthError) or _no_database(error):
                     raise
-                raise CypherError(_explain(error, seconds).replace(tag.strip() or "\0", "")) from None
+                raise CypherError(
+                    _explain(error, seconds).replace(tag.strip() or "\0", ""), error.code
+                ) from None
 
     @contextmanager
     def _time_limit(self, drivers: _Drivers, seconds: float) -> Iterator[str]:

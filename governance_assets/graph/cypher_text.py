@@ -2,9 +2,15 @@
 
 import re
 
+from rapidfuzz.distance import OSA
+
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 _WORD = r"(?<![\w.$:])"
 _NAME = r"(?:`[^`]+`|\w+)"
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_CLAUSES = ("MATCH", "OPTIONAL", "WHERE", "WITH", "UNWIND", "RETURN", "ORDER", "LIMIT", "UNION")
+# At the start, and after a bracket, a string or a property, only a keyword can be the next word.
+_KEYWORD = re.compile(r"(?:\A|[)\]}']|[^\W\d]\.\w+\s)\s*([A-Za-z]+)\b")
 
 
 def _masked(query: str) -> str:
@@ -24,6 +30,29 @@ def _outermost(query: str) -> str:
         kept.append("#" if depth else character)
         depth -= character in ")]}"
     return "".join(kept)
+
+
+def certain_mistake(query: str) -> tuple[int, str] | None:
+    """The offset and description of an unbalanced quote or bracket, or of a misspelt clause."""
+    opened: list[re.Match[str]] = []
+    for token in re.finditer(rf"{_QUOTED.pattern}|/\*|[\[\](){{}}'\"`]", query, re.DOTALL):
+        if token[0] in ("'", '"', "`", "/*"):
+            return token.start(), f"Cypher error: the {token[0]} that opens here is never closed."
+        if token[0] in _CLOSERS:
+            opened.append(token)
+        elif token[0] in _CLOSERS.values():
+            if token[0] not in (_CLOSERS[opener[0]] for opener in opened):
+                return token.start(), f"Cypher error: this `{token[0]}` closes nothing."
+            if _CLOSERS[opened[-1][0]] != token[0]:
+                break
+            opened.pop()
+    if opened:
+        return opened[-1].start(), f"Cypher error: the `{opened[-1][0]}` that opens here is never closed."
+    for word in _KEYWORD.finditer(_masked(query)):
+        for clause in _CLAUSES:
+            if OSA.distance(word[1].upper(), clause) == 1:
+                return word.start(1), f"Cypher error: `{word[1]}` is no keyword. Did you mean `{clause}`?"
+    return None
 
 
 def find_keywords(query: str, pattern: str) -> str | None:

@@ -185,7 +185,7 @@ def _of_spec(project: Project, name: str, day: date, result: dg.ExecuteInProcess
         day,
         message,
         result.run_id,
-        (message,) if status == "skipped" else tuple(_remarks(persisted)),
+        (message,) if status == "skipped" else (*_remarks(persisted), *_warnings(result, keys)),
         _seconds(result, keys),
     )
 
@@ -194,6 +194,14 @@ def _seconds(result: dg.ExecuteInProcessResult, keys: Sequence[dg.AssetKey]) -> 
     steps = {key.to_python_identifier() for key in keys}
     finished = (event for event in result.get_step_success_events() if event.step_key in steps)
     return round(sum(event.step_success_data.duration_ms for event in finished) / 1000, 1)
+
+
+def _warnings(result: dg.ExecuteInProcessResult, keys: Sequence[dg.AssetKey]) -> Iterator[str]:
+    """Of the checks that point to a mistake. The others fail whenever a source is not loaded yet."""
+    for check in result.get_asset_check_evaluations():
+        warns = not check.passed and check.severity == dg.AssetCheckSeverity.WARN
+        if warns and check.asset_key in keys and check.check_name in ("known_names", "no_sudden_loss"):
+            yield f"warning: {check.description}"
 
 
 def _remarks(persisted: dict[str, Any]) -> Iterator[str]:

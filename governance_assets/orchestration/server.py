@@ -42,7 +42,7 @@ def serve(
     failed: Callable[[str], None],
 ) -> None:
     """Serves until it is interrupted. The caller has claimed the home."""
-    project, address = load_project(), dagster_address(port)
+    project, address = load_project(server=home), dagster_address(port)
     with opened_instance(home, serving=True):
         log = dagster_home(home) / "server.log"
 
@@ -72,7 +72,7 @@ def serve(
             if (now := _state(project, home)) != seen:
                 # An editor may save in two steps.
                 time.sleep(0.1)
-                project = report(_RELOAD, partial(load_project, project.folder))
+                project = report(_RELOAD, partial(load_project, project.folder, server=home))
                 state = _state(project, home)
                 seen = state | {key: was for key, was in now.items() if key in state}
         raise GovernanceError(f"Dagster has ended. See {log}.")

@@ -1,6 +1,6 @@
 """The labels and edge types that a spec names and the graph lacks, for `governance check` and for runs."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +12,7 @@ from governance_assets.graph.bolt import neo4j_address
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.cypher_text import names_read
 from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
+from governance_assets.graph.values import Rows
 from governance_assets.pipeline.dependencies import names_used
 from governance_assets.pipeline.hocon.problems import Problem
 from governance_assets.pipeline.project import Project, read_specs
@@ -34,9 +35,9 @@ class AbsentName:
     problem: Problem
 
 
-def names_on_server(graph: ContextGraph) -> set[str]:
+def names_on_server(read: Callable[[str, dict[str, object]], Rows]) -> set[str]:
     """Neo4j may hold other people's nodes. The local server holds only what the journal does."""
-    return {name for (name,) in graph.read(_ALL_NAMES).values} if neo4j_address() else set()
+    return {name for (name,) in read(_ALL_NAMES, {}).values} if neo4j_address() else set()
 
 
 def absent_in_run(project: Project, name: str, graph: ContextGraph) -> list[AbsentName]:
@@ -46,7 +47,7 @@ def absent_in_run(project: Project, name: str, graph: ContextGraph) -> list[Abse
         if {used for _, used in names_used(file.spec)} <= CORE | file.spec.persist.names:
             return []
         project = read_specs(project.folder)
-    return list(absent_names(project, file, graph.model().vocabulary() | names_on_server(graph)))
+    return list(absent_names(project, file, graph.model().vocabulary() | names_on_server(graph.read)))
 
 
 def absent_names(project: Project, file: SpecFile[Spec], present: Collection[str]) -> Iterator[AbsentName]:

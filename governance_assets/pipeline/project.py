@@ -71,6 +71,8 @@ class Project:
     """The included files that are no whole specs, and what they lack to be one."""
     intended: dict[str, set[str]] = field(default_factory=dict)
     """The labels and edge types that each broken spec would persist, as far as is known."""
+    cypher_unchecked: str | None = None
+    """Why the server did not answer when it was asked about the Cypher."""
 
     def named(self, words: Sequence[str]) -> list[str]:
         """The specs that a user named, by name or by file; all of them if none. Some may be broken."""

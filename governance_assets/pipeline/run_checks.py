@@ -1,10 +1,11 @@
 """The checks of each phase of a run. One that is blocking stops the results from being persisted."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from governance_assets.errors import GovernanceError
+from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.tables import PhaseOutput
 
@@ -50,6 +51,14 @@ def refuse_loss(name: str, spec: Spec, sizes: Note) -> None:
     """`sizes` is the part of the persist's note that its checks read."""
     if _blocking(checks := phase_checks(spec, "persist", sizes)):
         raise PersistBlocked(name, checks)
+
+
+def accept_loss(project: Project, names: Sequence[str]) -> None:
+    """Takes `persist.max_loss` out of these specs as they are loaded, so that a loss only warns."""
+    for name in project.specs.keys() & set(names):
+        file = project.specs[name]
+        persist = file.spec.persist.model_copy(update={"max_loss": None})
+        project.specs[name] = replace(file, spec=file.spec.model_copy(update={"persist": persist}))
 
 
 def _blocking(checks: Sequence[RunCheck]) -> list[str]:

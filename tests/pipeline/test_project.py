@@ -2,6 +2,7 @@ import pytest
 
 from governance_assets.compose.project import load_project
 from governance_assets.errors import GovernanceError
+from governance_assets.pipeline.dependencies import names_used
 from governance_assets.pipeline.project import shipped_specs
 from tests.workshop import RUNS
 
@@ -69,6 +70,87 @@ def test_a_broken_spec_has_all_its_problems_and_spares_the_others(workshop):
         "typos.conf:2: train.model.type: there is no model `kmean`. Did you mean `kmeans`"
     )
     assert schedule.startswith("typos.conf:3: shedule: unknown key. Did you mean `schedule`")
+
+
+def test_what_needs_a_broken_spec_is_blocked_and_names_it(workshop):
+    workshop.write("first", spec("Table", "First", more="window = soon"))
+    workshop.write("by_label", spec("First", "Second"))
+    workshop.write("by_key", spec("Table", more="depends_on = first"))
+    workshop.write("by_table", "retrieve.queries.a.spec = by_label")
+    workshop.write("hen", spec("Egg", "Hen"))
+    workshop.write("egg", spec("Hen", "Egg"))
+    workshop.write("omelette", spec("Egg"))
+    workshop.write("lost", spec("Table", "Lost", more="depends_on = nothing"))
+    workshop.write("finder", spec("Lost"))
+    workshop.write("visits", "quality { zone = raw, requirements = 3 }")
+    workshop.write(
+        "assessed",
+        "quality { dataset.stored = visits, zone = raw, requirements = [{ type = balance, column = a }] }",
+    )
+    workshop.write("tally", RUNS)
+    project = workshop.project
+    assert project.blocked == {
+        "by_label": ("first",),
+        "by_key": ("first",),
+        "by_table": ("by_label",),
+        "omelette": ("egg",),
+        "finder": ("lost",),
+        "assessed": ("visits",),
+    }
+    assert (list(project.specs), project.quality) == (["tally"], {})
+    assert workshop.problems("by_table") == [
+        "by_table.conf:1: retrieve.queries.a.spec: it is blocked, since it needs `by_label`, "
+        "which needs `first`, which is broken. Fix that spec first."
+    ]
+
+
+def test_the_journal_tells_what_a_file_that_no_longer_parses_persisted(shop):
+    shop.write("tally", RUNS)
+    shop.write("reader", spec("Tally"))
+    shop.write("other", spec("Table"))
+    shop.phases("tally")
+    shop.write("tally", RUNS + "train {")
+    assert (shop.project.blocked, list(shop.project.specs)) == ({"reader": ("tally",)}, ["other"])
+
+
+@pytest.mark.parametrize(
+    ("base", "includer", "broken"),
+    [
+        (RUNS + "window = soon", "window = 3", {"base"}),
+        (RUNS + "window = soon", "", {"base", "top"}),
+        (RUNS + "train.before = [{ type = tfidff }]", "train.before = []", {"base"}),
+        ("window = 3", RUNS + "depends_on = base", {"base", "top"}),
+        # These are shared parts, which their includer completes.
+        ("window = 3", RUNS, set()),
+        (RUNS + "window = ${vars.days}", "vars.days = 3", set()),
+        ('retrieve.queries.a.cypher = "RETURN $n AS n"', "retrieve.parameters.n = 1", set()),
+        ('retrieve.queries.a { cypher = "RETURN 1 AS n", auxiliary = true }', RUNS, set()),
+    ],
+)
+def test_a_broken_spec_that_another_includes_is_reported(workshop, base, includer, broken):
+    workshop.write("base", base)
+    workshop.write("top", f'include "base.conf"\n{includer}')
+    assert workshop.project.broken.keys() == broken
+
+
+def test_an_included_file_that_has_run_is_a_spec_whatever_it_lacks(shop):
+    shop.write("base", RUNS)
+    shop.write("top", 'include "base.conf"\nvars.days = 3')
+    shop.phases("base")
+    shop.write("base", RUNS + "window = ${vars.days}")
+    assert list(shop.project.broken) == ["base"]
+
+
+def test_shipped_specs_that_read_what_is_inherited_need_the_propagation():
+    project = load_project(shipped_specs())
+    inherited = project.specs["tag_propagation"].spec.persist.graph.names - {"Tag"}
+    readers = {
+        name
+        for name, file in project.specs.items()
+        if any(keys[0] != "persist" and used in inherited for keys, used in names_used(file.spec))
+    }
+    assert readers >= {"suggested_tags", "table_experts"}
+    assert [name for name in readers if "tag_propagation" not in project.with_upstream([name])] == []
 
 
 def test_the_version_moves_with_values_and_scripts_alone(workshop):

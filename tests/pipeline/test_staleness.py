@@ -36,3 +36,21 @@ def test_what_makes_a_spec_stale(shop):
 
     shop.log([(1, "analyst_03", PAYROLL)], "more.csv")
     assert [reasons[0] for reasons in stale().values()] == ["new input"] * 3
+
+
+def test_keys_that_cannot_change_the_results_leave_a_spec_fresh(shop):
+    shop.write("tally", RUNS + 'schedule.cron = "@daily"')
+    shop.phases("tally")
+    shop.write(
+        "tally",
+        RUNS + 'schedule.cron = "@hourly", description = Runs, persist.max_loss = 0.1, depends_on = []\n'
+        "retrieve.expected_names = Team",
+    )
+    assert freshness(shop.project, shop.graph, shop.tables)["tally"].reasons == ()
+
+
+def test_the_version_that_the_release_stored_is_still_recognised(workshop):
+    workshop.write("one", 'description = One, retrieve.queries.a.cypher = "RETURN 1 AS n"')
+    assert workshop.project.specs["one"].has_version("4df5f8a491d29f53")
+    workshop.write("one", 'description = One, retrieve.queries.a.cypher = "RETURN 2 AS n"')
+    assert not workshop.project.specs["one"].has_version("4df5f8a491d29f53")

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 Specs = Annotated[list[str] | None, Argument(metavar="[SPEC]...", help="Names or files. By default, all.")]
 Day = Annotated[str, Option("--date", metavar="DAY", help="The partition, as 2025-01-31.")]
+AcceptLoss = Annotated[
+    bool, Option("--accept-loss", help="Persist results that `persist.max_loss` would block.")
+]
 _WIDEST = 6
 
 
@@ -24,8 +27,10 @@ def check(specs: Specs = None) -> None:
     from governance_assets.compose.project import load_project
     from governance_assets.orchestration.build import as_dagster_loads
     from governance_assets.pipeline import check as checking
+    from governance_assets.pipeline.cypher_check import home_with_a_server
 
-    project = as_dagster_loads(load_project(words=specs or ()), current_home())
+    with home_with_a_server(current_home()) as server:
+        project = as_dagster_loads(load_project(words=specs or (), server=server), current_home())
     found = checking.check(project, project.named(specs or ()), current_home())
     rows = [
         {
@@ -40,7 +45,9 @@ def check(specs: Specs = None) -> None:
     output.table(
         ["spec", "state", "needs"],
         (
-            [name, "broken" if errors else "ok", project.upstream.get(name)]
+            [name, "blocked", project.blocked[name]]
+            if name in project.blocked
+            else [name, "broken" if errors else "ok", project.upstream.get(name)]
             for name, errors in found.errors.items()
         ),
     )
@@ -65,7 +72,7 @@ def preview(
     from governance_assets.pipeline import preview as previewing
     from governance_assets.pipeline.partitions import parse_day
 
-    project = load_project(words=[spec])
+    project = load_project(words=[spec], server=current_home())
     name = previewing.pipeline_named(project, spec)
     steps: list[dict[str, Any]] = []
     shown = [pl.DataFrame()]
@@ -108,18 +115,19 @@ def reference() -> None:
     output.say(page, nl=False)
 
 
-def run(specs: Specs = None, day: Day = "today") -> None:
+def run(specs: Specs = None, day: Day = "today", accept: AcceptLoss = False) -> None:
     """Materialise specs, with all that they depend on, for one day."""
-    _run(specs or (), (day, "--date"), (day, "--date"), by_day=False)
+    _run(specs or (), (day, "--date"), (day, "--date"), by_day=False, accept=accept)
 
 
 def backfill(
     start: Annotated[str, Option("--from", metavar="DAY", help="The first partition.")],
     finish: Annotated[str, Option("--to", metavar="DAY", help="The last partition.")] = "today",
     specs: Specs = None,
+    accept: AcceptLoss = False,
 ) -> None:
     """Materialise a range of days. Each sees the usage up to its day, and the newest enters the graph."""
-    _run(specs or (), (start, "--from"), (finish, "--to"), by_day=True)
+    _run(specs or (), (start, "--from"), (finish, "--to"), by_day=True, accept=accept)
 
 
 def show_outcomes(outcomes: "Sequence[Outcome]", by_day: bool) -> None:
@@ -143,12 +151,18 @@ def show_outcomes(outcomes: "Sequence[Outcome]", by_day: bool) -> None:
         output.say(remark)
 
 
-def _run(words: Sequence[str], start: tuple[str, str], finish: tuple[str, str], by_day: bool) -> None:
+def _run(
+    words: Sequence[str], start: tuple[str, str], finish: tuple[str, str], by_day: bool, accept: bool
+) -> None:
     from governance_assets.compose.project import load_project
     from governance_assets.pipeline.partitions import parse_day
+    from governance_assets.pipeline.run_checks import accept_loss
 
-    first, last, project = parse_day(*start), parse_day(*finish), load_project(words=words)
+    first, last = parse_day(*start), parse_day(*finish)
+    project = load_project(words=words, server=current_home())
     names = project.named(words)
+    if accept:
+        accept_loss(project, names)
     with opened_graph() as graph:
         from governance_assets.orchestration.runs import materialise
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.workshop import RUNS, days_ago
@@ -56,6 +58,32 @@ def test_run_says_what_did_not_reach_the_graph(shop, governance):
     assert f"The graph keeps {days_ago(0)}" in governance("run", "marks", "--date", days_ago(1)).stdout
     [checked] = governance.json("check", "sources/typo")
     assert (checked["ok"], "no file matches" in checked["warnings"][0]) == (True, True)
+
+
+def test_run_reports_what_is_blocked_and_accepts_a_loss_when_asked(shop, governance):
+    def numbers(last):
+        query = f'retrieve.queries.a.cypher = "UNWIND range(1, {last}) AS n RETURN n"'
+        shop.write(
+            "numbers", query + "\npersist { graph.nodes = [{ label = Number, key = n }], max_loss = 0.5 }"
+        )
+
+    numbers(9)
+    shop.phases("numbers")
+    numbers(4)
+    shop.write("tally", RUNS.replace("RETURN", "RETURN ,"))
+    shop.write("reader", 'retrieve.queries.a.cypher = "MATCH (t:Tally) RETURN t.runs AS runs"')
+    shop.write("free", 'retrieve.queries.a.cypher = "RETURN 1 AS n"')
+    done = governance("run", "--json", status=1)
+    assert {one["spec"]: one["status"] for one in json.loads(done.stdout)} == {
+        "tally": "failed",
+        "reader": "blocked",
+        "numbers": "blocked",
+        "free": "success",
+    }
+    assert "needs `tally`, which is broken" in done.stderr
+    assert "Number from 9 to 4" in done.stderr
+    assert "warning: The result is 56% smaller" in governance("run", "numbers", "--accept-loss").stdout
+    assert len(shop.rows("MATCH (n:Number) RETURN n.uid")) == 4
 
 
 def test_run_then_status_then_forget(shop, governance):

@@ -85,7 +85,9 @@ def start_server():
 
 @pytest.fixture(scope="session")
 def neo4j(start_server, tmp_path_factory):
-    return start_server(neo4j_server(tmp_path_factory.mktemp("neo4j"), local_server.free_port()))
+    """Its transactions have as little memory as on a small Aura instance."""
+    limit = "dbms.memory.transaction.total.max=250m"
+    return start_server(neo4j_server(tmp_path_factory.mktemp("neo4j"), local_server.free_port(), limit))
 
 
 @pytest.fixture(scope="session")
@@ -154,7 +156,8 @@ def with_sample(new_home, tmp_path_factory):
 @pytest.fixture
 def neo4j_driver(neo4j):
     with GraphDatabase.driver(neo4j["NEO4J_URI"], auth=("neo4j", neo4j["NEO4J_PASSWORD"])) as driver:
-        driver.execute_query("MATCH (n) DETACH DELETE n")
+        with driver.session() as session:
+            session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
         yield driver
 
 

@@ -18,7 +18,7 @@ def rebuild(graph: ContextGraph, *, skip_damaged: bool = False) -> list[ChangeSe
         local_server.discard(home)
         if lost:
             # All that rests on them goes first, so that a crash leaves nothing that seems current.
-            graph.clear_if_ours()
+            graph.distrust()
             manifest = store.manifest()
             manifest.resolved_at = manifest.cache = None
             store.commit(manifest)

@@ -149,6 +149,7 @@ class Assembly:
                 )
 
     def _finish(self, flow: Flow) -> None:
+        self.values.setdefault("retrieve", {})["managed_only"] = True
         for variable, element in flow.produced.items():
             if element not in self._alive:
                 raise GovernanceError(

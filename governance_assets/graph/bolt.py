@@ -4,10 +4,12 @@ import logging
 import os
 import re
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import neo4j
@@ -28,11 +30,16 @@ logging.getLogger("neo4j").propagate = False
 
 # A read transaction on Neo4j allows these, though they reach beyond the graph.
 _BEYOND_THE_GRAPH = r"LOAD\s+CSV|TERMINATE\s+TRANSACTIONS?"
+_PAUSES = (0.1, 0.5, 1, 2, 4)
 _READ_ONLY = "Cypher here is read-only: change the graph with `governance ingest` or a spec's `persist`."
 
 
 class GraphUnavailable(GovernanceError):
     """The server cannot be reached, or refuses the login."""
+
+
+class OutOfMemory(GovernanceError):
+    """A transaction needs more memory than the server allows."""
 
 
 class CypherError(GovernanceError):
@@ -73,6 +80,8 @@ class Bolt:
         self._drivers: _Drivers | None = None
         self._connecting = threading.Lock()
         self.address = neo4j_address()
+        # On a cluster, a read waits for all that this process has written or seen.
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if self.address else None
         self.restarts = 0
         """How often the local server was found to have ended."""
 
@@ -83,18 +92,23 @@ class Bolt:
             self._drivers = None
 
     def write(self, work: Callable[[neo4j.Transaction], T]) -> T:
-        """Runs `work` in one transaction, once: the writer knows how to resume, the driver does not."""
-        with self._connected() as drivers, drivers.writer.session(database=drivers.database) as session:
+        """Runs `work` in one transaction. The driver's own retries would repeat one that is too large."""
+
+        def attempt(drivers: _Drivers) -> T:
+            session = drivers.writer.session(database=drivers.database, bookmark_manager=self._bookmarks)
+            with session, session.begin_transaction() as transaction:
+                return work(transaction)
+
+        with self._connected() as drivers:
             try:
-                with session.begin_transaction() as transaction:
-                    return work(transaction)
-            except (exceptions.AuthError, exceptions.DatabaseUnavailable):
-                raise
+                return self._with_retries(partial(attempt, drivers))
             except exceptions.Neo4jError as error:
-                if _no_database(error):
+                if isinstance(error, exceptions.AuthError | exceptions.DatabaseUnavailable) or _no_database(
+                    error
+                ):
                     raise
                 self._blame_a_full_disk()
-                raise GovernanceError(
+                raise (OutOfMemory if _out_of_memory(error) else GovernanceError)(
                     f"The graph server refused a write: {_message(error)} The journal holds the change, "
                     "and the next command tries again. If that fails too, run `governance rebuild`."
                 ) from None
@@ -104,23 +118,38 @@ class Bolt:
         if refused := find_keywords(query, _BEYOND_THE_GRAPH):
             raise CypherError(f"`{refused}` is not allowed. {_READ_ONLY}")
         seconds = timeout or default_timeout()
-        with (
-            self._connected() as drivers,
-            drivers.reader.session(
-                database=drivers.database, default_access_mode=neo4j.READ_ACCESS, fetch_size=10_000
-            ) as session,
-            self._time_limit(drivers, seconds) as tag,
-        ):
-            try:
+
+        def attempt(drivers: _Drivers, tag: str) -> Rows:
+            with drivers.reader.session(
+                database=drivers.database,
+                default_access_mode=neo4j.READ_ACCESS,
+                fetch_size=10_000,
+                bookmark_manager=self._bookmarks,
+            ) as session:
                 result = session.run(neo4j.Query(query + tag, timeout=seconds), dict(parameters))
                 columns = tuple(result.keys()) or returned_columns(query)
                 return Rows(columns, [tuple(map(native, record)) for record in result])
+
+        with self._connected() as drivers, self._time_limit(drivers, seconds) as tag:
+            try:
+                return self._with_retries(partial(attempt, drivers, tag))
             except exceptions.Neo4jError as error:
                 if isinstance(error, exceptions.AuthError) or _no_database(error):
                     raise
                 raise CypherError(
                     _explain(error, seconds).replace(tag.strip() or "\0", ""), error.code
                 ) from None
+
+    def _with_retries(self, attempt: Callable[[], T]) -> T:
+        """A deadlock, a new leader or a dropped connection passes. The local server is restarted instead."""
+        for pause in _PAUSES if self.address else ():
+            try:
+                return attempt()
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                if not error.is_retryable() or _out_of_memory(error):
+                    raise
+            time.sleep(pause)
+        return attempt()
 
     @contextmanager
     def _time_limit(self, drivers: _Drivers, seconds: float) -> Iterator[str]:
@@ -202,6 +231,10 @@ class Bolt:
             f"Cannot reach Neo4j at {self.address}. Start it, correct NEO4J_URI, "
             "or unset NEO4J_URI to use the local server."
         )
+
+
+def _out_of_memory(error: Exception) -> bool:
+    return isinstance(error, exceptions.Neo4jError) and "Memory" in (error.code or "")
 
 
 def _no_database(error: exceptions.Neo4jError) -> bool:

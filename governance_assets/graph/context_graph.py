@@ -62,7 +62,7 @@ class ContextGraph:
         return self._journal.asserted(pl.col("origin") == origin)
 
     def catch_up(self) -> None:
-        """Waits for a write that is under way, and finishes one that was cut short."""
+        """Waits for a write that is under way, finishes one that was cut short, and restores lost nodes."""
         if not self._writer.is_current():
             with self.writing():
                 pass
@@ -76,16 +76,21 @@ class ContextGraph:
         self._restarts_seen = restarts
         return self._bolt.read(query, parameters, timeout)
 
+    def has_other_nodes(self) -> bool:
+        return self._writer.has_other_nodes()
+
     def rebuild(self) -> None:
         with self.home.lock("writer"):
-            self._writer.clear()
-            self._writer.catch_up(self.progress)
+            self._writer.rebuild(self.progress)
 
     def clear_if_ours(self) -> None:
         with self.home.lock("writer"):
-            bookmark = self._writer.bookmark()
-            if bookmark and bookmark.home == self.home.identity():
-                self._writer.clear()
+            self._writer.remove()
+
+    def distrust(self) -> None:
+        """Before a lost change set is skipped, so that a crash leaves no graph that seems current."""
+        with self.home.lock("writer"):
+            self._writer.distrust()
 
     def input_version(self) -> str:
         """Moves when sources or people change the graph, and not when specs do."""

@@ -3,6 +3,7 @@
 import re
 
 from rapidfuzz.distance import OSA
+from governance_assets.graph.schema import MANAGER
 
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 _WORD = r"(?<![\w.$:])"
@@ -106,3 +107,21 @@ def names_read(query: str) -> dict[str, int]:
 
 def parameters_used(query: str) -> frozenset[str]:
     return frozenset(re.findall(r"\$(\w+)", _masked(query)))
+
+
+def on_managed_nodes(query: str) -> str:
+    """The query with each node pattern narrowed to our own nodes."""
+    masked, edits = _masked(query), []
+    for node in re.finditer(r"\(\s*\w*\s*(:\s*\w+(?:\s*[|&:]\s*\w+)*)?\s*([{)])", masked):
+        before, is_labelled = masked[: node.start()], bool(node[1])
+        continues = re.search(rf"(\bMATCH|[\]<-]-|->{'|,' * is_labelled})\s*$", before, re.IGNORECASE)
+        starts = re.match(r"\s*(<-|-\[|--)", masked[node.end() :]) or (is_labelled and node[2] == "{")
+        if continues or (starts and not re.search(r"\w$", before)):
+            has_more = node[2] == "{" and not masked[node.end() :].lstrip().startswith("}")
+            mark = f"managed_by: '{MANAGER}'"
+            edits.append(
+                (node.end(), mark + ", " * has_more) if node[2] == "{" else (node.end() - 1, f" {{{mark}}}")
+            )
+    for place, text in reversed(edits):
+        query = query[:place] + text + query[place:]
+    return query

@@ -1,12 +1,14 @@
 """The graph that the origins' facts add up to, and how it differs between two journal positions."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from governance_assets.graph.facts import ANNOTATION, DENIED, IDENTITY, IS_NODE, merged
 from governance_assets.graph.journal import Journal
+from governance_assets.graph.schema import EXTERNAL
 
 # An origin is written `kind:name`. On a conflict, the later kind wins.
 _RANKS = {"spec": 0, "usage": 1, "source": 2, "steward": 3}
@@ -28,6 +30,18 @@ class Step:
     key_names: frozenset[str]
     """The properties that tell apart parallel edges of this type."""
 
+    @property
+    def is_external(self) -> bool:
+        return EXTERNAL in (self.source_label, self.target_label)
+
+    @property
+    def names(self) -> list[str]:
+        """Its edge type, or each `Label.property` that it sets."""
+        if self.target_label:
+            return [self.label]
+        keys = self.rows["properties"].str.extract_all(r'[{,]"[A-Za-z]\w*":').explode().drop_nulls().unique()
+        return [f"{self.label}.{key[2:-2]}" for key in keys]
+
 
 def live_nodes(journal: Journal, at: int | None = None) -> pl.DataFrame:
     """The `uid` and `label` of every node. An annotation alone keeps no node alive."""
@@ -43,6 +57,10 @@ def ranked(facts: pl.DataFrame) -> pl.DataFrame:
     rank = pl.col("origin").str.extract(r"^(\w+)").replace_strict(_RANKS, default=0)
     # Stewards overrule each other in time. Other ties must not depend on the order of loading.
     return facts.sort(rank, pl.col("position") * (rank == _RANKS["steward"]), "origin", "key")
+
+
+def graph_at(journal: Journal, position: int, where: pl.Expr | bool = True) -> pl.DataFrame:
+    return elements(journal.asserted(where, position), live_nodes(journal, position))
 
 
 def elements(facts: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
@@ -94,8 +112,15 @@ def plan(journal: Journal, start: int, end: int) -> list[Step]:
     near = (
         _touched(journal.changes(start, end)) | pl.col("uid").is_in(flipped) | pl.col("target").is_in(flipped)
     )
-    old = elements(journal.asserted(near, start), old_nodes).rename({"properties": "old"})
+    old = elements(journal.asserted(near, start), old_nodes)
     new = elements(journal.asserted(near, end), new_nodes)
+    return steps_between(old, new, dict(old_nodes["label"].value_counts().iter_rows()))
+
+
+def steps_between(old: pl.DataFrame, new: pl.DataFrame, count: Mapping[str, int] | None = None) -> list[Step]:
+    """From two sets of elements. `count` says how many nodes of each label the graph has."""
+    count = count or dict(old.filter(IS_NODE)["label"].value_counts().iter_rows())
+    old = old.rename({"properties": "old"})
     action = (
         pl.when(pl.col("properties").is_null())
         .then(pl.lit("delete"))
@@ -114,7 +139,6 @@ def plan(journal: Journal, start: int, end: int) -> list[Step]:
         .with_columns(action=action)
         .sort(phase, *form, "uid", "target", "key")
     )
-    count = dict(old_nodes["label"].value_counts().iter_rows())
     steps = []
     for (verb, label, source, target), rows in differences.group_by(form, maintain_order=True):
         from_target = verb != "create" and count.get(target, 0) > count.get(source, 0)

@@ -3,7 +3,7 @@
 The read model takes only these names, so the type checker finds a misspelt one.
 """
 
-from typing import Literal, NewType, get_args
+from typing import Final, Literal, NewType, get_args
 
 CoreLabel = Literal[
     "Database", "Schema", "Table", "Column", "File", "Zone",
@@ -35,7 +35,7 @@ Custom = NewType("Custom", str)
 """A label or edge type that comes from a spec, a source or the graph itself."""
 
 # Sources bring the core names. Specs make the others.
-Label = CoreLabel | Literal["Recommendation", "Measurement", "Pattern"] | Custom
+Label = CoreLabel | Literal["Recommendation", "Measurement", "Pattern", "ExternalNode"] | Custom
 EdgeType = CoreEdgeType | Literal["ABOUT", "RECOMMENDS", "MEASURES", "IN_ZONE"] | Custom
 
 CORE_LABELS: frozenset[CoreLabel] = frozenset(get_args(CoreLabel))
@@ -47,6 +47,10 @@ DESCRIBE_SOURCE: tuple[EdgeType, ...] = ("PART_OF", "IS_A", "TAGGED", "OWNED_BY"
 DESCRIBE_TARGET: tuple[EdgeType, ...] = ("ASSIGNED_TO", "GOVERNS")
 DESCRIBING = (*DESCRIBE_SOURCE, *DESCRIBE_TARGET)
 
+MANAGER = "governance_assets"
+"""The `managed_by` of our nodes, and of our edges to the nodes of other tools."""
+EXTERNAL: Final = "ExternalNode"
+"""The journal's label for a node that another tool keeps."""
 ANONYMOUS = "person:"
 """The uid of whoever ran the statements that a log gives no user for."""
 STEWARDS = "steward:edits"

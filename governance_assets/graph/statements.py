@@ -1,37 +1,47 @@
-"""The Cypher that carries out a step. The plan knows what exists, so nothing needs a MERGE, which is slow."""
+"""The Cypher that carries out a step. The plan knows what exists, so it seldom needs a slow MERGE."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from governance_assets.graph.external import DISPLAY_NAME
 from governance_assets.graph.facts import decode, identifier
 from governance_assets.graph.projection import Step
-
-# Marks our nodes, so that those which other tools keep in the same Neo4j are never touched.
-MANAGER = "governance_assets"
+from governance_assets.graph.schema import EXTERNAL, MANAGER
 
 Statement = tuple[str, dict[str, Any]]
 
 
-def statements(step: Step) -> Iterator[Statement]:
+def statements(step: Step, *, merge: bool = False) -> Iterator[Statement]:
+    if step.rows.is_empty():
+        return iter(())
     if not step.target_label:
-        return _nodes(step)
+        return _nodes(step, merge)
     return _new_edges(step) if step.action == "create" else _old_edges(step)
 
 
-def _nodes(step: Step) -> Iterator[Statement]:
-    rows = [
-        decode(text or "{}") | {"uid": uid, "managed_by": MANAGER}
-        for uid, text in step.rows.select("uid", "properties").iter_rows()
+def _nodes(step: Step, merge: bool) -> Iterator[Statement]:
+    rows: list[Any] = [
+        [uid, _changed(old, new)] for uid, old, new in step.rows["uid", "old", "properties"].iter_rows()
     ]
-    found = (
-        f"CREATE (n:`{identifier(step.label)}`)"
-        if step.action == "create"
-        else _find("n", step.label, "row.uid")
-    )
-    change = "DETACH DELETE n" if step.action == "delete" else "SET n = row"
-    yield f"UNWIND $rows AS row {found} {change}", {"rows": rows}
+    node, found = f"(n:`{identifier(step.label)}`", _find("n", step.label, "row[0]")
+    if step.label == EXTERNAL:
+        for _, properties in rows:
+            properties.pop(DISPLAY_NAME, None)
+        query = f"{found} SET n += row[1]"
+    elif step.action == "create":
+        rows = [[uid, properties | {"uid": uid, "managed_by": MANAGER}] for uid, properties in rows]
+        query = f"MERGE {node} {{uid: row[0], managed_by: '{MANAGER}'}})" if merge else f"CREATE {node})"
+        query += " SET n += row[1]"
+    else:
+        query = f"{found} {'DETACH DELETE n' if step.action == 'delete' else 'SET n += row[1]'}"
+    yield f"UNWIND $rows AS row {query}", {"rows": rows}
+
+
+def _changed(old: str | None, new: str | None) -> dict[str, Any]:
+    """For `+=`, which removes the nulls and leaves the properties that others have set."""
+    return dict.fromkeys(decode(old) if old else ()) | decode(new or "{}")
 
 
 def _new_edges(step: Step) -> Iterator[Statement]:
@@ -44,7 +54,7 @@ def _new_edges(step: Step) -> Iterator[Statement]:
     edges: dict[tuple[str, ...], dict[str, dict[str, list[int]]]] = defaultdict(dict)
     for uid, target, key, text in step.rows.select("uid", "target", "key", "properties").iter_rows():
         if (key, text) not in places:
-            properties = decode(text) | decode(key or "{}")
+            properties = decode(text) | decode(key or "{}") | _mark(step)
             alike = maps[tuple(properties)]
             places[key, text] = tuple(properties), len(alike)
             alike.append(properties)
@@ -67,18 +77,23 @@ def _old_edges(step: Step) -> Iterator[Statement]:
     near, far = ("target", "uid") if step.from_target else ("uid", "target")
     edges: dict[str, dict[str, dict[str, list[dict[str, Any]]]]] = defaultdict(dict)
     for start, end, key_text, old, new in step.rows.select(near, far, "key", "old", "properties").iter_rows():
-        key = decode(key_text or "{}")
+        key = decode(key_text or "{}") | _mark(step)
         # An edge without a key must not be taken for its neighbours that have one.
         others = step.key_names - key.keys()
         test = _is_the_edge(tuple(key), frozenset(others - decode(old).keys()) if others else frozenset())
-        edges[test].setdefault(start, {}).setdefault(end, []).append(decode(new or "{}") | key)
+        edges[test].setdefault(start, {}).setdefault(end, []).append(_changed(old, new) | key)
     edge = f"-[r:`{identifier(step.label)}`]-"
     label, path = (step.target_label, f"<{edge}") if step.from_target else (step.source_label, f"{edge}>")
+    end = (
+        "elementId(b)"
+        if (step.source_label if step.from_target else step.target_label) == EXTERNAL
+        else "b.uid"
+    )
     for test, starts in edges.items():
         query = (
             f"UNWIND $starts AS start {_find('a', label, 'start[0]')} WITH a, start MATCH (a){path}(b) "
-            "WITH r, start[1][b.uid] AS maps WHERE maps IS NOT NULL UNWIND maps AS p "
-            f"WITH r, p WHERE {test} {'DELETE r' if step.action == 'delete' else 'SET r = p'}"
+            f"WITH r, start[1][{end}] AS maps WHERE maps IS NOT NULL UNWIND maps AS p "
+            f"WITH r, p WHERE {test} {'DELETE r' if step.action == 'delete' else 'SET r += p'}"
         )
         yield query, {"starts": list(map(list, starts.items()))}
 
@@ -91,7 +106,14 @@ def _is_the_edge(key: tuple[str, ...], absent: frozenset[str]) -> str:
     )
 
 
+def _mark(step: Step) -> dict[str, str]:
+    """Other tools may have edges of the same type at their nodes."""
+    return {"managed_by": MANAGER} if step.is_external else {}
+
+
 def _find(variable: str, label: str, uid: str) -> str:
+    if label == EXTERNAL:
+        return f"MATCH ({variable}) WHERE elementId({variable}) = {uid}"
     return (
         f"MATCH ({variable}:`{identifier(label)}` {{uid: {uid}}}) WHERE {variable}.managed_by = '{MANAGER}'"
     )

@@ -20,6 +20,7 @@ from governance_assets.pipeline.absent_names import absent_in_run
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.partitions import time_parameters
 from governance_assets.pipeline.persist.exports import export, planned
+from governance_assets.pipeline.persist.external import ExternalNodes
 from governance_assets.pipeline.persist.recommendations import best, facts_of
 from governance_assets.pipeline.persist.results import Results
 from governance_assets.pipeline.project import Project
@@ -118,7 +119,16 @@ class SpecRun:
         clustered = any(isinstance(one, Clustering) for one in self.spec.train.models)
         existing = model.without(self._origin).asserted_nodes()
         capped = self.spec.persist.graph.capped
-        results = Results(self.file.name, tables, existing, old, self._context.catalogue, clustered, capped)
+        results = Results(
+            self.file.name,
+            tables,
+            existing,
+            old,
+            self._context.catalogue,
+            clustered,
+            capped,
+            ExternalNodes(graph),
+        )
         with self.file.reporting():
             kept, besides = {}, FACTS.to_frame()
             if recommending := self.spec.persist.recommendations:

@@ -77,11 +77,11 @@ def _at_call(function, pattern, number, after, action):
 
 if __name__ == "__main__":
     from governance_assets.cli.main import main
-    from governance_assets.graph import writer
+    from governance_assets.graph import batches
 
     fault = Fault(**json.loads(sys.argv.pop(1)))
     if fault.large:
-        writer.TRANSACTION_CAP, writer._MESSAGE_ROWS = 2, 3
+        batches.TRANSACTION_CAP, batches._MESSAGE_ROWS = 2, 3
     arm = partial(_at_call, fault.function, fault.arguments, fault.call, fault.after, fault.strike)
     if fault.since:
         _at_call(*fault.since, 1, False, arm)

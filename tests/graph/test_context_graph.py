@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import pytest
 
 from governance_assets.errors import GovernanceError
-from governance_assets.graph import journal, writer
+from governance_assets.graph import batches, journal
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import Facts
@@ -120,8 +120,8 @@ def crash_after(elements):
 
 
 def test_a_large_change_resumes_where_it_stopped(home, monkeypatch):
-    monkeypatch.setattr(writer, "TRANSACTION_CAP", 10)
-    monkeypatch.setattr(writer, "_MESSAGE_ROWS", 8)
+    monkeypatch.setattr(batches, "TRANSACTION_CAP", 10)
+    monkeypatch.setattr(batches, "_MESSAGE_ROWS", 8)
     with ContextGraph(home, crash_after(45)) as graph, pytest.raises(Crash):
         put(graph, "source:a", chain(30))
     with ContextGraph(home) as graph:

@@ -1,6 +1,7 @@
 import pytest
 
 from governance_assets.graph.cypher_text import certain_mistake, is_ordered, names_read, returned_columns
+from governance_assets.graph.cypher_text import is_ordered, names_read, on_managed_nodes, returned_columns
 
 
 @pytest.mark.parametrize(
@@ -87,3 +88,15 @@ def test_neo4j_accepts_what_is_listed_as_valid(neo4j_driver):
 def test_a_certain_mistake_is_found_at_its_place(query, rest):
     offset, _ = certain_mistake(query)
     assert query[offset:] == rest
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "MATCH (t:Table@)<-[:PART_OF*0..1]-(@), (c:A|B@) RETURN count(t), (c), '(x:Y)'",
+        "OPTIONAL MATCH(a@)-->(b@)<--(c@) WHERE (a:Table) OR (a:File OR b.n < (c)) RETURN size(a) - (b)",
+        "MATCH (t:Table {#catalogued: false}) WHERE EXISTS { (t@)-[:READS]->(:Tag@) } RETURN f(t {.uid})",
+    ],
+)
+def test_only_node_patterns_are_narrowed_to_our_nodes(marked):
+    mark = "managed_by: 'governance_assets'"
+    narrowed = on_managed_nodes(marked.replace("@", "").replace("#", ""))
+    assert narrowed == marked.replace("@", f" {{{mark}}}").replace("#", f"{mark}, ")

@@ -25,14 +25,14 @@ dbms.usage_report.enabled=false
 
 
 @contextmanager
-def neo4j_server(folder, port):
+def neo4j_server(folder, port, more_settings=""):
     """Yields the environment variables that point the product at the server."""
     program("javac")
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     command = [program("java"), "-Xmx2g", "-cp", maven_classpath(LAUNCHER / "pom.xml")]
     command += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED]
     command += [LAUNCHER / "Launcher.java", folder]
-    (folder / "neo4j.conf").write_text(SETTINGS.format(port=port))
+    (folder / "neo4j.conf").write_text(SETTINGS.format(port=port) + more_settings)
     uri, password = f"bolt://127.0.0.1:{port}", folder / "password"
     with listening(command, port, folder / "server.log") as process:
         (folder / "pid").write_text(str(process.pid))

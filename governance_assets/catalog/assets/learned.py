@@ -9,7 +9,7 @@ from governance_assets.errors import did_you_mean
 from governance_assets.graph.model import Assertion, Node, ReadModel, UnknownName, prop
 from governance_assets.graph.schema import CORE_LABELS, Custom, Label
 
-_SHOWN_ELSEWHERE = {*CORE_LABELS, "Recommendation", "Measurement"}
+_SHOWN_ELSEWHERE = {*CORE_LABELS, "Recommendation", "Measurement", "ExternalNode"}
 
 
 @dataclass(frozen=True)

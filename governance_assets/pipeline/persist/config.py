@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from governance_assets.catalog.recommend.recommendation import ABOUT, LABEL, RECOMMENDS
 from governance_assets.config import ONE_OR_MANY, ConfigModel, fail_at
 from governance_assets.graph.facts import identifier
-from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
-from governance_assets.graph.writer import BOOKMARK_LABEL
+from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS, EXTERNAL
+from governance_assets.graph.watermark import WATERMARK_LABEL
 
 Identifier = Annotated[str, AfterValidator(identifier)]
 
@@ -40,6 +40,8 @@ class End(ConfigModel):
     """The column that holds the node's uid."""
     key: str | None = None
     """The column that holds the node's key: as in `nodes`, or the name of a table, term or person."""
+    match: Identifier | None = None
+    """For a node of [your own graph](neo4j.md#specs-on-your-own-graph): its property that equals `key`."""
 
     @model_validator(mode="after")
     def _is_identified(self) -> Self:
@@ -47,6 +49,8 @@ class End(ConfigModel):
             fail_at((), "give either `uid` or `key`: the column that says which node is meant.")
         if self.key and not self.label:
             fail_at("key", "needs a `label`.")
+        if self.match and not self.key:
+            fail_at("match", "needs `key`, the column that holds the values to match.")
         return self
 
     @property
@@ -70,7 +74,7 @@ class Node(ConfigModel):
 
     @model_validator(mode="after")
     def _label_is_free(self) -> Self:
-        if self.label in {*CORE_EDGE_TYPES, BOOKMARK_LABEL}:
+        if self.label in {*CORE_EDGE_TYPES, WATERMARK_LABEL, EXTERNAL}:
             fail_at("label", f"`{self.label}` cannot be a label. Choose another.")
         for core in CORE_LABELS:
             if core != self.label and core.lower() == self.label.lower():
@@ -96,7 +100,7 @@ class Edge(ConfigModel):
 
     @model_validator(mode="after")
     def _type_is_free(self) -> Self:
-        if self.type in {*CORE_LABELS, BOOKMARK_LABEL}:
+        if self.type in {*CORE_LABELS, WATERMARK_LABEL}:
             fail_at("type", f"`{self.type}` is a label, so it cannot be an edge type. Choose another.")
         return self
 
@@ -149,7 +153,7 @@ class Link(ConfigModel):
 
     @model_validator(mode="after")
     def _type_is_free(self) -> Self:
-        if self.type in {*CORE_LABELS, BOOKMARK_LABEL, LABEL, ABOUT, RECOMMENDS}:
+        if self.type in {*CORE_LABELS, WATERMARK_LABEL, LABEL, ABOUT, RECOMMENDS}:
             fail_at("type", f"`{self.type}` is taken, so it cannot be this edge's type. Choose another.")
         return self
 

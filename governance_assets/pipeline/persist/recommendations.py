@@ -33,8 +33,9 @@ def best(wanted: Recommendations, table: pl.DataFrame, names: Mapping[str, str])
         object=pl.col("object_uid").replace_strict(names, default=None, return_dtype=pl.String),
     )
     exists = pl.col("subject").is_not_null() & (pl.col("object").is_null() == pl.col("object_uid").is_null())
-    known = rows.filter(exists)
-    if len(rows) and known.is_empty():
+    # With no object there is nothing to link. Such a row comes from a node that has no uid.
+    known = rows.filter(exists, pl.col("object").is_not_null() | pl.lit(wanted.link is None))
+    if len(rows) and known.is_empty() and rows.filter(exists).is_empty():
         end = "subject" if rows[0, "subject"] is None else "object"
         raise GovernanceError(
             f"no row names nodes that exist: `{rows[0, f'{end}_uid']}` in column `{end}` is no node's uid. "

@@ -8,13 +8,15 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.batches import TRANSACTION_CAP
+from governance_assets.graph.external import DISPLAY_NAME
 from governance_assets.graph.facts import IS_NODE, Facts, digest, node_uid
-from governance_assets.graph.schema import CORE_LABELS
-from governance_assets.graph.writer import TRANSACTION_CAP
+from governance_assets.graph.schema import CORE_LABELS, EXTERNAL
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.ingest.store.connector_output import asset_uid
 from governance_assets.pipeline.models.columns import column, table_named
 from governance_assets.pipeline.persist.config import Annotation, Edge, End, Graph, Node
+from governance_assets.pipeline.persist.external import ExternalNodes
 from governance_assets.pipeline.stages.registry import errors_at
 from governance_assets.sql.catalogue import Catalogue
 
@@ -35,13 +37,20 @@ class Results:
     catalogue: Callable[[], Catalogue]
     clustered: bool
     capped: bool
+    external: ExternalNodes
     unmatched: dict[str, int] = field(default_factory=dict)
     """How many rows named a node that does not exist, by the spec's key."""
     _facts: Facts = field(default_factory=Facts)
     _clusters: dict[str, dict[str, str]] = field(default_factory=dict)
+    _matched: dict[tuple[str | None, str], dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    """The uids of the user's own nodes, by label, property and value."""
 
     def build(self, graph: Graph, besides: pl.DataFrame) -> pl.DataFrame:
         """`besides` holds the run's other facts, which share the transaction."""
+        for place, edge in enumerate(graph.edges):
+            self._match(f"persist.graph.edges[{place}]", edge.table, edge.source, edge.target)
+        for place, annotation in enumerate(graph.properties):
+            self._match(f"persist.graph.properties[{place}]", annotation.table, annotation)
         for place, node in enumerate(graph.nodes):
             with errors_at(f"persist.graph.nodes[{place}]"):
                 if self.clustered and node.key == "cluster" and node.label not in CORE_LABELS:
@@ -55,6 +64,16 @@ class Results:
                 self._annotations(annotation, key)
         self._within_the_cap(len(self._facts) + len(besides))
         return pl.concat([self._facts.frame(), besides])
+
+    def _match(self, where: str, table: str, *ends: End) -> None:
+        for end in ends:
+            if end.match:
+                with errors_at(where):
+                    found = self.external.find(end, column(table_named(self.tables, table), end.column))
+                self._matched[end.label, end.match] |= found
+                for value, uid in found.items():
+                    self.existing[uid] = EXTERNAL
+                    self._facts.node(EXTERNAL, uid, **{DISPLAY_NAME: f"{end.label} {value}"})
 
     def _nodes(self, node: Node) -> None:
         named = f"{node.key}_name"
@@ -90,6 +109,8 @@ class Results:
         missed: list[tuple[End, str]] = []
         for (value,), properties in rows:
             if uid := self._find(annotation, value):
+                if annotation.match:
+                    self.external.refuse_to_overwrite(uid, properties)
                 self._facts.annotation(self.existing[uid], uid, **properties)
             else:
                 missed.append((annotation, value))
@@ -99,9 +120,10 @@ class Results:
         if missed and len(missed) == rows:
             end, value = missed[0]
             advice = "Return `uid` from the query, or use `key` for names." if end.uid else "Check `label`."
+            advice += " For a node of your own in Neo4j, name its key property in `match`." * (not end.match)
             raise GovernanceError(
                 f"no row names nodes that exist: `{value}` in column `{end.column}` is no "
-                f"{end.label or 'node'}'s {'uid' if end.uid else 'key'}. {advice}"
+                f"{end.label or 'node'}'s {'uid' if end.uid else end.match or 'key'}. {advice}"
             )
         if missed:
             self.unmatched[where] = len(missed)
@@ -143,6 +165,8 @@ class Results:
         return self._clusters.get(label, {}).get(key) or node_uid(label, key)
 
     def _find(self, end: End, value: str) -> str | None:
+        if end.match:
+            return self._matched[end.label, end.match].get(value)
         uid = value if end.uid else self._uid(end.label or "", value)
         return uid if uid in self.existing and end.label in (None, self.existing[uid]) else None
 
@@ -156,7 +180,9 @@ class Results:
             for own, other, side in ((edge.target, edge.source, "target"), (edge.source, edge.target, "uid")):
                 if (own.label, own.key) == (node.label, node.key) and other.label != node.label:
                     for (key, value), _ in self._rows(edge.table, [own.column, other.column], {}, {}):
-                        if key in members:
+                        if key in members and other.match:
+                            members[key].add(self._find(other, value) or value)
+                        elif key in members:
                             members[key].add(value if other.uid else self._uid(other.label or "", value))
                     before = defaultdict(set)
                     old = self.current.filter(pl.col("label") == edge.type, pl.col(side).is_in(ours))

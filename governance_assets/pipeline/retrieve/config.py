@@ -101,6 +101,8 @@ class Retrieve(ConfigModel):
     """The kind of `join`. `left` keeps every row of the first query."""
     stages: list[Annotated[Stage, STAGES]] = Field(default_factory=list)
     """Stages applied to the combined table."""
+    managed_only: bool = False
+    """Whether the `cypher` of its queries passes over the nodes that other tools keep in the same Neo4j."""
     min_rows: int = Field(default=0, ge=0)
     """With fewer rows than this, a check fails and nothing is persisted."""
     expected_names: Names = Field(default_factory=list)

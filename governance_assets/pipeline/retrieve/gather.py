@@ -10,7 +10,7 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.cypher_text import is_ordered, parameters_used
+from governance_assets.graph.cypher_text import is_ordered, on_managed_nodes, parameters_used
 from governance_assets.graph.rules.builtin_tables import builtin_table
 from governance_assets.ingest.files.frame import read_frame
 from governance_assets.pipeline.models.columns import column
@@ -53,9 +53,12 @@ def gather(
     spec: Retrieve, graph: ContextGraph, other_table: OtherTable, context: StageContext
 ) -> dict[str, pl.DataFrame]:
     """Each query's table by its name, and `retrieved`."""
+    is_narrowed = spec.managed_only and graph.has_other_nodes()
 
     def read(name: str) -> pl.DataFrame:
         query = spec.queries[name]
+        if query.cypher and is_narrowed:
+            query = query.model_copy(update={"cypher": on_managed_nodes(query.cypher)})
         with errors_at(f"retrieve.queries.{name}"):
             table = _read(query, graph, other_table, context)
             return conform(table, query.declared, guessed=bool(query.file or query.http))

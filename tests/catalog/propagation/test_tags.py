@@ -5,7 +5,7 @@ import pytest
 from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.stewardship import edits, tags
 from governance_assets.errors import GovernanceError
-from governance_assets.graph import writer
+from governance_assets.graph import batches
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.load import Location, Request, ingest
 from governance_assets.pipeline.persist import results
@@ -244,7 +244,7 @@ def test_any_sequence_of_changes_ends_as_if_computed_afresh(workshop, seed):
 def test_a_tag_reaches_more_assets_than_one_transaction_holds(workshop, monkeypatch):
     workshop.ingest("schema.sql", CHAIN)
     monkeypatch.setattr(results, "MOST_FACTS", 1)
-    monkeypatch.setattr(writer, "TRANSACTION_CAP", 1)
+    monkeypatch.setattr(batches, "TRANSACTION_CAP", 1)
     steward, shown = Steward(workshop), []
     workshop.graph.progress = lambda task, done, total: shown.append(task)
     steward(tags.tag, "people.email", "pii")

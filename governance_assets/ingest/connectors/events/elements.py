@@ -7,7 +7,7 @@ from typing import Any
 from governance_assets.errors import did_you_mean
 from governance_assets.graph.facts import IDENTIFIER, node_uid
 from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
-from governance_assets.graph.writer import BOOKMARK_LABEL
+from governance_assets.graph.watermark import WATERMARK_LABEL
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.json_access import Invalid, moment, storable, text
 from governance_assets.ingest.store.connector_output import Record
@@ -127,7 +127,7 @@ def _word(name: Any, what: str) -> str:
     """These go into Cypher as text. Keys and values only ever travel as parameters."""
     if not isinstance(name, str) or not IDENTIFIER.fullmatch(name):
         raise Invalid(f"{what} must be letters, digits and underscores, and start with a letter")
-    if name.lower() == BOOKMARK_LABEL.lower():
+    if name.lower() == WATERMARK_LABEL.lower():
         raise Invalid(f"the name `{name}` is reserved")
     return name
 

@@ -18,7 +18,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from governance_assets.errors import GovernanceError, naming_a_full_disk
 
-FORMAT = 1
+FORMAT = 2
 """docs/architecture.md says when to raise it."""
 MARKER = "home.json"
 _DAMAGED = (ValueError, KeyError, TypeError)
@@ -28,7 +28,7 @@ class Copied(Enum):
     """How a backup gets a steady copy of a folder."""
 
     WHILE_WRITERS_WAIT = auto()
-    BY_DATABASE = auto()
+    PART_BY_PART = auto()
     NEVER = auto()
 
 
@@ -41,8 +41,8 @@ FOLDERS = {
     "sample": Copied.WHILE_WRITERS_WAIT,
     "profiles": Copied.WHILE_WRITERS_WAIT,
     "lake": Copied.WHILE_WRITERS_WAIT,
-    "tables": Copied.BY_DATABASE,
-    "dagster": Copied.BY_DATABASE,
+    "tables": Copied.PART_BY_PART,
+    "dagster": Copied.PART_BY_PART,
     "graph": Copied.NEVER,
     "search": Copied.NEVER,
     "web": Copied.NEVER,
@@ -103,6 +103,17 @@ class Home:
             )
         return str(recorded["id"])
 
+    @property
+    def format(self) -> int:
+        self.identity()
+        return int(json.loads((self.path / MARKER).read_text())["format"])
+
+    def raise_format(self) -> None:
+        """From now on, earlier versions refuse the home."""
+        identity = self.identity()
+        with replacing(self.path / MARKER) as draft:
+            draft.write_text(json.dumps({"format": FORMAT, "id": identity}))
+
     def folder(self, *parts: str) -> Path:
         self.identity()
         path = self.path.joinpath(*parts)
@@ -125,8 +136,7 @@ def replacing(path: Path) -> Iterator[Path]:
             yield draft
             _sync(draft, os.O_RDWR)
             draft.replace(path)
-            if os.name == "posix":
-                _sync(path.parent, os.O_RDONLY)
+            sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -138,6 +148,12 @@ def _remove_dead_drafts(folder: Path, machine: str) -> None:
             made_by = re.search(r"-(\d{1,9})-\w{8}\.draft$", draft.name)
             if made_by and not psutil.pid_exists(int(made_by[1])):
                 draft.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes its renames durable."""
+    if os.name == "posix":
+        _sync(folder, os.O_RDONLY)
 
 
 def _sync(path: Path, flags: int) -> None:

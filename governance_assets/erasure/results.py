@@ -46,18 +46,15 @@ class _PersonFilter:
 def erase_from_results(home: Home, traces: Traces) -> None:
     person_filter, tables = _PersonFilter(traces), Tables(home)
     exported = {file for name in ("exports", "sample") for file in (home.path / name).rglob("*")}
-    for path in sorted((home.path / "tables").glob("*.duckdb")):
-        # No spec's name starts with a dot. A new file is needed, since DuckDB leaves deleted rows on disk.
-        spec, draft = path.stem, f".{path.stem}"
-        if spec.startswith("."):
-            continue
-        with home.lock(f"tables-{spec}"):
-            tables.remove(draft)
-            for day, name in (saved := tables.saved(spec)):
-                tables.save(draft, day, name, person_filter.phase(old := tables.load(spec, day, name)))
-                exported.update(map(Path, old.note.get("files", ())))
-            if saved:
-                tables.path(draft).replace(path)
+    tables.remove_leftovers()
+    for spec in tables.specs():
+        for day, name in tables.saved(spec):
+            old = tables.load(spec, day, name)
+            new = person_filter.phase(old)
+            lost_rows = any(len(table) < len(old.tables[key]) for key, table in new.tables.items())
+            if lost_rows or (new.note, new.model) != (old.note, old.model):
+                tables.save(spec, day, name, new)
+            exported.update(map(Path, old.note.get("files", ())))
     _erase_from_files(sorted(file for file in exported if file.is_file()), person_filter)
 
 

@@ -38,14 +38,17 @@ def back_up(home: Home, target: Path) -> int:
 
 def _steady_files(home: Home) -> Iterator[tuple[Path, Path]]:
     """Each file to read and the one that it stands for. Nothing changes it until the next is asked for."""
-    yield home.path / MARKER, home.path / MARKER
     with home.lock("lake"), home.lock("writer"):
         for name in (name for name in FOLDERS if FOLDERS[name] is Copied.WHILE_WRITERS_WAIT):
             files = sorted((home.path / name).rglob("*"))
             yield from ((file, file) for file in files if file.suffix != ".draft" and file.is_file())
-    for file in sorted((home.path / "tables").glob("*.duckdb")):
-        with home.lock(f"tables-{file.stem}"):
-            yield from ((part, part) for part in (file, file.with_suffix(".duckdb.wal")) if part.exists())
+    # A home of format 1 is copied as it is, with a DuckDB file for each spec.
+    with home.lock("upgrade"):
+        yield home.path / MARKER, home.path / MARKER
+        for entry in sorted((home.path / "tables").glob("[!.]*")):
+            with home.lock(f"tables-{entry.name.partition('.')[0]}"):
+                files = [entry, *sorted(entry.rglob("*"))]
+                yield from ((file, file) for file in files if file.suffix != ".draft" and file.is_file())
     for file in sorted((home.path / "dagster").rglob("*.db")):
         with TemporaryDirectory() as folder:
             steady = Path(folder) / file.name

@@ -4,13 +4,14 @@ import logging
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TextIO, cast
 
 import dagster as dg
+from dagster._core.storage.event_log import SqliteEventLogStorage
 from filelock import FileLock, Timeout
 
 from governance_assets.errors import GovernanceError, naming_a_full_disk
@@ -77,12 +78,14 @@ def postgres_url(instance: dg.DagsterInstance) -> str | None:
     return getattr(instance.event_log_storage, "postgres_url", None)
 
 
-def _opened(folder: Path) -> dg.DagsterInstance:
+def _opened(folder: Path, **overrides: object) -> dg.DagsterInstance:
     settings = folder / "dagster.yaml"
     # Dagster logs each attempt to reach its database.
     logging.disable(logging.WARNING)
     try:
-        instance = dg.DagsterInstance.local_temp(str(folder), overrides={"compute_logs": _UNCAPTURED})
+        instance = dg.DagsterInstance.local_temp(
+            str(folder), overrides={"compute_logs": _UNCAPTURED, **overrides}
+        )
     except Exception as error:
         raise GovernanceError(f"{settings}: {_advice(error)}") from error
     finally:
@@ -147,6 +150,25 @@ def opened_instance(home: Home, *, serving: bool = False) -> Iterator[dg.Dagster
             if not _is_alive(home, run.tags[_PROCESS_TAG]) if _PROCESS_TAG in run.tags else serving:
                 instance.report_run_failed(run, "The process of this run has ended.")
         yield instance
+
+
+def every_instance(home: Home) -> Iterator[tuple[str, dg.DagsterInstance]]:
+    """Each by the name of its storage. A home that has moved to PostgreSQL still has its SQLite files."""
+    with opened_instance(home) as instance:
+        yield "postgres" if (url := postgres_url(instance)) else "sqlite", instance
+    if url and ((folder := dagster_home(home)) / "history").exists():
+        with _opened(folder, storage={"sqlite": {"base_dir": str(folder)}}) as earlier:
+            yield "sqlite", earlier
+
+
+def delete_runs(instance: dg.DagsterInstance, ids: Iterable[str]) -> None:
+    """On SQLite each run has a file, which Dagster only empties."""
+    storage = instance.event_log_storage
+    for run_id in ids:
+        instance.delete_run(run_id)
+        if run_id and isinstance(storage, SqliteEventLogStorage):
+            for suffix in ("", "-wal", "-shm"):
+                Path(storage.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
 
 
 def has_running_specs(home: Home) -> bool:

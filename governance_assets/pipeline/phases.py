@@ -17,6 +17,7 @@ from governance_assets.graph.rules.sensitivity import sensitive_tags
 from governance_assets.ingest.resolution.resolve import current_catalogue, finish_pending_load
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.absent_names import absent_in_run
+from governance_assets.pipeline.data_versions import content_hash
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.partitions import time_parameters
 from governance_assets.pipeline.persist.exports import export, planned
@@ -31,7 +32,7 @@ from governance_assets.pipeline.run_records import read_by, record_of
 from governance_assets.pipeline.stages.registry import errors_at
 from governance_assets.pipeline.stages.stage import StageContext
 from governance_assets.pipeline.staleness import inputs_of
-from governance_assets.pipeline.tables import PhaseOutput, Tables, content_hash
+from governance_assets.pipeline.tables import PhaseOutput, Tables
 from governance_assets.pipeline.train import train
 from governance_assets.pipeline.watermarks import ReadPoint, advance, overtaken, partition_in_graph
 
@@ -184,6 +185,8 @@ class SpecRun:
                 self._refuse_unfit(retrieved, trained)
                 plan = self.plan(retrieved, trained)
                 refuse_loss(name, self.spec, sizes := self.sizes(plan, trained))
+                if self._tables.has_later(name, self.day, "persist", trained.note):
+                    plan = replace(plan, files={})
                 self._write(plan, ReadPoint.of(trained.note), run_id)
         kept = plan.facts.clear() if plan.withheld else plan.facts
         counts = plan.facts.group_by("label").len().sort("label")

@@ -18,8 +18,8 @@ ONE_MESSAGE = r"Cannot write to {}: [\w /]+\. Free some disk space, and repeat t
 PARQUET = Fault("governance_assets.ingest.store.source_store:Store.write")
 JOURNAL = Fault("shutil:copyfile", "journal/copies")
 NEW_SQLITE = Fault("sqlalchemy.engine.default:DefaultDialect.do_execute", r"CREATE TABLE runs\b", after=True)
-DUCKDB = Fault("governance_assets.pipeline.tables:Tables.save", "retrieve")
-LATER_DUCKDB = Fault("governance_assets.pipeline.tables:Tables.save", "persist")
+FIRST_PHASE = Fault("governance_assets.pipeline.tables:Tables.save", "retrieve")
+LAST_PHASE = Fault("governance_assets.pipeline.tables:Tables.save", "persist")
 SERVER = Fault("neo4j:Transaction.run", "CREATE INDEX")
 
 
@@ -75,9 +75,9 @@ def test_each_store_of_the_home_says_that_the_disk_is_full_and_then_goes_on(
     assert disk.json(*STEPS["edit"])["edit"] == "edit-3"
 
     disk.fails(STEPS["run"], NEW_SQLITE, ".*/home/dagster")
-    disk.fails(STEPS["run"], DUCKDB, ".*/home/(tables|dagster)")
+    disk.fails(STEPS["run"], FIRST_PHASE, ".*/home/(tables|dagster)")
     assert graph() == undisturbed["edit"]
-    disk.fails(STEPS["run"], LATER_DUCKDB, ".*/home/(tables|dagster)")
+    disk.fails(STEPS["run"], LAST_PHASE, ".*/home/(tables|dagster)")
     assert [(one["status"], one["written"]) for one in disk.json(*STEPS["run"])] == [("success", 0)]
     assert graph() == undisturbed["run"]
 

@@ -189,7 +189,7 @@ class Files(ConfigModel):
 
 
 class Persist(ConfigModel):
-    """Where the results go. With no key they stay in DuckDB, for other specs and for SQL."""
+    """Where the results go. With no key they stay in the home, for other specs and for SQL."""
 
     graph: Graph = Graph()
     """Nodes, edges and properties. Only the newest partition enters the graph."""

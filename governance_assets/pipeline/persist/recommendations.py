@@ -1,4 +1,4 @@
-"""A spec's table as recommendations: in the graph for the newest day, and in DuckDB for every day."""
+"""A spec's table as recommendations: in the graph for the newest day, and in the home for every day."""
 
 from collections.abc import Mapping
 from datetime import date

@@ -3,6 +3,7 @@
 import re
 
 from rapidfuzz.distance import OSA
+
 from governance_assets.graph.schema import MANAGER
 
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|//[^\n]*|/\*.*?\*/""", re.DOTALL)

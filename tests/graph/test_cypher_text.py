@@ -1,7 +1,12 @@
 import pytest
 
-from governance_assets.graph.cypher_text import certain_mistake, is_ordered, names_read, returned_columns
-from governance_assets.graph.cypher_text import is_ordered, names_read, on_managed_nodes, returned_columns
+from governance_assets.graph.cypher_text import (
+    certain_mistake,
+    is_ordered,
+    names_read,
+    on_managed_nodes,
+    returned_columns,
+)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +93,8 @@ def test_neo4j_accepts_what_is_listed_as_valid(neo4j_driver):
 def test_a_certain_mistake_is_found_at_its_place(query, rest):
     offset, _ = certain_mistake(query)
     assert query[offset:] == rest
+
+
 @pytest.mark.parametrize(
     "marked",
     [

@@ -14,10 +14,10 @@ from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import FACTS, IS_NODE, merged
 from governance_assets.graph.journal import Journal
 from governance_assets.ingest.resolution.cache import ResolutionCache
+from governance_assets.ingest.resolution.issued_facts import is_issued_on_other_days
 from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
 from governance_assets.ingest.resolution.resolver import USAGE, Resolution
 from governance_assets.ingest.resolution.source_facts import Names
-from governance_assets.ingest.resolution.usage_facts import is_issued_on_other_days
 from governance_assets.ingest.store.source_store import Manifest, Store
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import ColumnName, TableName, loosely

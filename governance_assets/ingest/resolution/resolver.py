@@ -12,6 +12,7 @@ from governance_assets.graph.facts import merged
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.cache import ResolutionCache
+from governance_assets.ingest.resolution.issued_facts import issued_facts
 from governance_assets.ingest.resolution.log import Log
 from governance_assets.ingest.resolution.origins import imported_catalogues
 from governance_assets.ingest.resolution.run_facts import run_facts
@@ -22,7 +23,7 @@ from governance_assets.ingest.resolution.source_facts import (
     resolve_definitions,
     source_facts,
 )
-from governance_assets.ingest.resolution.usage_facts import issued_facts, usage_facts
+from governance_assets.ingest.resolution.usage_facts import usage_facts
 from governance_assets.ingest.store.events import events_in
 from governance_assets.ingest.store.source_store import EXECUTIONS, RECORDS, Manifest, Store
 from governance_assets.sql.catalogue import NOWHERE, Catalogue, Context

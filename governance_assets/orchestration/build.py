@@ -78,9 +78,10 @@ def _today_job(project: Project) -> dg.JobDefinition:
         with graph.opened() as opened:
             outcomes = materialise(project, project.named(()), day := today(), day, opened)
         for one in outcomes:
-            (context.log.error if one.is_error else context.log.info)(
-                f"{one.spec}: {one.status}. {one.message}"
-            )
+            log = context.log.error if one.is_error else context.log.info
+            log(f"{one.spec}: {one.status}{f' in run {one.run}' if one.run else ''}. {one.message}")
+            for remark in (remark for remark in one.remarks if remark != one.message):
+                context.log.warning(f"{one.spec}: {remark.removeprefix('warning: ')}")
         if failed := [one for one in outcomes if one.is_error]:
             raise dg.Failure("\n".join(f"{one.spec}: {one.message}" for one in failed), allow_retries=False)
 

@@ -16,12 +16,18 @@ from governance_assets.orchestration.status import freshness_of, up_to_date, up_
 from governance_assets.orchestration.storage import PhaseIOManager
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
-from governance_assets.pipeline.run_checks import PersistBlocked, RunCheck, declared_checks, phase_checks
+from governance_assets.pipeline.run_checks import (
+    PersistBlocked,
+    RunCheck,
+    checks_that_can_block,
+    declared_checks,
+    phase_checks,
+)
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.tables import PhaseOutput
 
 Result = Iterator[dg.MaterializeResult[PhaseOutput] | dg.AssetCheckResult]
-_STORAGE = "duckdb"
+_STORAGE = "parquet"
 _SCIKIT_LEARN = {"kmeans", "bisecting_kmeans", "gaussian_mixture", "lda"}
 
 
@@ -37,8 +43,10 @@ def spec_assets(
     asset = partial(metadata.asset_of, file, about, partitions_def=days, group_name=plain_name(name))
 
     def checks(key: dg.AssetKey) -> list[dg.AssetCheckSpec]:
-        declared = declared_checks(spec, key.path[-1]).items()
-        return [dg.AssetCheckSpec(one, asset=key, description=asks, blocking=True) for one, asks in declared]
+        return [
+            dg.AssetCheckSpec(one, asset=key, description=asks, blocking=one in checks_that_can_block(spec))
+            for one, asks in declared_checks(spec, key.path[-1]).items()
+        ]
 
     @contextmanager
     def running(context: dg.AssetExecutionContext, graph: GraphResource) -> Iterator[SpecRun]:

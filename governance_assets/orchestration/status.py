@@ -31,13 +31,13 @@ def broken_spec(name: str, problems: Sequence[Problem], is_blocked: bool) -> dg.
     listed, key = "\n".join(map(str, problems)), error_key(name)
     state = "is blocked by another spec" if is_blocked else "is broken"
     about = f"`{name}` {state}. Once that is fixed, its assets return.\n\n```\n{listed}\n```"
+    # The UI labels each of these assets `spec_error`, so only the group can tell them apart.
+    group = f"broken_specs/{plain_name(name)}"
 
     @dg.multi_asset(
         # The key alone would give `a-b` and `a_b` the same step.
         name=f"{key.to_python_identifier()}_{digest(name)[:4]}",
-        specs=[
-            dg.AssetSpec(key, group_name="broken_specs", description=about, metadata={"problems": listed})
-        ],
+        specs=[dg.AssetSpec(key, group_name=group, description=about, metadata={"problems": listed})],
         check_specs=[dg.AssetCheckSpec(_IS_VALID, asset=key, description="The spec can be loaded.")],
     )
     def spec_error() -> Iterator[dg.AssetCheckResult]:
@@ -97,7 +97,7 @@ def _evaluations(project: Project, graph: ContextGraph) -> Iterator[dg.AssetChec
 def _is_news(instance: dg.DagsterInstance, evaluation: dg.AssetCheckEvaluation) -> bool:
     if not (last := instance.get_latest_asset_check_evaluation_record(evaluation.asset_check_key)):
         return True
-    if last.evaluation:
+    if isinstance(last.evaluation, dg.AssetCheckEvaluation):
         return last.evaluation.description != evaluation.description
     # A run has planned the check. It reports for itself, unless it has ended before it got that far.
     run = instance.get_run_by_id(last.run_id)

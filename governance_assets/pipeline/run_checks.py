@@ -35,6 +35,16 @@ def declared_checks(spec: Spec, phase: str) -> dict[str, str]:
     return {check.__name__: check.__doc__ or "" for check in _checks_of(spec, phase)}
 
 
+def checks_that_can_block(spec: Spec) -> set[str]:
+    """The others only ever warn."""
+    limits = {
+        enough_rows: spec.retrieve.min_rows or None,
+        good_fit: spec.train.min_score,
+        no_sudden_loss: spec.persist.max_loss,
+    }
+    return {known_names.__name__, *(check.__name__ for check, limit in limits.items() if limit is not None)}
+
+
 def phase_checks(spec: Spec, phase: str, note: Note) -> list[RunCheck]:
     """How the `declared_checks` went, from the note of the phase's output."""
     return [RunCheck(check.__name__, *check(spec, note)) for check in _checks_of(spec, phase)]

@@ -81,7 +81,21 @@ def test_a_spec_that_dagster_refuses_is_broken_and_the_others_load(workshop, fil
 def test_two_broken_specs_may_have_like_names(workshop):
     for name in ("a-b", "a_b"):
         workshop.write(name, "retrieve {")
-    assert len(definitions(workshop).resolve_all_asset_specs()) == 3
+    groups = sorted(spec.group_name for spec in definitions(workshop).resolve_all_asset_specs())
+    assert groups == ["broken_specs/a_b", "broken_specs/a_b", "context"]
+
+
+def test_a_check_is_shown_as_blocking_only_if_it_can_block(workshop):
+    workshop.write("lax", RUNS + "train.model.type = kmeans")
+    limits = "retrieve.min_rows = 1, train.min_score = 0, persist.max_loss = 0"
+    workshop.write("strict", f"{RUNS.replace('Tally', 'Strict')}train.model.type = kmeans, {limits}")
+    graph = definitions(workshop).resolve_asset_graph()
+    assert {
+        (key.asset_key.path[0], key.name) for key in graph.asset_check_keys if graph.get(key).blocking
+    } == {
+        ("lax", "known_names"),
+        *(("strict", name) for name in ("known_names", "enough_rows", "good_fit", "no_sudden_loss")),
+    }
 
 
 def test_what_needs_a_refused_spec_is_blocked(shop):
@@ -132,12 +146,12 @@ def test_kinds_say_what_each_asset_uses(local_home, tmp_path, monkeypatch, uri, 
     specs = build_definitions(load_project(tmp_path), local_home).resolve_all_asset_specs()
     assert {spec.key.to_user_string(): spec.kinds for spec in specs} == {
         "context_graph": {server},
-        "tally/retrieve": {server, "duckdb"},
-        "tally/train": {"scikitlearn", "duckdb"},
+        "tally/retrieve": {server, "parquet"},
+        "tally/train": {"scikitlearn", "parquet"},
         "tally/persist": {server},
         "sets/input/a": {"csv"},
-        "sets/retrieve": {"duckdb"},
-        "sets/train": {"python", "duckdb"},
+        "sets/retrieve": {"parquet"},
+        "sets/train": {"python", "parquet"},
         "sets/persist": {"csv"},
     }
 

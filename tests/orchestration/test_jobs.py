@@ -39,7 +39,7 @@ def test_materialize_all_fails_for_each_mistake_and_runs_the_rest_in_order(shop)
     assert shop.rows(TALLY) == {(4,)}
 
 
-def test_one_job_runs_everything_for_today_and_asks_nothing(shop):
+def test_one_job_runs_everything_for_today_and_asks_nothing(shop, capfd):
     def launch():
         return (
             definitions(shop).resolve_job_def("run_everything_today").execute_in_process(raise_on_error=False)
@@ -47,10 +47,13 @@ def test_one_job_runs_everything_for_today_and_asks_nothing(shop):
 
     add_a_source_of_one_more_run(shop)
     shop.write("tally", RUNS)
+    shop.write("listed", tables := 'retrieve.queries.a.cypher = "MATCH (t:Table) RETURN t.name AS name"')
     assert launch().success
     assert shop.rows(TALLY) == {(4,)}
     shop.write("oops", "retrieve.query = 1")
+    shop.write("listed", tables.replace("AS name", "AS name LIMIT 1"))
     [failure] = launch().get_step_failure_events()
+    assert "listed: The result is 80% smaller" in capfd.readouterr().err
     assert "oops.conf:1" in failure.step_failure_data.user_failure_data.description
 
 
@@ -71,6 +74,10 @@ def test_a_stale_or_broken_spec_fails_a_check_on_its_asset(shop):
         assert tick() == {}
         shop.log([(0, "analyst_03", PAYROLL)], "more.csv")
         assert (tick(), tick()) == ({"tally/persist": (False, "Stale: new input.")}, {})
+        # This run plans the check, and ends before it.
+        shop.write("tally", RUNS.replace("ISSUED", "ISSUD"))
+        assert shop.run()["tally"].status == "blocked"
+        assert (tick()["tally/persist"][0], tick()) == (False, {})
         shop.write("tally", "retrieve.query = 1")
         passed, said = tick()["tally/spec_error"]
         assert (passed, "tally.conf:1" in said) == (False, True)

@@ -16,7 +16,10 @@ def test_old_days_go_with_their_runs_except_the_one_in_the_graph(workshop, monke
     # Its newest partition never got as far as the graph.
     shop.tables.save("idle", days_ago(0), "retrieve", shop.start("idle").retrieve())
     shop.phases("tally", days_ago(1))
-    shop.run("tally", day=days_ago(5))
+    old = shop.run("tally", day=days_ago(5))["tally"].run
+    # A run that the daemon launched has its output here.
+    (output := home.path / "dagster" / "storage" / old / "compute_logs").mkdir(parents=True)
+    (output / "run.err").write_text("Started")
     shop.phases("tally", days_ago(2))
     with opened_instance(home) as instance:
         assert remove_expired(home, instance) == []
@@ -30,6 +33,7 @@ def test_old_days_go_with_their_runs_except_the_one_in_the_graph(workshop, monke
         assert instance.get_run_ids() == [run]
         assert instance.get_materialized_partitions(spec_keys("tally")[-1]) == {str(days_ago(0))}
     assert {file.stem for file in home.path.glob("dagster/history/runs/*-*.db")} == {run}
+    assert not output.parent.exists()
 
     # A run never loses the partition that it is working on.
     assert shop.run("tally", day=days_ago(5))["tally"].status == "success"

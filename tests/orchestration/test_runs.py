@@ -87,10 +87,13 @@ def test_a_spec_that_fails_or_is_broken_stops_no_other(shop):
 def test_values_from_the_environment_are_recorded_nowhere(shop, monkeypatch):
     monkeypatch.setenv("A_TOKEN", "hunter2hunter2")
     shop.write("shown", 'retrieve { parameters.p = ${?A_TOKEN}, queries.a.cypher = "RETURN $p AS p" }')
-    shop.write("failing", 'retrieve.queries.a.cypher = "RETURN "${?A_TOKEN}')
+    shop.write("broken", 'retrieve.queries.a.cypher = "RETURN "${?A_TOKEN}')
+    shop.write("failing", """retrieve.queries.a.cypher = "UNWIND ['"${?A_TOKEN}"'] AS t RETURN date(t)" """)
     outcomes = shop.run()
-    assert [outcomes[name].status for name in ("shown", "failing")] == ["success", "failed"]
-    files = [file for file in (shop.graph.home.path / "dagster").rglob("*") if file.is_file()]
+    assert [outcomes[name].status for name in ("shown", "broken", "failing")] == ["success", *["failed"] * 2]
+    assert "hunter2" not in repr(outcomes)
+    folders = (shop.graph.home.path / name for name in ("dagster", "cache"))
+    files = [file for folder in folders for file in folder.rglob("*") if file.is_file()]
     assert any(b"failing.conf:1" in file.read_bytes() for file in files)
     assert not [file for file in files if b"hunter2" in file.read_bytes()]
 

@@ -92,6 +92,9 @@ def _part(
     job = dg.define_asset_job(name_of(name, "job"), keys_to_run(project, [name]), description=about)
     schedules, sensors = [], []
     if schedule := file.spec.schedule:
+        if schedule.only_if_stale and name not in project.specs:
+            message = "only a pipeline can tell that its input is unchanged. Remove this key."
+            raise SpecError([file.document.problem(("schedule", "only_if_stale"), message)])
         advice = f'Dagster cannot run "{schedule.cron}". Write it like "0 3 * * 5", for Fridays at 03:00.'
         with refusing(file, ("schedule", "cron"), advice):
             dg.ScheduleDefinition(job=job, cron_schedule=schedule.cron)

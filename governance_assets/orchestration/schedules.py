@@ -65,12 +65,15 @@ def _schedule(
         default_status=dg.DefaultScheduleStatus["RUNNING" if schedule.enabled else "STOPPED"],
         **own,
     )
-    def due(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+    def due(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         if not project.with_upstream(names):
             return dg.RunRequest()
         day = context.scheduled_execution_time.astimezone(UTC).date()
         with graph.opened() as opened:
-            done = {key for name in _already_run(project, names, day, opened) for key in spec_keys(name)}
+            current = _already_run(project, names, day, opened)
+        if current >= set(names):
+            return dg.SkipReason(f"The results of {day} are current.")
+        done = {key for name in current for key in spec_keys(name)}
         rest = [key for key in keys if key not in done]
         return dg.RunRequest(partition_key=str(day), asset_selection=rest if done else None)
 
@@ -78,11 +81,12 @@ def _schedule(
 
 
 def _already_run(project: Project, names: list[str], day: date, graph: ContextGraph) -> set[str]:
-    """The upstream specs that would only repeat their results for the day."""
-    upstream = [name for name in project.with_upstream(names) if name not in names]
+    """The specs that would only repeat their results for the day, and need not."""
+    always = {name for name in names if not spec_files(project)[name].spec.schedule.only_if_stale}
+    optional = [name for name in project.with_upstream(names) if name not in always]
     done: set[str] = set()
-    for name, fresh in freshness_of(project, upstream, graph).items():
-        current = name in upstream and fresh.day == day and not fresh.reasons
+    for name, fresh in freshness_of(project, optional, graph).items():
+        current = name in optional and fresh.day == day and not fresh.reasons
         if current and done >= set(project.upstream[name]) and _has_versioned_inputs(project, name):
             done.add(name)
     return done

@@ -29,6 +29,8 @@ class Schedule(ConfigModel):
     """Whether the schedule starts switched on."""
     job: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_]+$")
     """Specs that name the same job and time share [one run](dagster.md#schedules), each running once."""
+    only_if_stale: bool = False
+    """For a pipeline: launch no run while [its results for the day are current](dagster.md#schedules)."""
 
     @field_validator("cron")
     @classmethod

@@ -1,11 +1,11 @@
 from collections import Counter
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 
 import dagster as dg
 import pytest
 
 from governance_assets.compose.project import load_project
-from governance_assets.orchestration.build import build_definitions
+from governance_assets.orchestration.build import as_dagster_loads, build_definitions
 from governance_assets.pipeline.project import shipped_specs
 from tests.workshop import PAYROLL, RUNS, days_ago
 
@@ -13,11 +13,15 @@ READER = 'retrieve.queries.a.cypher = "MATCH (t:Tally) RETURN t.runs AS runs"\n'
 RUNNING = dg.DefaultScheduleStatus.RUNNING
 
 
-def request_of(built, schedule, due=None):
+def requests_of(built, schedule, due=None):
     context = dg.build_schedule_context(
         scheduled_execution_time=due or datetime.now(UTC), repository_def=built.get_repository_def()
     )
-    [request] = built.resolve_schedule_def(schedule).evaluate_tick(context).run_requests
+    return built.resolve_schedule_def(schedule).evaluate_tick(context).run_requests
+
+
+def request_of(built, schedule, due=None):
+    [request] = requests_of(built, schedule, due)
     return request
 
 
@@ -80,3 +84,23 @@ def test_a_schedule_reruns_what_it_needs_only_if_that_could_have_changed(shop):
     shop.write("tally", RUNS + 'train.before = [{ type = python, function = "same.py:same" }]')
     shop.phases("tally")
     assert run_by_reader() == {"tally", "reader"}
+
+
+def test_the_hourly_propagation_launches_a_run_only_for_a_new_day_or_a_changed_graph(shop):
+    def launches(due=None):
+        return len(requests_of(definitions(shop), "tag_propagation_schedule", due))
+
+    for file in (*shipped_specs().glob("_*.conf"), shipped_specs() / "tag_propagation.conf"):
+        shop.write(file.name, file.read_text())
+    shop.phases("tag_propagation", days_ago(1))
+    assert (launches(datetime.now(UTC) - timedelta(1)), launches()) == (0, 1)
+    shop.phases("tag_propagation")
+    assert launches() == 0
+    shop.log([(0, "analyst_03", PAYROLL)], "more.csv")
+    assert launches() == 1
+
+
+def test_a_source_cannot_ask_to_run_only_if_stale(workshop):
+    workshop.write("sources/logs.conf", 'path = "*.csv"\nschedule { cron = "@daily", only_if_stale = true }')
+    [problem] = as_dagster_loads(workshop.project, workshop.graph.home).broken["sources/logs"]
+    assert "logs.conf:2: schedule.only_if_stale: only a pipeline" in str(problem)

@@ -29,6 +29,7 @@ CoreEdgeType = Literal[
     "IMPLEMENTS",  # a rule to its policy
     "OWNED_BY",  # anything to a person or organisation
     "MEMBER_OF",  # a person to a role or organisation
+    "GRANTED",  # a person or role to a database, schema, table or column, once for each privilege
     "FOLLOWS",  # a person to another
 ]
 Custom = NewType("Custom", str)

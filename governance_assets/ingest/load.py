@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.change_set import Provenance
@@ -10,9 +12,11 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.ingest.connectors.connector import Unrecognised
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.connectors.registry import read
+from governance_assets.ingest.files.pipes import save_pipe
 from governance_assets.ingest.kafka_load import confirmed, consume
 from governance_assets.ingest.request import COUNTS, Ingested, Location, Report, Request, locations
 from governance_assets.ingest.resolution.resolve import resolve_sources
+from governance_assets.ingest.store.connector_output import ConnectorOutput
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.ingest.store.source_store import Manifest, Source, Store
 from governance_assets.ingest.store.writer import Prepared, StoreWriter
@@ -21,6 +25,30 @@ __all__ = ["Ingested", "Location", "Report", "Request", "ingest", "locations"]
 
 
 def ingest(graph: ContextGraph, request: Request) -> Report:
+    # A source spec would wait for ever on a pipe, so there it stays an error.
+    if request.resume or not any(one.pipe for one in request.locations):
+        return _ingest(graph, request)
+    with TemporaryDirectory() as folder:
+        copies = {
+            one.pipe: Path(folder, f"pipe{n}.saved") for n, one in enumerate(request.locations) if one.pipe
+        }
+        saved = [
+            replace(one, place=copies[one.pipe], content=save_pipe(one.pipe, copies[one.pipe]))
+            if one.pipe
+            else one
+            for one in request.locations
+        ]
+        report = _ingest(graph, replace(request, locations=saved))
+    inputs = [
+        replace(one, error=one.error.replace(str(copies[one.path]), one.path))
+        if one.error and one.path in copies
+        else one
+        for one in report.inputs
+    ]
+    return replace(report, inputs=inputs)
+
+
+def _ingest(graph: ContextGraph, request: Request) -> Report:
     store = Store(graph.home)
     # Writing begins by reaching the graph, so nothing is stored while the server is away.
     with graph.home.lock("writer") if request.dry_run else graph.writing():
@@ -95,7 +123,9 @@ def _take(writer: StoreWriter, request: Request) -> Iterator[Ingested]:
         held = _holds_snapshot(writer.manifest.sources.get(request.source or "", Source()), one.key)
         try:
             before = one.stamp(request.options)
-            prepared = writer.prepare(one.key, read(one.place, request.options), before)
+            source = writer.manifest.sources.get(request.source or writer.name_for(one.key), Source())
+            watermarks = source.loads[one.key].watermarks if one.key in source.loads else {}
+            prepared = writer.prepare(one.key, read(one.place, request.options, watermarks), before)
         except GovernanceError as error:
             if isinstance(error, Unrecognised) and not one.named and not held:
                 yield Ingested(one.label, notes=[str(error)])
@@ -129,6 +159,13 @@ def _postdated(prepared: Prepared) -> Iterator[str]:
         )
 
 
+def _skips(output: ConnectorOutput) -> Iterator[str]:
+    reasons = output.skip_reasons.copy()
+    reasons["statements with nothing to load, such as grants and settings"] = output.skipped - reasons.total()
+    if output.skipped:
+        yield f"Skipped: {'; '.join(f'{why} ({count:,})' for why, count in reasons.most_common() if count)}."
+
+
 def _add(
     writer: StoreWriter, name: str, inputs: Sequence[tuple[Location, Prepared]], request: Request
 ) -> Iterator[Ingested]:
@@ -144,7 +181,7 @@ def _add(
             one.label,
             **load.model_dump(include={"kind", *COUNTS}),
             source=name,
-            notes=[*prepared.output.notes, *_postdated(prepared)],
+            notes=[*_skips(prepared.output), *prepared.output.notes, *_postdated(prepared)],
             first_rejects=first,
             error=f"{one.label}:{first[0].line}: {first[0].reason.removesuffix('.')}. "
             "No record could be loaded; `governance rejects` lists the reasons."

@@ -11,6 +11,7 @@ from governance_assets.ingest.connectors.connector import Input, Options
 from governance_assets.ingest.connectors.dbt.artifact import without_by_products
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.files.paths import expand
+from governance_assets.ingest.files.pipes import is_pipe
 from governance_assets.ingest.files.stamps import stamp
 from governance_assets.ingest.store.connector_output import Reject
 
@@ -23,14 +24,20 @@ class Location:
     """A file, a URL that may hold a password, or a Kafka topic."""
     named: bool = True
     """False for a file that a folder or a glob brought along."""
+    pipe: str = ""
+    """The name of the pipe that `place` is a saved copy of."""
+    content: str = ""
+    """A hash of what came through it. A pipe's name says nothing of that, so each content is a source."""
 
     @property
     def label(self) -> str:
-        return self.place.label if isinstance(self.place, Topic) else Input(self.place).label
+        return self.pipe or (self.place.label if isinstance(self.place, Topic) else Input(self.place).label)
 
     @property
     def key(self) -> str:
         """What the manifest knows it by."""
+        if self.content:
+            return f"pipe-{self.content}"
         return os.path.abspath(self.place) if isinstance(self.place, Path) else self.label  # noqa: PTH100
 
     def stamp(self, options: Options) -> str:
@@ -39,8 +46,9 @@ class Location:
             return ""
         # SQLite and DuckDB keep their latest changes in a log beside the file.
         logs = filter(None, (stamp(Path(f"{self.place}{ending}")) for ending in ("-wal", ".wal")))
-        # Stamps that were stored before there was an `encoding` must still match.
-        settings = options.model_dump_json(exclude=None if options.encoding else {"encoding"})
+        # Stamps that were stored before there were these options must still match.
+        unset = {name for name in ("encoding", "include", "exclude", "since") if not getattr(options, name)}
+        settings = options.model_dump_json(exclude=unset)
         return digest(stamp(self.place), *logs, settings)
 
 
@@ -51,6 +59,8 @@ def locations(patterns: Sequence[str]) -> list[Location]:
             expanded = [Location(Topic.from_url(pattern))]
         elif "://" in pattern:
             expanded = [Location(pattern)]
+        elif is_pipe(pattern):
+            expanded = [Location(Path(pattern), pipe=pattern)]
         else:
             files = without_by_products(expand(pattern))
             expanded = [Location(path, path == Path(os.path.expanduser(pattern))) for path in files]  # noqa: PTH111

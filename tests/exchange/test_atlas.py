@@ -65,3 +65,36 @@ def test_atlas_entities_load_and_survive_a_round_trip(local_graph, other, tmp_pa
     assert by_name["crm.customers@shop"]["classifications"][0]["typeName"] == "tier_gold"
     load(other, write(tmp_path / "out.json", json.dumps(written)))
     assert (rows(other, MEANING), rows(other, TERMS)) == (meaning, terms)
+
+
+def test_other_assets_propagated_tags_and_terms_of_one_name(local_graph, tmp_path):
+    def tag(name, on, **more):
+        return {"typeName": name, "entityGuid": on, **more}
+
+    def valid(until):
+        return [{"startTime": "2019/01/01 00:00:00", "endTime": f"{until}/01/01 00:00:00", "timeZone": "UTC"}]
+
+    tags = [tag("PII", "k1"), tag("Held", "t1", validityPeriods=valid(2020))]
+    tags.append(tag("Open", "t1", validityPeriods=valid(2999)))
+    entities = [
+        entity("kafka_topic", "k1", "joins@primary", classifications=[tag("PII", "k1")]),
+        entity("hive_table", "t1", "lib.members@primary", classifications=tags, meanings=[{"termGuid": "a"}]),
+        entity("adls_gen2_blob", "b1", "abfs://lake/a.csv@primary", labels=["raw"]),
+        entity("hive_db", "d1", "lib@primary", labels=["raw"]),
+        entity("AtlasGlossaryTerm", "a", "Member@Library"),
+        entity("AtlasGlossaryTerm", "b", "Member@Board"),
+    ]
+    load(local_graph, write(tmp_path / "atlas.json", json.dumps({"entities": entities})))
+    assert rows(local_graph, MEANING) == {
+        ("file:joins", "TAGGED", "tag:pii"),
+        ("table:lib.members", "TAGGED", "tag:pii"),
+        ("table:lib.members", "TAGGED", "tag:open"),
+        ("file:abfs://lake/a.csv", "TAGGED", "tag:raw"),
+        ("schema:lib", "TAGGED", "tag:raw"),
+        ("term:member@library", "ASSIGNED_TO", "table:lib.members"),
+    }
+    assert local_graph.read("MATCH (t:Term) RETURN t.name").values == [("Member",)] * 2
+    inherited = [one for one in local_graph.model().assertions("TAGGED") if one.is_inherited]
+    assert [(one.uid, one.properties["inherited_from"]) for one in inherited] == [
+        ("table:lib.members", "joins")
+    ]

@@ -41,3 +41,18 @@ def all_kept(home):
             *(file.read_text() for file in files if file not in tables),
         ]
     )
+
+
+def csv_text(header, *rows):
+    """`header` is words."""
+    return pl.DataFrame(list(rows), header.split(), orient="row").write_csv()
+
+
+def tables(graph):
+    return {name.lower() for (name,) in graph.read("MATCH (t:Table) RETURN t.name").values}
+
+
+def runs(graph):
+    """By the last part of a table's name: how often queries that read it ran."""
+    found = graph.read("MATCH ()-[i:ISSUED]->(:Query)-[:READS]->(t:Table) RETURN t.uid, sum(i.runs)")
+    return {uid.replace(":", ".").rpartition(".")[2]: count for uid, count in found.values}

@@ -33,6 +33,7 @@ log_rotation_age = 0
 log_rotation_size = 0
 log_statement = 'all'
 log_line_prefix = '%m [%p] %q%u@%d '
+shared_preload_libraries = '{libraries}'
 """
 
 
@@ -105,7 +106,9 @@ class Postgres:
             _wait_for(lambda: f"next log: {name}".encode() in current.read_bytes(), "write its log")
             connection.execute("ALTER SYSTEM RESET ALL")
             for key, value in {**settings, "log_filename": f"{name}.log"}.items():
-                change = sql.SQL("ALTER SYSTEM SET {} = {}").format(sql.Identifier(key), str(value))
+                change = sql.SQL("ALTER SYSTEM SET {} = {}").format(
+                    sql.Identifier(*key.split(".")), str(value)
+                )
                 connection.execute(change)
             connection.execute("SELECT pg_reload_conf()")
             asked = "SELECT pg_current_logfile('stderr')"
@@ -136,7 +139,9 @@ def postgres_server(port):
         command += ["--encoding=UTF8", "--locale=C", "--no-sync"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
         with (data / "postgresql.conf").open("a") as file:
-            file.write(SETTINGS.format(port=port, folder=folder))
+            has_audit = (Path(postgres).resolve().parents[1] / "lib" / "pgaudit.so").exists()
+            libraries = "pg_stat_statements" + ",pgaudit" * has_audit
+            file.write(SETTINGS.format(port=port, folder=folder, libraries=libraries))
         with listening([postgres, "-D", data], port, folder / "start.log", **options) as process:
             try:
                 _wait_for(server._answers, "accept a login")

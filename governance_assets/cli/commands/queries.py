@@ -178,7 +178,8 @@ def _answer_lines(
     """Prints a JSON line in answer to each. A bad line is answered by `on_error`, and stops no other."""
     from governance_assets.ingest.files.text import TextFile
 
-    saved = TextFile(Path(file), encoding)
+    file = "-" if file == "/dev/stdin" else file
+    saved = TextFile(Path(file), encoding, or_pipe=file != "-")
     if file == "-" and encoding and isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding=encoding, errors="replace")
     for number, line in enumerate(sys.stdin if file == "-" else saved.lines(), 1):

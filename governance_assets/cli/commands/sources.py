@@ -23,7 +23,8 @@ _NAMED = 3
 
 def ingest(
     paths: Annotated[
-        list[str], Argument(metavar="PATH_OR_URL...", help="Files, folders, globs, databases or topics.")
+        list[str],
+        Argument(metavar="PATH_OR_URL...", help="Files, folders, globs, databases, topics, or - for a pipe."),
     ],
     dialect: Annotated[str | None, Option(help="The SQL dialect. By default it is detected.")] = None,
     default_schema: Annotated[str | None, Option(help="The schema of tables named without one.")] = None,
@@ -38,6 +39,15 @@ def ingest(
     date_order: Annotated[str | None, Option(metavar="dmy|mdy", help="How to read 03/04/2024.")] = None,
     timezone: Annotated[str | None, Option(help="The zone of times that name none. UTC by default.")] = None,
     log_prefix: Annotated[str | None, Option(help="PostgreSQL's log_line_prefix, if not detected.")] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Load only these databases or schemas.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Leave out these databases or schemas.")
+    ] = None,
+    since: Annotated[
+        str | None, Option(metavar="DAY", help="Where a warehouse's history starts. By default, 30 days ago.")
+    ] = None,
     source: Annotated[str | None, Option(metavar="NAME", help="One source name for all the inputs.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen, and change nothing.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Let a snapshot drop over half of its facts.")] = False,
@@ -68,6 +78,9 @@ def ingest(
         date_order=date_order,
         timezone=timezone,
         log_prefix=log_prefix,
+        include=include or [],
+        exclude=exclude or [],
+        since=since,
     )
     request = loading.Request(
         loading.locations(paths),

@@ -59,7 +59,7 @@ class Assertion(NamedTuple):
 
     @property
     def is_inherited(self) -> bool:
-        return self.origin.startswith("spec:") and '"inherited":true' in self.text
+        return self.origin.startswith(("spec:", "source:")) and '"inherited":true' in self.text
 
 
 class GraphTables:

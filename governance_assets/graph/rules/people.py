@@ -49,6 +49,7 @@ def peer_groups(model: ReadModel) -> pl.DataFrame:
         group="uid", kind=pl.col("label").replace(kinds), group_name=_NAME
     )
     members = model.pairs("MEMBER_OF").select(group="target", person="source").join(groups, "group")
+    members = members.filter(~pl.col("person").str.starts_with("role:"))  # A warehouse nests its roles.
     followed = model.pairs("FOLLOWS").select(group="source", person="target").join(groups, "group")
     is_followed = pl.col("kind") == "followed"
     return pl.concat([followed.filter(is_followed), members.filter(~is_followed)]).sort("group", "person")

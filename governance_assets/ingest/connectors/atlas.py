@@ -1,12 +1,30 @@
 """Terms and tags from Apache Atlas's entity JSON."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
-from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.facts import node_uid
+from governance_assets.ingest.connectors.connector import (
+    Connector,
+    Input,
+    Options,
+    Unrecognised,
+    without_secrets,
+)
 from governance_assets.ingest.connectors.events.addresses import address_of
-from governance_assets.ingest.connectors.events.json_access import Invalid, inside, members, objects, text
+from governance_assets.ingest.connectors.events.json_access import (
+    Invalid,
+    inside,
+    members,
+    moment,
+    objects,
+    text,
+)
 from governance_assets.ingest.connectors.events.messages import Place, values_in
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record
 from governance_assets.sql.names import ColumnName, TableName
@@ -17,13 +35,15 @@ _LABELS = {
     "Term": f"^({TERM}|{CATEGORY})$",
     "Column": r"(?i)column$",
     "Table": r"(?i)(table|view)$",
-    "File": r"(?i)_path$",
+    "File": r"(?i)_(path|topic|object|directory|dir|bucket|container|blob|file|ozone_key)$|^ozone_",
 }
+# These are of interest only for a tag or a term that they carry. The last takes all other types.
+_IF_MARKED = {"Schema": r"(?i)(_db|schema|namespace)$", "Job": r"(?i)process(_execution)?$", "File": ""}
 _PARENTS = {"isA": "IS_A", "categories": "PART_OF", "parentCategory": "PART_OF"}
 
 
 class Atlas(Connector):
-    """Glossary terms, classifications, and the tables, columns and files that carry them."""
+    """Glossary terms, classifications, and the assets that carry them."""
 
     type: str = "atlas"
 
@@ -44,16 +64,20 @@ class Atlas(Connector):
             try:
                 if not text(entity, "typeName"):
                     raise Invalid("an entity needs a `typeName`")
-                if _label(entity) and _is_active(entity):
+                if not _is_active(entity):
+                    output.skip("deleted entities")
+                elif _label(entity):
                     output.records.append(entities.record(entity))
                 else:
-                    output.skipped += 1
+                    output.skip("entities of other types, with no tag or term")
             except Invalid as reason:
                 place.reject(output, reason)
         if entities.unnamed:
             output.notes.append(
                 f"Links left out, to entities that the file does not name: {entities.unnamed:,}."
             )
+        if entities.expired:
+            output.notes.append(f"Tags left out, since they are not valid today: {entities.expired:,}.")
         return output
 
 
@@ -68,9 +92,10 @@ def _entities(value: Any, place: Place) -> Iterator[tuple[Any, Place]]:
 
 
 def _label(entity: Entity) -> str | None:
-    return next(
-        (label for label, sign in _LABELS.items() if re.search(sign, text(entity, "typeName") or "")), None
-    )
+    kind = text(entity, "typeName") or ""
+    is_marked = kind != GLOSSARY and (any(_tags(entity)) or _related(entity, "meanings"))
+    signs = [*_LABELS.items(), *(_IF_MARKED.items() if is_marked else ())]
+    return next((label for label, sign in signs if re.search(sign, kind)), None)
 
 
 def _is_active(item: Entity) -> bool:
@@ -92,7 +117,11 @@ def _related(entity: Entity, name: str) -> list[Entity]:
 class _Entities:
     def __init__(self, by_guid: dict[str, Entity], options: Options) -> None:
         self._by_guid, self._options = by_guid, options
-        self.unnamed = 0
+        self.unnamed = self.expired = 0
+        self._glossaries: dict[str, set[str]] = defaultdict(set)
+        for term in filter(_is_active, by_guid.values()):
+            if _label(term) == "Term" and (glossary := _glossary(term)):
+                self._glossaries[self._term_name(term).lower()].add(glossary.lower())
 
     def record(self, entity: Entity) -> Record:
         record, label = Record(), _label(entity) or ""
@@ -115,9 +144,23 @@ class _Entities:
                 record.edge(uid, "ASSIGNED_TO", asset)
         for term in self._nodes(record, entity, "meanings", "Term"):
             record.edge(term, "ASSIGNED_TO", uid)
-        for tag in _tags(entity):
-            record.edge(uid, "TAGGED", record.named("Tag", tag))
+        inherited: dict[str, dict[str, Any]] = {}
+        for tag, said in _tags(entity):
+            if not _is_valid_now(said):
+                self.expired += 1
+            elif inherited.get(tag, True):  # Its own tag beats the same one from elsewhere.
+                inherited[tag] = self._inheritance(entity, said)
+        for tag, properties in inherited.items():
+            record.edge(uid, "TAGGED", record.named("Tag", tag), **properties)
         return record
+
+    def _inheritance(self, entity: Entity, classification: Entity) -> dict[str, Any]:
+        """A propagated classification bears the guid of the entity that it was put on."""
+        guid, own = text(classification, "entityGuid"), text(entity, "guid")
+        if not guid or not own or guid == own:
+            return {}
+        source = _written(self._by_guid.get(guid, {})) or f"Atlas entity {guid}"
+        return {"inherited": True, "inherited_from": source, "path": [source, _written(entity)]}
 
     def _whole(self, reference: Entity) -> Entity:
         guid = text(reference, "guid") or text(reference, "termGuid") or ""
@@ -138,31 +181,76 @@ class _Entities:
             or qualified.split("@")[0]
         )
 
+    def _term(self, record: Record, entity: Entity) -> str | None:
+        """Two glossaries may each give a word their own meaning."""
+        name, glossary = self._term_name(entity), _glossary(entity)
+        if glossary and len(self._glossaries.get(name.lower(), ())) > 1:
+            return record.node("Term", node_uid("Term", f"{name}@{glossary}"), name=name, glossary=glossary)
+        return record.named("Term", name) if name else None
+
     def _node(self, record: Record, entity: Entity, label: str) -> str | None:
         if label == "Term":
-            return record.named("Term", name) if (name := self._term_name(entity)) else None
-        written = re.sub(
-            r"@[^@/]*$", "", _attribute(entity, "qualifiedName") or text(entity, "qualifiedName") or ""
-        )
+            return self._term(record, entity)
+        written = _written(entity)
         if label == "File":
-            path = _attribute(entity, "path") or written
-            return record.named("File", address_of("file", path)) if path else None
+            return _file(record, entity, _attribute(entity, "path") or written)
+        if label == "Job":
+            return (
+                record.node("Job", node_uid("Job", written), name=_attribute(entity, "name") or written)
+                if written
+                else None
+            )
         if "://" in written:  # As in mssql://host/database/schema/table#column.
             written = ".".join(re.split("[/#]", written.partition("://")[2])[1:])
         whole, context = TableName.parse(written, self._options.dialect or ""), self._options.context()
         if not label or len(whole.keys) <= (label == "Column") or not all(whole.parts):
             return None
+        if label == "Schema":
+            return record.node("Schema", f"schema:{'.'.join(whole.keys)}", name=str(whole))
         if label == "Table":
             return record.table(context.qualify(whole))
         table = context.qualify(TableName(whole.keys[:-1], whole.parts[:-1]))
         return record.column(ColumnName(table, whole.keys[-1], whole.parts[-1]))
 
 
-def _tags(entity: Entity) -> Iterator[str]:
+def _written(entity: Entity) -> str:
+    """The qualified name, without its `@cluster`."""
+    return re.sub(r"@[^@/]*$", "", _attribute(entity, "qualifiedName") or text(entity, "qualifiedName") or "")
+
+
+def _glossary(term: Entity) -> str:
+    return (_attribute(term, "qualifiedName") or "").partition("@")[2]
+
+
+def _file(record: Record, entity: Entity, path: str) -> str | None:
+    kind = text(entity, "typeName") or ""
+    if not path:
+        return None
+    if kind.endswith("_topic"):
+        return record.named("File", path, kind="topic")
+    if re.search(_LABELS["File"], kind):
+        return record.named("File", address_of("file", path))
+    return record.named("File", without_secrets(path) if "://" in path else path, kind=kind)
+
+
+def _tags(entity: Entity) -> Iterator[tuple[str, Entity]]:
+    """Each name, with what is said of it."""
     classifications = objects(entity, "classifications")
     for one in filter(_is_active, classifications):
         if name := text(one, "attributes", "tag") or text(one, "typeName"):
-            yield name
+            yield name, one
     for key in ("labels",) if classifications else ("labels", "classificationNames"):
         if isinstance(names := inside(entity, key), list):
-            yield from filter(None, map(text, names))
+            yield from ((name, {}) for name in map(text, names) if name)
+
+
+def _is_valid_now(classification: Entity) -> bool:
+    """A time that cannot be read sets no limit, so that a tag is never lost by mistake."""
+
+    def time(period: Entity, key: str) -> datetime:
+        with suppress(GovernanceError):
+            return moment((text(period, key) or "").replace("/", "-"), text(period, "timeZone")) or now
+        return now
+
+    now, periods = datetime.now(UTC), objects(classification, "validityPeriods")
+    return not periods or any(time(one, "startTime") <= now <= time(one, "endTime") for one in periods)

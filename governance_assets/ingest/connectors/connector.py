@@ -2,13 +2,15 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Mapping
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from governance_assets.config import ConfigModel, Variant
+from governance_assets.config import ConfigModel, Names, Variant
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files.compression import first_bytes, suffix
 from governance_assets.ingest.files.formats import format_of, tables_in
@@ -16,6 +18,7 @@ from governance_assets.ingest.files.table import Table
 from governance_assets.ingest.files.text import Encoding, NotText, TextFile
 from governance_assets.ingest.files.times import timezone_named
 from governance_assets.ingest.store.connector_output import ConnectorOutput
+from governance_assets.ingest.store.scope import Scope
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.dialects import dialect_named
 
@@ -47,6 +50,12 @@ class Options(ConfigModel):
     """The zone of times that name none, such as `Europe/Paris`. UTC by default."""
     log_prefix: str | None = None
     """PostgreSQL's `log_line_prefix`, for a log in which nothing shows which word is the user."""
+    include: Names = Field(default_factory=list)
+    """Load only these databases and schemas: patterns such as `sales`, `shop.*` or `*.mart_*`."""
+    exclude: Names = Field(default_factory=list)
+    """Leave out these databases and schemas, even if they are included."""
+    since: date | None = None
+    """The day from which a warehouse's history is first read. By default, 30 days ago."""
 
     @field_validator("dialect")
     @classmethod
@@ -59,6 +68,10 @@ class Options(ConfigModel):
         if name:
             timezone_named(name)
         return name
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.include, self.exclude)
 
     def context(self, dialect: str = "") -> Context:
         """Where statements ran. `dialect` counts only if the user named none."""
@@ -73,8 +86,12 @@ class Unrecognised(GovernanceError):
 class Input:
     """A file, or a URL given as text. Each look at it is taken once, however many connectors ask."""
 
-    def __init__(self, location: Path | str, encoding: str | None = None) -> None:
+    def __init__(
+        self, location: Path | str, encoding: str | None = None, watermarks: Mapping[str, datetime] = {}
+    ) -> None:
         self.location, self._encoding = location, encoding
+        self.watermarks = watermarks
+        """Where the last load of this URL stopped."""
         self.url = location if isinstance(location, str) else None
         self.label = str(location) if self.url is None else without_secrets(self.url)
         """What to call the input in messages and in the store."""

@@ -1,10 +1,15 @@
 """Every connector, and the choice of the one that reads an input."""
 
+from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 
 from governance_assets.config import Registry
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.ingest.connectors.atlas import Atlas
+from governance_assets.ingest.connectors.catalogues.grants import Grants
+from governance_assets.ingest.connectors.catalogues.information_schema import InformationSchema
+from governance_assets.ingest.connectors.catalogues.tags import WarehouseTags
 from governance_assets.ingest.connectors.connector import (
     CERTAINLY,
     NO,
@@ -28,7 +33,7 @@ from governance_assets.ingest.connectors.sheets.glossary import Glossary
 from governance_assets.ingest.connectors.sheets.people import People
 from governance_assets.ingest.connectors.sheets.policies import Policies
 from governance_assets.ingest.connectors.tabular import Tabular, describe_columns
-from governance_assets.ingest.files.paths import modified_day
+from governance_assets.ingest.files.paths import modified_at, modified_day
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 # Of two that are equally sure, the earlier one reads the input. One that is certain ends the search,
@@ -47,15 +52,18 @@ CONNECTORS: Registry[Connector] = Registry(
     Ddl,
     SqlFile,
     QueryLog,
+    InformationSchema,
+    WarehouseTags,
+    Grants,
     Glossary,
     Policies,
     People,
 )
 
 
-def read(location: Path | str, options: Options) -> ConnectorOutput:
+def read(location: Path | str, options: Options, watermarks: Mapping[str, datetime] = {}) -> ConnectorOutput:
     """Reads a file, or a URL given as text, as the kind that the options name or its content shows."""
-    source = Input(location, options.encoding)
+    source = Input(location, options.encoding, watermarks)
     if source.format == "csv" and not source.head:
         raise Unrecognised(f"{source.label}: the file is empty. Export it again.")
     connector = connector_named(options.kind) if options.kind else _detected(source, options)
@@ -65,7 +73,10 @@ def read(location: Path | str, options: Options) -> ConnectorOutput:
         output.notes += source.file.notes
         source.file.notes = output.notes
     if output.undated is None and source.url is None:
-        output.undated = modified_day(source.path)
+        output.undated, output.exported = modified_day(source.path), modified_at(source.path)
+    if options.scope and not output.scope and (output.records or output.events):
+        output.notes.append("--include and --exclude apply only to logs and to warehouses' catalogues.")
+    output.scope = options.scope
     return output
 
 

@@ -34,6 +34,13 @@ def headers(**fields: str) -> dict[str, list[str]]:
     return {field: names if field in names else [field, *names] for field, names in lists.items()}
 
 
+def tag_named(key: str, value: str) -> str | None:
+    """`pii=true` is the tag `pii`, `tier=gold` is `tier:gold`, and `pii=false` is none."""
+    if value.lower() == "false":
+        return None
+    return key if value.lower() in ("", "true", key.lower()) else f"{key}:{value}"
+
+
 @dataclass(frozen=True)
 class Layout:
     table: Table
@@ -137,7 +144,7 @@ def batches_of(table: Table, output: ConnectorOutput, keep: Keep = every_column)
     """The rows that are bad or skipped are counted in the output."""
     for batch in table.batches(keep):
         output.rejects += [Reject(bad.line, bad.reason) for bad in batch.bad]
-        output.skipped += batch.skipped
+        output.skip("comment lines and repeated headers", batch.skipped)
         yield batch
 
 

@@ -33,6 +33,7 @@ class Column:
     name: str
     type: str | None = None
     comment: str | None = None
+    position: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Table:
     """Empty in SQLite."""
     name: str
     kind: str
-    """`table`, `view` or `materialized view`."""
+    """`table`, `view` or `materialized view`. Empty if only its columns were listed."""
     comment: str | None = None
     definition: str | None = None
     """A view's query or its whole CREATE statement, if the user may see it."""

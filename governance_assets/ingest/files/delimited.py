@@ -34,6 +34,9 @@ _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\0"  # The text reader has removed every one.
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
 _RULE = re.compile(r"[-=+\s]*")
+_ESCAPE = re.compile(r"(?<![^,\t;|])\\N(?![^,\t;|\n])|\\[^N]", re.DOTALL)
+_ESCAPES = {"\\N": ""}
+_TAB_ESCAPES = {**_ESCAPES, "\\n": "\\\n", "\\r": "", "\\t": "\\\t"}
 _HEAD_LINES, _HEAD_CHARACTERS, _HEAD_ROWS = 2_000, 2_000_000, 100
 
 
@@ -41,15 +44,26 @@ _HEAD_LINES, _HEAD_CHARACTERS, _HEAD_ROWS = 2_000, 2_000_000, 100
 class Style:
     separator: str
     backslashes: bool = False
-    """Spark and MySQL write a quote inside a cell as \\"."""
+    """Spark and MySQL write a quote inside a cell as \\". Snowflake, Redshift and ClickHouse may not quote
+    at all, and put a backslash before each separator and line break."""
     padded: bool = False
 
     def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
         escape = "\\" if self.backslashes else None
         return csv.reader(
-            lines, delimiter=self.separator, escapechar=escape, skipinitialspace=self.padded, strict=True
+            map(self._spelled_out, lines) if escape else lines,
+            delimiter=self.separator,
+            escapechar=escape,
+            skipinitialspace=self.padded,
+            strict=True,
         )
+
+    def _spelled_out(self, line: str) -> str:
+        """The csv module would make the letters N and n of a null and a line break."""
+        meanings = _TAB_ESCAPES if self.separator == "\t" else _ESCAPES
+        line = _ESCAPE.sub(lambda found: meanings.get(found[0], found[0]), line)
+        return line if line.endswith("\n") else line + "\n"
 
 
 @dataclass(frozen=True)
@@ -108,14 +122,28 @@ def delimited_tables(file: TextFile) -> list[Table]:
     text = "".join(head)
     separators = [s for s in _SEPARATORS if s in text] or [","]
     styles = [Style(s) for s in (declared[1].replace('"', ",") if declared else separators)]
-    if '\\"' in text:
-        styles += [replace(style, backslashes=True) for style in styles]
+    # Of two styles that fit equally well, the earlier is taken.
+    unloaded = [replace(style, backslashes=True) for style in styles if _is_escaped(text, style.separator)]
+    escaped = [replace(style, backslashes=True) for style in styles if '\\"' in text]
+    styles = list(dict.fromkeys([*unloaded, *styles, *escaped]))
     styles += [replace(style, padded=True) for style in styles if f"{style.separator} " in text]
     ranked = sorted((_ranked(file, head, style) for style in styles), key=lambda r: r[0], reverse=True)
     found = [table for _, tables in ranked for table in tables]
     if not found and any(line.count(s) >= limits.MAX_COLUMNS for line in head for s in separators):
         raise GovernanceError(f"{file.path}: it has more than {limits.MAX_COLUMNS:,} columns. Export fewer.")
     return found
+
+
+def _is_escaped(text: str, separator: str) -> bool:
+    """Whether the backslashes are those of an unload without quotes, and not part of the values."""
+    if "\\" not in text:
+        return False
+    mark, in_tabs = re.escape(separator), separator == "\t"
+    found = set(re.findall(r"\\(.)", text, re.DOTALL))
+    known = {"\\", "\n", "N", '"', "'", separator, *"ntr" * in_tabs}
+    # A folder's name may end in a backslash, but hardly holds no other.
+    is_plain = found <= {"\\", "t", "r", "n"} and not re.search(r"\\n[\sA-Z]", text)
+    return found <= known and not is_plain and not re.search(rf'(?m)(?:^|(?<!\\){mark})"', text)
 
 
 def _head(file: TextFile) -> list[str]:

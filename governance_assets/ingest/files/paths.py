@@ -55,8 +55,12 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in _LEFT_BY_SYSTEMS
 
 
+def modified_at(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
 def modified_day(path: Path) -> date:
-    return datetime.fromtimestamp(path.stat().st_mtime, UTC).date()
+    return modified_at(path).date()
 
 
 def unreadable(path: Path | str, error: OSError) -> GovernanceError:

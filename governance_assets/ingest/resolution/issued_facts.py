@@ -24,7 +24,8 @@ def issued_facts(log: Log, days: Sequence[date] | None) -> pl.DataFrame:
             uid=pl.col("user").replace_strict(people, default=ANONYMOUS, return_dtype=pl.String),
             target=pl.lit(queries).gather(pl.col("issued")),
         )
-        .agg(runs=pl.len(), failed=pl.col("failed").sum())
+        .agg(pl.col("runs").sum(), failed=(pl.col("runs") * pl.col("failed")).sum())
+        .filter(pl.col("runs") > 0)
         .with_columns(
             label=pl.lit("ISSUED"),
             key=pl.concat_str(pl.lit('{"day":{"$date":"'), pl.col("day").cast(pl.String), pl.lit('"}}')),

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from functools import cache, cached_property
 
 import polars as pl
 
 from governance_assets.ingest.resolution.assets import query_uid
+from governance_assets.ingest.store.counters import IS_COUNTER, with_differences
 from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
@@ -32,10 +34,10 @@ class LoggedStatement:
 
 
 class Log:
-    """Every execution once, however many sources hold it."""
+    """Every execution once, however many sources hold it. `runs` says how many runs a row stands for."""
 
     def __init__(self, executions: pl.LazyFrame, statements: pl.LazyFrame) -> None:
-        distinct = _distinct(executions)
+        distinct = _counted(_distinct(executions), statements)
         places = (
             distinct.group_by(_PLACE)
             .agg(succeeded=~pl.col("failed").all())
@@ -68,6 +70,39 @@ class Log:
         return ((name, one.context) for one in distinct.values() for name in one.named.tables)
 
 
+def days_changed_by(new: pl.LazyFrame, executions: pl.LazyFrame) -> list[date]:
+    """A copy of a new execution, or another reading of its counter, may be on another day."""
+    keys = ("execution", "counter", "query_id")
+    related = (executions.join(new.select(key), key, "semi").select("day") for key in keys)
+    return pl.concat(related).unique().collect()["day"].to_list()
+
+
+def _counted(executions: pl.LazyFrame, statements: pl.LazyFrame) -> pl.LazyFrame:
+    is_reconstructed = pl.col("reconstructed").fill_null(False)
+    plain = executions.filter(~IS_COUNTER, ~is_reconstructed).with_columns(runs=pl.lit(1, pl.Int64))
+    others = executions.filter(IS_COUNTER | is_reconstructed).collect()
+    if others.is_empty():
+        return plain
+    readings = with_differences(others.lazy().filter(IS_COUNTER)).drop("was_reset")
+    reconstructed = _beside_their_texts(others.filter(is_reconstructed), plain, statements)
+    return pl.concat([plain, readings.collect().lazy(), reconstructed.lazy()])
+
+
+def _beside_their_texts(rows: pl.DataFrame, logged: pl.LazyFrame, statements: pl.LazyFrame) -> pl.DataFrame:
+    """Where a log has the real text, that counts. The other stays only for lineage that the text hides."""
+    real = logged.join(rows.lazy(), "query_id", "semi").select("query_id", "statement").collect()
+    texts = statements.join(real.lazy(), "statement", "semi").select("statement", "text", "parsed").collect()
+    unclear = [
+        statement
+        for statement, text, stored in texts.iter_rows()
+        if (parsed := Parsed.from_json(stored)).kind != "select"
+        and (parsed.status != "whole" or not parsed.tables or "*" in text.replace("(*)", ""))
+    ]
+    alone = rows.join(real, "query_id", "anti").with_columns(runs=pl.lit(1, pl.Int64))
+    kept = rows.join(real.filter(pl.col("statement").is_in(unclear)), "query_id", "semi")
+    return pl.concat([alone, kept.with_columns(runs=pl.lit(0, pl.Int64))])
+
+
 def _distinct(executions: pl.LazyFrame) -> pl.LazyFrame:
     repeated = executions.group_by("execution").len().filter(pl.col("len") > 1).drop("len").collect()
     if repeated.is_empty():
@@ -76,9 +111,10 @@ def _distinct(executions: pl.LazyFrame) -> pl.LazyFrame:
     # Copies can differ, where one export lacks a column or a file has no dates. The fullest wins.
     fullest = (
         executions.join(copied, "execution", "semi")
+        .with_columns(pl.col("failed").any().over("execution"))
         .sort(
-            ["day", "user", "role", "session", "statement", "schema", "database", "failed"],
-            descending=[False] * 5 + [True] * 3,
+            ["day", "exported", "user", "role", "session", "statement", "schema", "database", "failed"],
+            descending=[False] * 6 + [True] * 3,
             nulls_last=True,
         )
         .unique("execution", keep="first")

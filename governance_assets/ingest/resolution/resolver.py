@@ -13,7 +13,7 @@ from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.issued_facts import issued_facts
-from governance_assets.ingest.resolution.log import Log
+from governance_assets.ingest.resolution.log import Log, days_changed_by
 from governance_assets.ingest.resolution.origins import imported_catalogues
 from governance_assets.ingest.resolution.run_facts import run_facts
 from governance_assets.ingest.resolution.runs import Runs
@@ -68,11 +68,7 @@ class Resolution:
         if files is None or not set(files) <= set(self.log_files):
             return None
         new = self._store.scan((file for file in self.log_files if file not in files), EXECUTIONS)
-        # An earlier copy of an execution may have been on another day.
-        copies = self._store.executions(self._sources.values()).join(
-            new.select("execution"), "execution", "semi"
-        )
-        return copies.select(pl.col("day").unique()).collect()["day"].to_list()
+        return days_changed_by(new, self._store.executions(self._sources.values()))
 
     def facts(self, days: list[date] | None, progress: Progress) -> dict[str, pl.DataFrame]:
         """By origin. Of the logs' ISSUED edges, only those on these days."""

@@ -1,5 +1,6 @@
 """What a connector hands over: one input's content, with every name still as it was written."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -8,6 +9,7 @@ import polars as pl
 
 from governance_assets.graph.facts import Facts, identifier
 from governance_assets.ingest.store.events import Event
+from governance_assets.ingest.store.scope import Scope
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import ColumnName, TableName
 
@@ -24,6 +26,15 @@ EXECUTIONS = pl.Schema(
         "database": pl.String(),
         "schema": pl.String(),
         "failed": pl.Boolean(),
+        # Whether the text lacks its end.
+        "cut": pl.Boolean(),
+        # A row with a `counter` gives its running total as `runs`. See `counters.py`.
+        "counter": pl.String(),
+        "runs": pl.Int64(),
+        # Whether the text was made up from a list of what the statement touched. If a log has the real
+        # text under the same `query_id`, that one counts.
+        "reconstructed": pl.Boolean(),
+        "query_id": pl.String(),
     }
 )
 # The `key` of a node that a record only refers to. Whatever describes the node overrules it.
@@ -60,6 +71,8 @@ class Record(Facts):
         """Tells apart records that are equal in all else."""
         self.removes = False
         """Whether it takes back what the source's earlier records said of these facts."""
+        self.part = ""
+        """The query that it came from, if a snapshot takes several and one may fail alone."""
         self.line, self.place = 0, ""
         """For a reject: its line, and words that go before its reason."""
 
@@ -101,6 +114,8 @@ class ConnectorOutput:
     rejects: list[Reject] = field(default_factory=list)
     skipped: int = 0
     """Lines or statements that hold nothing to load, such as a checkpoint message or a GRANT."""
+    skip_reasons: Counter[str] = field(default_factory=Counter)
+    """How many were skipped for each reason. `skip` keeps both counts."""
     context: Context = field(default_factory=Context)
     """The dialect of the executions, and their database and schema where a row gives none."""
     undated: date | None = None
@@ -111,3 +126,17 @@ class ConnectorOutput:
     """Lineage events. They only ever add, and those of one run may come from different inputs."""
     offsets: dict[int, int] = field(default_factory=dict)
     """For a part of a topic: the next message of each partition."""
+    exported: datetime | None = None
+    """When running totals were read: the file's time."""
+    scope: Scope = field(default_factory=Scope)
+    """An execution is skipped if all the tables that it names lie outside."""
+    watermarks: dict[str, datetime] = field(default_factory=dict)
+    """For a warehouse: the latest time that each query of its history has given."""
+    unread_parts: list[str] = field(default_factory=list)
+    """The parts that failed this time. The source keeps its earlier records of them."""
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        """The reason names them in the plural, as in `internal queries`."""
+        if count:
+            self.skipped += count
+            self.skip_reasons[reason] += count

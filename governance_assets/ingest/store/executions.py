@@ -9,11 +9,14 @@ import polars as pl
 
 from governance_assets.graph.facts import digest
 from governance_assets.graph.writer import Progress
-from governance_assets.ingest.store import connector_output, source_store
+from governance_assets.ingest.store import connector_output, cut_texts, source_store
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 from governance_assets.ingest.store.literals import SEEN
 from governance_assets.ingest.store.named_tables import NamedTables
+from governance_assets.ingest.store.scope import OUT_OF_SCOPE
 from governance_assets.ingest.store.source_store import USER_KEY
+from governance_assets.sql.catalogue import Context
+from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import parse
 from governance_assets.sql.skeletons import Form, Skeletons
 
@@ -46,19 +49,37 @@ class Statements:
         ]
         return pl.DataFrame(rows, _IDENTIFIED, orient="row")[shaped.form], shaped.literals
 
-    def _identify(self, form: Form, sql: str, dialect: str) -> tuple[str | None, str | None, str | None]:
+    def identify_cut(self, texts: pl.Series, dialect: str) -> pl.DataFrame:
+        """A statement that was cut is not the same as a whole one that ends there."""
+        parts = {text: cut_texts.certain_part(text, dialect) for text in texts.unique()}
+        shaped = self._skeletons(dialect).shape(pl.Series(list(parts.values()), dtype=pl.String))
+        found = {
+            text: self._identify(shaped.forms[form], part, dialect, cut=True)
+            for (text, part), form in zip(parts.items(), shaped.form, strict=True)
+        }
+        return pl.DataFrame([found[text] for text in texts], _IDENTIFIED, orient="row")
+
+    def tables(self, statement: str) -> tuple[TableName, ...]:
+        return NamedTables.from_json(self.known[statement][-1]).tables
+
+    def _identify(
+        self, form: Form, sql: str, dialect: str, *, cut: bool = False
+    ) -> tuple[str | None, str | None, str | None]:
         if not form.text:
             return None, None, "there is no statement, only comments or blanks"
-        statement = digest(dialect, form.text)
+        text, fingerprint = form.text, form.fingerprint
+        if cut:
+            text, fingerprint = text + cut_texts.MARK, digest(fingerprint, cut_texts.MARK)
+        statement = digest(dialect, text)
         if statement not in self.known and statement not in self._not_sql:
-            if (parsed := parse(sql, dialect)).is_sql:
-                stored = (form.text, parsed.to_json(), NamedTables.of(parsed).to_json())
-                self.known[statement] = (statement, form.fingerprint, dialect, *stored)
+            if (parsed := (cut_texts.parse_cut if cut else parse)(sql, dialect)).is_sql:
+                stored = (text, parsed.to_json(), NamedTables.of(parsed).to_json())
+                self.known[statement] = (statement, fingerprint, dialect, *stored)
             else:
                 self._not_sql.add(statement)
         if statement in self._not_sql:
             return None, None, "the text is not SQL"
-        return statement, form.fingerprint, None
+        return statement, fingerprint, None
 
     def frame(self, ids: Iterable[str]) -> pl.DataFrame:
         return pl.DataFrame(
@@ -115,8 +136,7 @@ def _complete(batch: pl.DataFrame) -> pl.DataFrame:
 def _prepare(
     batch: pl.DataFrame, log: ConnectorOutput, statements: Statements
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    identified, compared = statements.identify(batch["sql"], log.context.dialect)
-    rows = batch.hstack(identified).with_row_index("row")
+    rows, compared = _identified(batch, log.context.dialect, statements)
     log.rejects.extend(
         Reject(*row) for row in rows.drop_nulls("problem").select("line", "problem").iter_rows()
     )
@@ -127,6 +147,7 @@ def _prepare(
         pl.col("time").dt.epoch("us"), *map(pl.col, ("user", "session", "database", "schema", "sql"))
     )
     keys = rows.select(pl.when(pl.col("id").is_null()).then(by_content).otherwise(by_id)).to_series()
+    exported = pl.lit(log.exported or datetime.now(UTC), source_store.EXECUTIONS["exported"])
     rows = rows.drop("sql").with_columns(
         pl.col("database").fill_null(log.context.database),
         pl.col("schema").fill_null(log.context.schema),
@@ -135,8 +156,36 @@ def _prepare(
             [blake2b(key.encode(), digest_size=10).hexdigest() for key in keys], dtype=pl.String
         ),
         day=pl.col("time").dt.date().fill_null(log.undated or datetime.now(UTC).date()),
+        exported=pl.when(pl.col("counter").is_not_null()).then(exported),
     )
-    return rows, compared
+    return _in_scope(rows, log, statements) if log.scope else rows, compared
+
+
+def _identified(
+    batch: pl.DataFrame, dialect: str, statements: Statements
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows with their statements, and the literals by `row`. A cut text gives no literals."""
+    is_cut = pl.col("cut").fill_null(False)
+    cut = batch.filter(is_cut)
+    whole = batch.filter(~is_cut) if len(cut) else batch
+    identified, compared = statements.identify(whole["sql"], dialect)
+    rows = whole.hstack(identified)
+    if len(cut):
+        rows = pl.concat([rows, cut.hstack(statements.identify_cut(cut["sql"], dialect))])
+    return rows.with_row_index("row"), compared
+
+
+def _in_scope(rows: pl.DataFrame, log: ConnectorOutput, statements: Statements) -> pl.DataFrame:
+    def is_inside(statement: str, database: str, schema: str) -> bool:
+        context = Context(log.context.dialect, database, schema)
+        inside = [log.scope.holds_table(name, context) for name in statements.tables(statement)]
+        return any(inside) if inside else log.scope.holds(database or None, schema or None)
+
+    places = rows.select("statement", "database", "schema").unique()
+    inside = places.filter(pl.Series([is_inside(*place) for place in places.iter_rows()], dtype=pl.Boolean))
+    kept = rows.join(inside, places.columns, "semi", maintain_order="left")
+    log.skip(OUT_OF_SCOPE, len(rows) - len(kept))
+    return kept
 
 
 def _joined(*parts: pl.Expr) -> pl.Expr:

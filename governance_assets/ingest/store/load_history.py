@@ -35,7 +35,7 @@ def loads(home: Home) -> list[dict[str, Any]]:
         {
             "source": name,
             "path": path,
-            **load.model_dump(exclude={"rejects", "stamp", "offsets"}),
+            **load.model_dump(exclude={"rejects", "stamp", "offsets", "watermarks"}),
             "sample": source.sample,
         }
         for name, source in manifest_of(home).sources.items()

@@ -35,6 +35,12 @@ EXECUTIONS = pl.Schema(
         "database": pl.String(),
         "schema": pl.String(),
         "failed": pl.Boolean(),
+        # Most logs leave these empty, and files of home format 1 lack them. See `connector_output.py`.
+        "counter": pl.String(),
+        "runs": pl.Int64(),
+        "exported": pl.Datetime("us", "UTC"),
+        "reconstructed": pl.Boolean(),
+        "query_id": pl.String(),
     }
 )
 # `content` is a lineage event as JSON, and `event` its hash.
@@ -71,6 +77,8 @@ class Load(BaseModel):
     """Tells whether the file has changed since, so that a recurring source can pass over it."""
     offsets: dict[int, int] = {}
     """The next message of each partition of a topic. The counts then cover all that came before."""
+    watermarks: dict[str, datetime] = {}
+    """Where the next load of a warehouse's history resumes."""
 
 
 class Source(BaseModel):
@@ -163,7 +171,9 @@ class Store:
 
     def scan(self, files: Iterable[str], schema: pl.Schema) -> pl.LazyFrame:
         paths = [_checked(self._folder / file) for file in files]
-        return pl.scan_parquet(paths, schema=schema, glob=False) if paths else pl.LazyFrame(schema=schema)
+        if not paths:
+            return pl.LazyFrame(schema=schema)
+        return pl.scan_parquet(paths, schema=schema, glob=False, missing_columns="insert")
 
     def executions(self, sources: Iterable[Source]) -> pl.LazyFrame:
         return self.scan((file for source in sources for file in source.executions), EXECUTIONS)

@@ -15,6 +15,7 @@ from governance_assets.graph.model import ReadModel
 from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
+from governance_assets.ingest.store.counters import counter_notes, placed
 from governance_assets.ingest.store.events import event_rows
 from governance_assets.ingest.store.executions import Statements, prepare_executions
 from governance_assets.ingest.store.literals import add_occurrences, keep_common
@@ -78,6 +79,15 @@ class Prepared:
         return len(self.hashes) + len(self.executions) + len(self.events)
 
 
+def _rows_by_part(listed: Sequence[Record]) -> tuple[pl.DataFrame, list[str]]:
+    """The hash of a record that has a part begins with it."""
+    records, hashes = record_rows(listed)
+    marked = {hashed: f"{one.part}/{hashed}" for one, hashed in zip(listed, hashes, strict=True) if one.part}
+    if not marked:
+        return records, hashes
+    return records.with_columns(pl.col("record").replace(marked)), [marked.get(one, one) for one in hashes]
+
+
 def _without_erased(whole: Prepared, erased: Erased) -> Prepared:
     output, records = whole.output, erased.facts(whole.records)
     emptied = set(whole.records["record"]) - set(records["record"])
@@ -90,9 +100,7 @@ def _without_erased(whole: Prepared, erased: Erased) -> Prepared:
         literals=erased.occurrences(whole.literals),
     )
     output.rejects = [replace(reject, reason=erased.scrubbed(reject.reason)) for reject in output.rejects]
-    if skipped := whole.accepted - kept.accepted:
-        output.skipped += skipped
-        output.notes.append(f"Records skipped, since their person was erased: {skipped:,}.")
+    output.skip("records whose person was erased", whole.accepted - kept.accepted)
     return kept
 
 
@@ -120,7 +128,7 @@ class StoreWriter:
     def prepare(self, location: str, output: ConnectorOutput, stamp: str = "") -> Prepared:
         executions, literals = prepare_executions(output, self._statements, self._progress)
         self._label_clashes.reject_clashing(output)
-        records, hashes = record_rows(output.records)
+        records, hashes = _rows_by_part(output.records)
         events = event_rows(output.events)
         prepared = Prepared(location, stamp, output, records, hashes, executions, events, literals)
         return _without_erased(prepared, self._erased) if self._erased else prepared
@@ -138,7 +146,7 @@ class StoreWriter:
             if new and not one.output.snapshot:
                 self._store.append(source.events, "records", one.records.filter(pl.col("record").is_in(new)))
             files = list(source.executions)
-            loaded = len(new) + self._add_executions(source, one.executions)
+            loaded = len(new) + self._add_executions(source, one.executions, one.output.notes)
             if source.executions != files and len(one.literals):
                 self._values.append(add_occurrences(self._store, self.manifest, source, one.literals))
             loads.append(self._account(one, loaded + self._add_events(source, one.events)))
@@ -173,6 +181,10 @@ class StoreWriter:
         whole = not source.named and any(one.accepted for one in inputs)
         replaced = [kind for kind in source.snapshots if kind in by_kind or whole]
         old = {kind: self._store.scan([source.snapshots[kind]], RECORDS).collect() for kind in replaced}
+        unread = [part for one in inputs for part in one.output.unread_parts]
+        is_unread = pl.col("record").str.replace("/[^/]*$", "").is_in(unread)
+        for kind in by_kind.keys() & old.keys() if unread else ():
+            by_kind[kind].insert(0, old[kind].filter(is_unread))
         new = {kind: pl.concat(frames).unique(maintain_order=True) for kind, frames in by_kind.items()}
         for kind, records in old.items():
             facts = records.select(IDENTITY).unique()
@@ -190,16 +202,25 @@ class StoreWriter:
                 source.snapshots[kind] = self._store.write("records", records)
         return replaced
 
-    def _add_executions(self, source: Source, executions: pl.DataFrame) -> int:
+    def _add_executions(self, source: Source, executions: pl.DataFrame, notes: list[str]) -> int:
         """Returns how many no source had. This source keeps them all, in case another is forgotten."""
         if executions.is_empty():
             return 0
-        distinct = executions.lazy().unique("execution", keep="first", maintain_order=True)
-        added = distinct.join(self._store.executions([source]), on="execution", how="anti").collect()
+        everywhere = self._store.executions(self.manifest.sources.values())
+        # One row may tell that a statement began, and another, now or in a later load, that it failed.
+        distinct = (
+            placed(executions, everywhere)
+            .lazy()
+            .with_columns(pl.col("failed").any().over("execution"))
+            .unique("execution", keep="first", maintain_order=True)
+        )
+        held = self._store.executions([source])
+        unheld = distinct.join(held, on=["execution", "failed"], how="anti")
+        added = unheld.join(held.filter("failed"), on="execution", how="anti").collect()
         if added.is_empty():
             return 0
-        everywhere = self._store.executions(self.manifest.sources.values())
-        new = added.lazy().select("execution").join(everywhere, on="execution", how="anti").collect()
+        new = added.lazy().join(everywhere, on="execution", how="anti").collect()
+        notes += counter_notes(new, everywhere)
         had = self._store.statements([source]).select("statement").collect()["statement"]
         if statements := set(added["statement"].unique()) - set(had):
             self._store.append(source.statements, "statements", self._statements.frame(statements))
@@ -247,4 +268,5 @@ class StoreWriter:
             else None,
             stamp=one.stamp,
             offsets=one.output.offsets,
+            watermarks=one.output.watermarks,
         )

@@ -58,10 +58,8 @@ class DbtManifest(Connector):
                 _depend(record, key, name, [p.table_name(context) for p in _stored_parents(node, nodes)])
                 untraced.append(node.name)
             output.records.append(record)
-        output.skipped = skipped.total()
-        if output.skipped:
-            counts = ", ".join(f"{count} {why}" for why, count in sorted(skipped.items()) if count)
-            output.notes.append(f"Skipped the entries that are not tables: {counts}.")
+        for why, count in sorted(skipped.items()):
+            output.skip(f"{why} entries", count)
         if untraced:
             output.notes.append(
                 f"Took table lineage from dbt's `depends_on` for {len(untraced)} of the models "

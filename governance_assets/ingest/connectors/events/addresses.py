@@ -12,9 +12,13 @@ from governance_assets.sql.names import TableName
 _TOPICS = frozenset({"kafka", "pubsub", "kinesis", "pulsar"})
 _STORES = frozenset(
     {"file", "s3", "s3a", "s3n", "gs", "gcs", "hdfs", "viewfs", "dbfs", "abfs", "abfss", "wasb", "wasbs"}
-    | {"adl", "oss", "ftp", "sftp", "smb", "http", "https", "box", "filenet", "mssharepoint"}
+    | {"adl", "oss", "ftp", "sftp", "smb", "http", "https", "box", "filenet", "mssharepoint", "inmemory"}
 )
 _FILE_NAME = re.compile(r"[/\\]|\.(csv|tsv|jsonl|parquet|avro|orc|txt|xlsx?|gz|zip)$", re.IGNORECASE)
+# Databases that the naming conventions list, and whose SQL is none of the dialects.
+_DATABASES = frozenset(
+    {"azurekusto", "azurecosmos", "cassandra", "crate", "db2", "milvus", "oceanbase", "spanner"}
+)
 _DIALECTS = {"awsathena": "athena", "unitycatalog": "databricks"}
 _LONGEST_NAME = 700
 
@@ -25,6 +29,10 @@ def scheme_of(namespace: str) -> str:
 
 def is_topic(namespace: str) -> bool:
     return scheme_of(namespace) in _TOPICS
+
+
+def is_in_memory(namespace: str) -> bool:
+    return scheme_of(namespace) == "inmemory"
 
 
 def address_of(namespace: str, name: str) -> str:
@@ -53,9 +61,23 @@ def table_of(
     scheme, dialect = scheme_of(namespace), dialect_of(namespace)
     if namespace.startswith("arn:aws:glue"):
         name = name.removeprefix("table/").replace("/", ".")
-    elif not (aliases or dialect) and (scheme in _STORES | _TOPICS or _FILE_NAME.search(name)):
+    elif scheme == "azurecosmos":  # The namespace ends in /dbs/DATABASE, and the name is colls/TABLE.
+        name = ".".join(re.findall(r"/(?:dbs|colls)/([^/]+)", f"{namespace}/{name}")) or name
+    elif scheme == "azurekusto":
+        name = name.strip("/").replace("/", ".")
+    elif not (aliases or dialect or scheme in _DATABASES) and (
+        scheme in _STORES | _TOPICS or _FILE_NAME.search(name.replace("\\.", "_"))
+    ):
         return None
-    table = TableName.parse(name, dialect)
+    table = _parsed(name, dialect)
     if not table.keys or not all(table.parts) or len(name) > _LONGEST_NAME:
         return None
     return options.context(dialect).qualify(table)
+
+
+def _parsed(name: str, dialect: str) -> TableName:
+    """A dot inside one part of a name has a backslash before it."""
+    if "\\." not in name:
+        return TableName.parse(name, dialect)
+    parts = re.findall(r"(?:\\.|[^.])+", name)
+    return TableName.of([(re.sub(r"\\(.)", r"\1", part), False) for part in parts], dialect)

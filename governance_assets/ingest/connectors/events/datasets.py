@@ -5,7 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.connectors.events.addresses import address_of, dialect_of, is_topic, table_of
+from governance_assets.ingest.connectors.events.addresses import (
+    address_of,
+    dialect_of,
+    is_in_memory,
+    is_topic,
+    table_of,
+)
 from governance_assets.ingest.connectors.events.json_access import (
     Invalid,
     inside,
@@ -16,6 +22,7 @@ from governance_assets.ingest.connectors.events.json_access import (
     storable,
     text,
 )
+from governance_assets.ingest.connectors.tabular import tag_named
 from governance_assets.ingest.store.events import Access, Dataset, Field, Flow
 from governance_assets.sql.names import TableName
 from governance_assets.sql.shape import shape
@@ -26,8 +33,9 @@ _NAME_LENGTH, _DEEPEST = 250, 8
 
 
 class Datasets:
-    def __init__(self, at: datetime, options: Options) -> None:
-        self._at, self._options = at, options
+    def __init__(self, at: datetime, options: Options, job: str = "") -> None:
+        """A dataset in memory is known only within its `job`."""
+        self._at, self._options, self._job = at, options, job
         self.found: dict[str, Dataset] = {}
         self.flows: list[Flow] = []
         self.tables: dict[TableName, str] = {}
@@ -44,6 +52,8 @@ class Datasets:
         namespace, name = text(dataset, "namespace"), text(dataset, "name")
         if not namespace or not name:
             raise Invalid("a dataset has no `namespace` or no `name`")
+        if is_in_memory(namespace):
+            namespace, name = f"inmemory://{self._job}", name.rpartition("://")[2]
         address, facets = address_of(namespace, name), facets_of(dataset)
         if address in self.found and not facets:
             return address
@@ -117,11 +127,10 @@ def facets_of(owner: Any, key: str = "facets") -> dict[str, Any]:
 
 
 def tags_of(facets: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
-    """Each tag, with the field that it is on. `pii=true` is the tag `pii`, and `pii=false` is none."""
+    """Each tag, with the field that it is on."""
     for tag in objects(facets, "tags", "tags"):
         key, value = text(tag, "key", longest=_NAME_LENGTH), text(tag, "value", longest=_NAME_LENGTH) or ""
-        if key and value.lower() != "false" and tag.get("value") is not False:
-            name = key if value.lower() in ("", "true", key.lower()) else f"{key}:{value}"
+        if key and tag.get("value") is not False and (name := tag_named(key, value)):
             yield name, text(tag, "field", longest=_NAME_LENGTH)
 
 
@@ -155,7 +164,7 @@ def _of_file(dataset: Any, namespace: str) -> dict[str, str | int | None]:
     whole = [facet for group in groups[::2] for facet in facets_of(dataset, group).values()]
     sizes = (numbers(members(facet)).get(key) for key in ("size", "bytes") for facet in whole)
     return {
-        "kind": "topic" if is_topic(namespace) else "file",
+        "kind": "topic" if is_topic(namespace) else "in memory" if is_in_memory(namespace) else "file",
         "checksum": next(filter(None, checksums), None),
         "size": next((int(size) for size in sizes if size is not None), None),
     }

@@ -140,7 +140,7 @@ def _add(message: "Message", output: ConnectorOutput, options: Options) -> None:
     number, offset = message.partition(), message.offset() or 0
     place = Place(offset, f"partition {number}: ", f"{number} {offset} {message.timestamp()[1]}")
     if not (body := message.value()):
-        output.skipped += 1
+        output.skip("empty messages")
         return
     try:
         whole = json.loads(body)

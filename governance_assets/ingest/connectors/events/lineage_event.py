@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
 from governance_assets.ingest.connectors.connector import Options, without_secrets
 from governance_assets.ingest.connectors.events.addresses import dialect_of
@@ -62,7 +63,7 @@ def lineage_event(value: Any, options: Options) -> Event:
         raise Invalid("the event is not a JSON object")
     if not (at := moment(value.get("eventTime"), options.timezone)):
         raise Invalid("`eventTime` must be a time such as 2024-03-01T09:30:00Z")
-    datasets = Datasets(at, options)
+    datasets = Datasets(at, options, _outermost_job(value))
     if not value.get("job") and not value.get("run") and value.get("dataset"):
         datasets.add(value["dataset"])
         return Event(at=at, datasets=datasets.found, flows=datasets.flows)
@@ -84,6 +85,13 @@ def lineage_event(value: Any, options: Options) -> Event:
         outputs=outputs,
         flows=datasets.flows,
     )
+
+
+def _outermost_job(event: dict[str, Any]) -> str:
+    """The tasks of one parent may hand data to each other in memory."""
+    job = members(event, "run", "facets", "parent", "job") or members(event, "job")
+    namespace, name = (text(job, key) or "" for key in ("namespace", "name"))
+    return f"{quote(without_secrets(namespace) if '://' in namespace else namespace, safe='')}/{quote(name)}"
 
 
 def _job(value: Any) -> Job | None:

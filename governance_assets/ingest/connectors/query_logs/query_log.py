@@ -7,11 +7,10 @@ from typing import ClassVar
 import polars as pl
 
 from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options
-from governance_assets.ingest.connectors.query_logs.warehouses import (
-    unescaped,
-    warehouse_of,
-    whole_statements,
-)
+from governance_assets.ingest.connectors.query_logs.counters import readings
+from governance_assets.ingest.connectors.query_logs.databricks import MAY_MOVE, Sessions
+from governance_assets.ingest.connectors.query_logs.redshift import whole_statements
+from governance_assets.ingest.connectors.query_logs.warehouses import ANY_LOG, warehouse_of
 from governance_assets.ingest.connectors.sql_detection import set_dialect
 from governance_assets.ingest.connectors.tabular import (
     NO_VALUE,
@@ -23,7 +22,7 @@ from governance_assets.ingest.connectors.tabular import (
     sql_columns,
 )
 from governance_assets.ingest.files.headers import Synonyms, header_key, spellings
-from governance_assets.ingest.files.table import Batch, as_text
+from governance_assets.ingest.files.table import Batch, Table, as_text
 from governance_assets.ingest.files.text import STRAY
 from governance_assets.ingest.files.times import TimeReader
 from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Reject
@@ -70,7 +69,8 @@ class QueryLog(Tabular):
         if layout is None or not set(options.columns) <= set(self.synonyms):
             return NO
         holding_sql = sql_columns(layout.table)
-        if layout.columns["sql"] in holding_sql or "sql" in options.columns:
+        is_known = warehouse_of(layout.table.columns) is not ANY_LOG
+        if is_known or layout.columns["sql"] in holding_sql or "sql" in options.columns:
             return PROBABLY + (len(layout.columns) + 2) / 100
         return NO if holding_sql or header_key(layout.columns["sql"]) in self.vague else POSSIBLY
 
@@ -78,10 +78,10 @@ class QueryLog(Tabular):
         layout, output = self.layout(source, options), ConnectorOutput(self.type, snapshot=False)
         warehouse = warehouse_of(layout.table.columns)
         rows = _Rows(layout, self._synonyms(layout.table.columns), options, output)
-        if warehouse and options.dialect is None:
+        if warehouse.dialect and options.dialect is None:
             output.context = options.context(warehouse.dialect)
             output.notes.append(
-                f"Read as {warehouse.name}'s query history, in the {warehouse.dialect} dialect. "
+                f"Read as {warehouse.name}, in the {warehouse.dialect} dialect. "
                 "Pass --dialect to choose another."
             )
         else:
@@ -91,12 +91,16 @@ class QueryLog(Tabular):
                 "No column holds a time, so the statements take the file's date. "
                 "If one does, name it with --column time=HEADER."
             )
-        output.executions = rows.executions(escaped=warehouse is not None and warehouse.dialect == "redshift")
+        output.executions = rows.executions()
         return output
 
+    def executions(self, table: Table, options: Options, output: ConnectorOutput) -> Iterator[pl.DataFrame]:
+        """Those of a warehouse's answer."""
+        layout = Layout(table, self.match(table.columns, options))
+        return _Rows(layout, self._synonyms(table.columns), options, output).executions()
+
     def _synonyms(self, columns: Iterable[str]) -> Synonyms:
-        warehouse = warehouse_of(columns)
-        return {**self.synonyms, **warehouse.synonyms} if warehouse else self.synonyms
+        return {**self.synonyms, **warehouse_of(columns).synonyms}
 
 
 class _Rows:
@@ -104,6 +108,7 @@ class _Rows:
 
     def __init__(self, layout: Layout, synonyms: Synonyms, options: Options, output: ConnectorOutput) -> None:
         self._layout, self._synonyms, self._options, self._output = layout, synonyms, options, output
+        self._warehouse = warehouse_of(layout.table.columns)
         names = [name for names in synonyms.values() for name in names]
         self._wanted = set(map(header_key, [*names, *options.columns.values()]))
         self._times = TimeReader(layout.table.place, options.date_order, options.timezone, self._all_times)
@@ -112,17 +117,46 @@ class _Rows:
         with closing(self._layout.table.batches(self._keep, _DIALECT_SAMPLE)) as batches:
             return self._fields(next(batches))["sql"].drop_nulls().to_list()
 
-    def executions(self, escaped: bool) -> Iterator[pl.DataFrame]:
+    def executions(self) -> Iterator[pl.DataFrame]:
         batches = batches_of(self._layout.table, self._output, self._keep)
         frames: Iterable[pl.DataFrame] = map(self._fields, batches)
         if "sequence" in self._layout.columns:
             # Pieces come in any order, so they are all held at once.
             frames = [whole_statements(pl.concat(frames, how="diagonal_relaxed"), self._output)]
+        frames = map(self._cleaned, frames)
+        if self._warehouse.follows_use:
+            frames = map(Sessions(self._moves()).placed, frames)
+        if "runs" in self._layout.columns:
+            frames = [readings(pl.concat(frames, how="diagonal_relaxed"), self._output)]
+        cut = 0
         for frame in frames:
-            frame = self._timed(self._with_sql(frame))
-            frame = frame.with_columns(unescaped(pl.col("sql")) if escaped else "sql", failed=_failed(frame))
+            cut += int(frame["cut"].sum())
             yield frame.select(name for name in EXECUTIONS if name in frame.columns)
         self._output.notes += self._times.notes
+        if cut:
+            self._output.notes.append(
+                f"Statements whose text was cut short, and which load as partial: {cut:,}. "
+                + self._warehouse.cut_remedy
+            )
+
+    def _cleaned(self, frame: pl.DataFrame) -> pl.DataFrame:
+        for reason, is_skipped in self._warehouse.skips.items():
+            kept = frame.filter(~is_skipped.fill_null(False))
+            self._output.skip(reason, len(frame) - len(kept))
+            frame = kept
+        is_cut = self._warehouse.is_cut(self._layout.columns["sql"]) & ("sequence" not in frame.columns)
+        frame = self._warehouse.rewrite(frame.with_columns(cut=is_cut), self._output)
+        is_blank = ~pl.col("sql").str.contains(r"\S").fill_null(False)
+        frame = self._timed(self._without(frame, is_blank, "the row has no SQL"))
+        return frame.with_columns(failed=_failed(frame))
+
+    def _moves(self) -> Iterator[pl.DataFrame]:
+        """A first pass, for the statements that change a session's schema. Exports are often newest first."""
+        for batch in self._layout.table.batches(self._keep):
+            frame = self._fields(batch).filter(MAY_MOVE)
+            if "time" in frame.columns:
+                frame = frame.with_columns(time=self._times.read(frame["time"], frame["line"]))
+            yield frame.filter(~_failed(frame))
 
     def _keep(self, column: str) -> bool:
         return not self._wanted.isdisjoint(spellings(column))
@@ -142,27 +176,16 @@ class _Rows:
                 fields[field] = text.set(
                     (text.is_in(NO_VALUE) | text.str.contains(_EMPTY_RECORD)).fill_null(False), None
                 )
-        if "parent" in fields:  # The statements of one BigQuery script share its temp tables.
-            fields["session"] = fields.get("session", fields["parent"]).fill_null(fields["parent"])
-        frame = pl.DataFrame(fields)
+        # A warehouse's rules need not ask which of its columns were exported.
+        absent = [name for name in self._warehouse.fields if name not in fields]
+        frame = pl.DataFrame(fields).with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+        if "parent" in frame.columns:
+            frame = frame.with_columns(lists_parents=pl.lit("parent" in found))
         return frame.with_columns(time=_moment(frame)) if "date" in found else frame
 
     def _all_times(self) -> Iterator[tuple[pl.Series, pl.Series]]:
         for batch in self._layout.table.batches(self._keep):
             yield self._fields(batch)["time"], batch.lines
-
-    def _with_sql(self, frame: pl.DataFrame) -> pl.DataFrame:
-        # BigQuery also lists loads and copies, and a script once more beside each of its statements.
-        other = pl.repeat(False, pl.len())
-        if "job_type" in frame.columns:
-            other |= (pl.col("job_type").str.to_uppercase() != "QUERY").fill_null(False)
-        if {"statement_type", "parent"} <= set(frame.columns):
-            other |= pl.col("statement_type").eq_missing("SCRIPT")
-        queries = frame.filter(~other)
-        self._output.skipped += len(frame) - len(queries)
-        return self._without(
-            queries, ~pl.col("sql").str.contains(r"\S").fill_null(False), "the row has no SQL"
-        )
 
     def _timed(self, frame: pl.DataFrame) -> pl.DataFrame:
         if "time" not in frame.columns:

@@ -1,57 +1,135 @@
-"""The query histories of warehouses, under the column names that their makers document.
+"""The query histories of warehouses, under the column names that their makers document."""
 
-Redshift's system views also cut a statement into numbered pieces, and escape its line breaks.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from governance_assets.ingest.connectors.query_logs import bigquery, databricks, redshift, snowflake
+from governance_assets.ingest.connectors.query_logs.counters import COUNTER_FIELDS
 from governance_assets.ingest.files.headers import Synonyms, header_key
-from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
+from governance_assets.ingest.store.connector_output import ConnectorOutput
 
-_STL_PIECE, _SYS_PIECE = 200, 4000
+Rewrite = Callable[[pl.DataFrame, ConnectorOutput], pl.DataFrame]
+_SQL = pl.col("sql")
 
 
-@dataclass(frozen=True)
+def _setting(**fields: pl.Expr) -> Rewrite:
+    return lambda frame, output: frame.with_columns(**fields)
+
+
+def _words(**fields: str) -> Synonyms:
+    return {name: headers.split() for name, headers in fields.items()}
+
+
+def _counters(**fields: str) -> Synonyms:
+    return _words(**dict.fromkeys(COUNTER_FIELDS, "") | fields)
+
+
+@dataclass(frozen=True, eq=False)
 class Warehouse:
     name: str
     dialect: str
     signs: tuple[str, ...]
     """An export is this warehouse's if it has all the columns of any one of these sets."""
     synonyms: Synonyms = field(default_factory=dict)
-    """Headers that take the place of a field's usual ones."""
+    """Headers that take the place of a field's usual ones, and fields of its own."""
+    skips: Mapping[str, pl.Expr] = field(default_factory=dict)
+    """The rows that are no statement of a user, by the reason."""
+    rewrite: Rewrite = field(default_factory=_setting)
+    cut_at: Mapping[str, int] = field(default_factory=dict)
+    """The length at which the text in each column is cut."""
+    cut_remedy: str = ""
+    follows_use: bool = False
+    """Whether only a session's USE statements tell its schema."""
+
+    @property
+    def fields(self) -> list[str]:
+        """Those that its rules may use. The absence of the others has a meaning."""
+        usual = ["id", "user", "session", "database", "schema"] if self.signs else []
+        return [name for name in {*usual, *self.synonyms} if name not in ("time", "date", "sequence", "runs")]
+
+    def is_cut(self, header: str) -> pl.Expr:
+        limit = next((n for name, n in self.cut_at.items() if header_key(name) == header_key(header)), None)
+        if limit is None:
+            return pl.lit(False)
+        # Some count bytes, and an export may pad the text with blanks.
+        fills = (_SQL.str.len_bytes() >= limit) & (_SQL.str.strip_chars_end().str.len_bytes() >= limit - 8)
+        return (fills & (_SQL.str.len_chars() <= limit) & ~_SQL.str.contains(r";\s*$")).fill_null(False)
 
 
+def _in_events(**fields: str) -> Synonyms:
+    """Trino's Kafka listener wraps the event that its HTTP listener sends."""
+    return {f: [*names, *(f"eventPayload.{name}" for name in names)] for f, names in _words(**fields).items()}
+
+
+# `(@P1 int,@P2 nvarchar(50))SELECT ...`
+_PARAMETERS = r"^\s*\(@(?:[^()]|\([^()]*\))*\)"
+
+ANY_LOG = Warehouse("a query log", "", ())
 WAREHOUSES = (
     Warehouse(
-        "Snowflake",
+        "Snowflake's query history",
         "snowflake",
-        ("query_text warehouse_name", "query_text warehouse_size", "query_text role_name execution_status"),
+        (
+            "query_text warehouse_name",
+            "query_text warehouse_size",
+            "query_text role_name execution_status",
+            "query_text direct_objects_accessed",
+            "query_text base_objects_accessed",
+        ),
+        rewrite=_setting(query_id=pl.col("id")),
+        cut_at={"query_text": 100_000},
+        cut_remedy="Load ACCESS_HISTORY too, which lists what they touched.",
     ),
     Warehouse(
-        "BigQuery",
+        "Snowflake's access history",
+        "snowflake",
+        ("query_id direct_objects_accessed", "query_id base_objects_accessed", "query_id objects_modified"),
+        _words(
+            sql="direct_objects_accessed base_objects_accessed objects_modified",
+            base="base_objects_accessed",
+            modified="objects_modified",
+        ),
+        rewrite=snowflake.reconstructed,
+    ),
+    Warehouse(
+        "BigQuery's query history",
         "bigquery",
         ("query job_id user_email", "query creation_time user_email", "query total_bytes_billed"),
+        _words(
+            database="default_dataset.project_id project_id database",
+            schema="default_dataset.dataset_id schema",
+            session="session_info.session_id session_id session_info",
+            status="status",  # `state` is DONE for failed jobs too.
+            error="error_result.reason error_result",
+            job_type="job_type",
+            statement_type="statement_type",
+            parent="parent_job_id",
+            to_project="destination_table.project_id",
+            to_dataset="destination_table.dataset_id",
+            to_table="destination_table.table_id",
+            destination="destination_table",
+        ),
         {
-            "database": ["default_dataset.project_id", "project_id", "database"],
-            "schema": ["default_dataset.dataset_id", "schema"],
-            "session": ["session_info.session_id", "session_id", "session_info"],
-            "status": ["status"],  # `state` is DONE for failed jobs too.
-            "error": ["error_result.reason", "error_result"],
-            "job_type": ["job_type"],
-            "statement_type": ["statement_type"],
-            "parent": ["parent_job_id"],
+            "load, copy and export jobs": pl.col("job_type").str.to_uppercase() != "QUERY",
+            "scripts, whose statements are jobs of their own": bigquery.IS_PARENT,
         },
+        bigquery.with_destinations,
     ),
     Warehouse(
-        "Databricks",
+        "Databricks' query history",
         "databricks",
         ("statement_text executed_by", "statement_text statement_id", "query_text query_start_time_ms"),
+        skips={
+            "texts that Databricks hides from this user": _SQL.str.contains(r"(?i)^\s*<redacted>\s*$"),
+            "notebook cells that are not SQL": databricks.IS_OTHER_CODE,
+        },
+        rewrite=_setting(sql=databricks.WITHOUT_MAGIC),
+        follows_use=True,
     ),
     Warehouse(
-        "Redshift",
+        "Redshift's query history",
         "redshift",
         (
             "querytxt",
@@ -62,52 +140,113 @@ WAREHOUSES = (
             "query_text result_cache_hit",
             "query_text redshift_version",
         ),
-        {
-            "sql": ["text", "querytxt", "query_text"],
-            "id": ["query_id", "query"],
-            "sequence": ["sequence"],
-            "transaction": ["xid", "transaction_id"],
-        },
+        _words(
+            sql="text querytxt query_text",
+            id="query_id query",
+            sequence="sequence",
+            transaction="xid transaction_id",
+            user_number="user_id",
+        ),
+        {"internal queries of Redshift": redshift.IS_INTERNAL},
+        redshift.unescaped,
+        {"query_text": 4000, "querytxt": 4000},
+        "Export SYS_QUERY_TEXT, which holds the whole text: `governance queries redshift` shows how.",
+    ),
+    Warehouse(
+        "ClickHouse's query log",
+        "clickhouse",
+        ("query is_initial_query", "query type query_start_time", "query exception_code", "query query_kind"),
+        _words(
+            time="query_start_time event_time",
+            status="type",
+            error="exception_code exception",
+            session="",
+            initial="is_initial_query",
+        ),
+        {"parts of distributed queries": pl.col("initial").is_in(["0", "false"])},
+        _setting(status=pl.col("status").replace(["3", "4"], "Exception")),
+        {"query": 100_000},
+        "Raise the server's log_queries_cut_to_length.",
+    ),
+    Warehouse(
+        "Trino's query history",
+        "trino",
+        (
+            "metadata.query metadata.queryId",
+            "eventPayload.metadata.query",
+            "query query_id last_heartbeat",
+            "query query_id query_state catalog",
+        ),
+        _in_events(
+            sql="metadata.query query",
+            user="context.user user",
+            time="createTime created create_time",
+            id="metadata.queryId query_id",
+            database="context.catalog catalog",
+            schema="context.schema schema",
+            status="metadata.queryState query_state state",
+            prepared="metadata.preparedQuery prepared_query",
+        ),
+        rewrite=_setting(sql=pl.coalesce("prepared", "sql")),
+    ),
+    Warehouse(
+        "pg_stat_statements",
+        "postgres",
+        tuple(f"query calls {other}" for other in ("queryid", "userid", "total_exec_time", "total_time")),
+        _counters(
+            runs="calls",
+            user="user_name usename rolname user userid",
+            time="",
+            variant="toplevel",
+            instance="dbid",
+            counted_since="stats_since stats_reset",
+            work="total_exec_time total_time",
+        ),
+        {"texts that are hidden without the role pg_read_all_stats": _SQL == "<insufficient privilege>"},
+    ),
+    Warehouse(
+        "SQL Server's query statistics",
+        "tsql",
+        ("query_sql_text count_executions", "execution_count last_execution_time"),
+        _counters(
+            runs="count_executions execution_count",
+            time="last_execution_time",
+            status="execution_type_desc execution_type",
+            variant="plan_id plan_handle",
+            counted_since="runtime_stats_interval_id first_execution_time creation_time start_time",
+        ),
+        rewrite=_setting(
+            sql=_SQL.str.replace(_PARAMETERS, ""),
+            status=pl.col("status").replace(["3", "4"], ["Aborted", "Exception"]),
+            by_interval=pl.lit(True),
+        ),
+    ),
+    Warehouse(
+        "Oracle's V$SQL",
+        "oracle",
+        ("sql_fulltext executions", "sql_text executions sql_id", "sql_text executions parsing_schema_name"),
+        _counters(
+            sql="sql_fulltext sql_text",
+            runs="executions",
+            id="sql_id",
+            user="user_name parsing_user_name",
+            schema="parsing_schema_name",
+            time="last_active_time",
+            variant="child_number",
+            instance="inst_id",
+            counted_since="last_load_time",
+            work="elapsed_time cpu_time",
+        ),
+        {"internal queries of Oracle": pl.col("schema") == "SYS"},
+        cut_at={"sql_text": 1000},
+        cut_remedy="Export SQL_FULLTEXT, which holds the whole text.",
     ),
 )
 
 
-def warehouse_of(columns: Iterable[str]) -> Warehouse | None:
+def warehouse_of(columns: Iterable[str]) -> Warehouse:
     keys = set(map(header_key, columns))
     for warehouse in WAREHOUSES:
         if any(keys.issuperset(map(header_key, sign.split())) for sign in warehouse.signs):
             return warehouse
-    return None
-
-
-def unescaped(sql: pl.Expr) -> pl.Expr:
-    """Left as it is, a `--` comment would swallow the rest of the statement."""
-    return sql.str.replace_many(["\\\\", "\\r\\n", "\\n", "\\r", "\\t"], ["\\", "\n", "\n", "\n", "\t"])
-
-
-def whole_statements(pieces: pl.DataFrame, output: ConnectorOutput) -> pl.DataFrame:
-    """One row for each statement, at the line of its first piece. The other pieces count as skipped."""
-    keys: list[str] = [name for name in ("id", "transaction", "session", "time") if name in pieces.columns]
-    number = pl.col("sequence").str.strip_chars().cast(pl.Int64, strict=False).fill_null(0)
-    pieces = pieces.with_columns(pl.col("sql").fill_null(""), sequence=number)
-    if not keys:
-        pieces, keys = pieces.with_columns(start=(pl.col("sequence") == 0).cum_sum()), ["start"]
-    # The column is CHAR, so an export may have trimmed the blanks that ended a piece.
-    width = pl.when(pl.col("sql").str.len_chars().max() > _STL_PIECE).then(_SYS_PIECE).otherwise(_STL_PIECE)
-    gap = pl.when(pl.col("sql").str.len_bytes() < width).then(pl.lit(" ")).otherwise(pl.lit(""))
-    statements = (
-        pieces.with_columns(pl.col("sql") + gap)
-        .unique([*keys, "sequence"], keep="first", maintain_order=True)
-        .sort("sequence", maintain_order=True)
-        .group_by(keys)
-        .agg(
-            pl.exclude("sql", *keys).first(),
-            pl.col("sql").str.join("").str.strip_chars_end(),
-            complete=pl.col("sequence").max() + 1 == pl.len(),
-        )
-        .sort("line")
-    )
-    output.skipped += len(pieces) - len(statements)
-    reason = "a piece of the statement is missing: export every `sequence` of it"
-    output.rejects += [Reject(line, reason) for line in statements.filter(~pl.col("complete"))["line"]]
-    return statements.filter("complete")
+    return ANY_LOG

@@ -15,11 +15,14 @@ from governance_assets.ingest.files.table import BATCH_CHARACTERS, BATCH_ROWS
 from governance_assets.ingest.files.times import TimeReader
 from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Reject
 
-_COLUMNS = pl.Schema({**EXECUTIONS, "time": pl.String()})
+_FIELDS = ("line", "sql", "user", "role", "time", "id", "session", "database", "schema", "failed")
+_COLUMNS = pl.Schema({name: pl.String() if name == "time" else EXECUTIONS[name] for name in _FIELDS})
 _NOTHING = re.compile(r"(?:[\s;]+|--[^\n]*|/\*(?!M?!).*?\*/)*+", re.DOTALL)
 
 Value = TypeVar("Value")
 MAX_SESSIONS = 20_000
+NO_STATEMENT = "lines that hold no new statement, such as connections and checkpoints"
+STRAY_LINES = "lines that belong to no entry"
 
 
 @dataclass(slots=True)

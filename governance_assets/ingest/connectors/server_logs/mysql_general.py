@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
 from governance_assets.ingest.connectors.server_logs.executions import (
+    NO_STATEMENT,
+    STRAY_LINES,
     Execution,
     holds_statement,
     log_output,
@@ -102,12 +104,12 @@ def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
             entry = _Entry(number, time, found[2], found[3], [line[found.end() :]])
             entry.has_lost_its_time = time is None and not is_whole
         elif BANNER.fullmatch(line.strip()):
-            output.skipped += 1
+            output.skip(NO_STATEMENT)
             is_whole = True
         elif entry:
             entry.lines.append(line)
         elif line.strip():
-            output.skipped += 1
+            output.skip(STRAY_LINES)
     if entry:
         yield entry
 
@@ -130,7 +132,7 @@ def _executions(entries: Iterable[_Entry], output: ConnectorOutput) -> Iterator[
             del connections[entry.thread]
         ran = entry.command in ("Query", "Execute", "Bulk_execute") and holds_statement(text)
         if not ran or INDIRECT.match(text):
-            output.skipped += sum(1 for line in entry.lines[1:] if line.strip()) + 1
+            output.skip(NO_STATEMENT, sum(1 for line in entry.lines[1:] if line.strip()) + 1)
         elif entry.has_lost_its_time:
             output.rejects.append(Reject(entry.line, _NO_TIME))
         else:

@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
-from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, log_output
+from governance_assets.ingest.connectors.server_logs.executions import (
+    NO_STATEMENT,
+    Execution,
+    holds_statement,
+    log_output,
+)
 from governance_assets.ingest.connectors.server_logs.mysql_lines import (
     BANNER,
     INDIRECT,
@@ -21,7 +26,9 @@ from governance_assets.ingest.store.connector_output import ConnectorOutput
 _SIGN = ["user_host", "query_time", "sql_text"]
 _HEADERS = headers(time="start_time", user_host="", query_time="", db="", sql_text="", thread="thread_id")
 _STATISTICS = re.compile(r"^# Query_time: [\d.]+\s+Lock_time: ", re.MULTILINE)
-_START = re.compile(rf"# Time: ({TIME})|# User@Host: (.*)")
+_START = re.compile(
+    rf"# Time: (?:({TIME})|(\S+ +\d\d?:\d\d:\d\d|\S+$))(?:.*?# User@Host: (.*))?|# User@Host: (.*)"
+)
 _STAMP = re.compile(r"SET (?:\w+=\d+,)*timestamp=([\d.]+);\s*")
 _FIELD = re.compile(r"\b(Id|Thread_id|Schema|Query_time|Errno|Last_errno): +(?:(?=\w+: )|(\S*))")
 
@@ -42,7 +49,10 @@ class MysqlSlowLog(Connector):
     type: str = "mysql_slow_log"
 
     def recognises(self, source: Input, options: Options) -> float:
-        has_entry = re.search(r"(?m)^# (?:User@Host|Time): ", source.head) and _STATISTICS.search(source.head)
+        opens = re.search(r"(?m)^# (?:User@Host|Time): |\A# Query_time: ", source.head) or BANNER.match(
+            source.head
+        )
+        has_entry = opens and _STATISTICS.search(source.head)
         return bool(has_entry or table_with(source, _SIGN))
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
@@ -59,7 +69,7 @@ class MysqlSlowLog(Connector):
                 if holds_statement(sql) and not INDIRECT.match(sql):
                     yield _execution(entry, sql)
                 else:
-                    output.skipped += sum(1 for line in entry.sql if line.strip())
+                    output.skip(NO_STATEMENT, sum(1 for line in entry.sql if line.strip()))
 
         remedy = "Set slow_query_log = ON, and long_query_time = 0 for every statement."
         return log_output(self.type, "mysql", source, options, find, remedy)
@@ -95,8 +105,13 @@ def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
         if start := _START.match(line):
             if entry and entry.sql:
                 yield entry
-            time = iso_time(start[1]) if start[1] else time
-            entry = _Entry(time, account(start[2] or ""), dict(_FIELD.findall(line)))
+            time = iso_time(start[1]) if start[1] else start[2] or time
+            entry = _Entry(time, account(start[3] or start[4] or ""), dict(_FIELD.findall(line)))
+        elif (entry is None or entry.sql) and _STATISTICS.match(line):
+            # With log-short-format, this is all that stands before a statement.
+            if entry:
+                yield entry
+            entry = _Entry(time, None, dict(_FIELD.findall(line)))
         elif entry is None or BANNER.fullmatch(line.strip()) or (not entry.sql and not line.strip()):
             pass
         elif entry.sql:
@@ -116,6 +131,6 @@ def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
                 entry.fields.setdefault("Schema", database)
             entry.line, entry.sql = number, [line]
             continue
-        output.skipped += bool(line.strip())
+        output.skip("lines that only describe a statement", bool(line.strip()))
     if entry and entry.sql:
         yield entry

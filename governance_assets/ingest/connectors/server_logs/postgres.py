@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from governance_assets.ingest.connectors.connector import CERTAINLY, Connector, Input, Options, Unrecognised
-from governance_assets.ingest.connectors.server_logs.executions import Execution, log_output
+from governance_assets.ingest.connectors.server_logs.cloud_logging import wrapped_log
+from governance_assets.ingest.connectors.server_logs.executions import STRAY_LINES, Execution, log_output
 from governance_assets.ingest.connectors.server_logs.postgres_entry import Entry, Origin, Part
 from governance_assets.ingest.connectors.server_logs.postgres_prefix import known
 from governance_assets.ingest.connectors.server_logs.postgres_sessions import postgres_executions
@@ -65,7 +66,7 @@ class PostgresLog(Connector):
         return stderr_confidence(source)
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        if source.format not in ("csv", "json") and not _log_table(source):
+        if source.format not in ("csv", "json") and not (_log_table(source) or wrapped_log(source)):
             raise Unrecognised(f"{source.label}: it is not a PostgreSQL log. Leave out `--as`.")
         return log_output(
             self.type, "postgres", source, options, lambda to: _executions(source, options, to), _REMEDY
@@ -111,7 +112,7 @@ def _csvlog_entries(source: Input, output: ConnectorOutput) -> Iterator[Entry]:
             output.rejects.append(Reject(line, "the record is cut short, or a quote in it is not closed"))
             continue
         after = list(unread)
-        output.skipped += sum(1 for text in after if text.strip())
+        output.skip(STRAY_LINES, sum(1 for text in after if text.strip()))
         yield _entry(line, len(lines) - len(after), {field: cells[at] for field, at in _POSITIONS.items()})
 
 
@@ -126,7 +127,7 @@ def _records(source: Input, output: ConnectorOutput) -> Iterator[tuple[int, str,
         elif lines:
             lines.append(text)
         elif text.strip():
-            output.skipped += 1
+            output.skip(STRAY_LINES)
     if lines:
         yield first, separator, lines
 

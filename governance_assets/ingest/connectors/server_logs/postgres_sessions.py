@@ -5,14 +5,20 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from governance_assets.ingest.connectors.server_logs.executions import Execution, holds_statement, remember
+from governance_assets.ingest.connectors.server_logs.executions import (
+    NO_STATEMENT,
+    Execution,
+    holds_statement,
+    remember,
+)
+from governance_assets.ingest.connectors.server_logs.pgaudit import NEVER_AUDITED, Audited, audited
 from governance_assets.ingest.connectors.server_logs.postgres_entry import Entry, Part
 from governance_assets.ingest.connectors.server_logs.postgres_prefix import LOGIN
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 from governance_assets.sql.script import split
 
 # Parse and bind lead up to an execute, and `execute fetch from` only takes more of its rows.
-_RAN = re.compile(r"(duration: [\d.,]+ ms\s+)?(?:statement|execute (?!fetch from )[^\n]*?):(?: |$)")
+_RAN = re.compile(r"(duration: [\d.,]+ ms\s+)?(?:statement|execute (?!fetch from )[^\n]*?):(?:\s|$)")
 _PREPARE = re.compile(r'(?is)\s*PREPARE\s+("[^"]+"|\w+)\s*(?:\(.*?\))?\s*\bAS\b(.*)')
 _EXECUTE = re.compile(r'(?i)\s*EXECUTE\s+("[^"]+"|\w+)')
 _WHILE_BINDING = re.compile(r'(?:unnamed portal|portal "[^"]*") parameter \$')
@@ -52,6 +58,14 @@ class _Session:
     running: str | None = None
     """The text of the statement that was logged as it began, until something shows that it ended."""
     before: Settings = field(default_factory=Settings)
+    announced: str = ""
+    """The last text that log_statement gave, which pgAudit goes on to repeat."""
+    audit: Audited | None = None
+    """The last statement that pgAudit gave. It repeats that for each table."""
+    is_from_audit: bool = False
+    nested: set[str] = field(default_factory=set)
+    """The substatements of `audit` that were seen."""
+    inner: list[Execution] = field(default_factory=list)
 
 
 def postgres_executions(entries: Iterable[Entry], output: ConnectorOutput) -> Iterator[Execution]:
@@ -66,7 +80,9 @@ def postgres_executions(entries: Iterable[Entry], output: ConnectorOutput) -> It
         if login or (origin.user and session.user and origin.user != session.user):
             session = _Session(login[1], login[2]) if login else _Session()
         session.user, session.database = origin.user or session.user, origin.database or session.database
-        output.skipped += entry.lines - _take(entry, session)
+        output.skip(NO_STATEMENT, entry.lines - _take(entry, session))
+        while session.inner:
+            yield session.inner.pop()
         if text.startswith("disconnection: "):
             sessions.pop(key, None)
             session.last = None
@@ -83,22 +99,47 @@ def _take(entry: Entry, session: _Session) -> int:
     if entry.severity == "LOG":
         if ran := _RAN.match(text):
             sql = text[ran.end() :].strip()
-            session.running = None if ran[1] else sql
+            session.running, session.announced = (None, "") if ran[1] else (sql, sql)
+            if ran[1] and session.is_from_audit and session.audit and session.audit.sql in sql:
+                session.is_from_audit = False
+                return 0
             return _begin(entry, entry.message, sql, session, failed=False)
+        if found := audited(text):
+            return _take_audited(entry, found, session)
         if text.startswith("duration: "):
             session.running = None
     elif entry.severity in _FAILURES and (statement := entry.parts.get("STATEMENT")):
         running, session.running = session.running, None
         never_began = entry.command in ("PARSE", "BIND") or _WHILE_BINDING.match(entry.text("CONTEXT"))
-        if never_began or running != statement.text.strip():
+        if session.is_from_audit and NEVER_AUDITED.match(text):
+            never_began = True
+        if never_began or (running or "").rstrip(";") != statement.text.strip().rstrip(";"):
             return _begin(entry, statement, statement.text.strip(), session, failed=True)
         if session.last:
             session.last.failed, session.settings = True, session.before
     return 0
 
 
+def _take_audited(entry: Entry, found: Audited, session: _Session) -> int:
+    outer = session.audit if session.audit and session.audit.statement == found.statement else None
+    if outer is None:
+        session.audit, session.nested = found, set()
+    is_repeated = found.substatement in session.nested or (outer and found.sql == outer.sql)
+    session.nested.add(found.substatement)
+    if is_repeated or found.sql in session.announced or found.sql == "<previously logged>":
+        return 0
+    if outer:  # A function ran it. An error will name the outer statement, so that stays the last.
+        within = replace(session, last=None)
+        lines = _begin(entry, entry.message, found.sql, within, failed=False)
+        session.inner += filter(None, [within.last])
+        return lines
+    lines = _begin(entry, entry.message, found.sql, session, failed=False)
+    session.running, session.is_from_audit = found.sql, True
+    return lines
+
+
 def _begin(entry: Entry, part: Part, written: str, session: _Session, *, failed: bool) -> int:
-    origin, sql = entry.origin, written
+    origin, sql, session.is_from_audit = entry.origin, written, False
     if not holds_statement(sql) or (_prepares(sql, session) and not failed):
         session.last = None
         return 0

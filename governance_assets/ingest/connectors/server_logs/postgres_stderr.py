@@ -2,7 +2,7 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import date, timedelta
 from itertools import islice
@@ -17,7 +17,8 @@ from governance_assets.ingest.connectors.connector import (
     Options,
     Unrecognised,
 )
-from governance_assets.ingest.connectors.server_logs.executions import remember
+from governance_assets.ingest.connectors.server_logs.cloud_logging import wrapped_entries, wrapped_log
+from governance_assets.ingest.connectors.server_logs.executions import STRAY_LINES, remember
 from governance_assets.ingest.connectors.server_logs.postgres_entry import Entry, Part
 from governance_assets.ingest.connectors.server_logs.postgres_prefix import Prefix
 from governance_assets.ingest.connectors.sql_detection import looks_like_sql
@@ -27,9 +28,10 @@ from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 _PARTS = ("DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE")
 _LABEL = re.compile(
-    rf"(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG[1-5]?|{'|'.join(_PARTS)}):(  ?|$)(?:[0-9A-Z]{{5}}: )?"
+    rf"(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG[1-5]?|{'|'.join(_PARTS)}):(  ?|$)"
+    r"(?:(?!AUDIT)[0-9A-Z]{5}: )?"
 )
-_OWN_WORDS = re.compile(r"(?:duration|statement|connection \w+|disconnection|execute \S+): ")
+_OWN_WORDS = re.compile(r"(?:AUDIT|duration|statement|connection \w+|disconnection|execute \S+): ")
 # A log that went through an editor or a ticket may have lost its tabs.
 _CONTINUES = re.compile(
     r"[\s,()]|(?:SELECT|FROM|WHERE|AND|OR|ON|SET|VALUES|HAVING|LIMIT|UNION|RETURNING|(?:GROUP|ORDER) BY"
@@ -62,8 +64,10 @@ class Line(NamedTuple):
 def stderr_confidence(source: Input) -> float:
     if looks_like_sql(source.head):
         return NO
+    if wrapped_log(source):
+        return CERTAINLY if _LABEL.search(source.head) or "substatementId" in source.head else NO
     lines = unwrapped(source.head.split("\n"), modified_day(source.path))
-    starts = [line for line in lines if line.text[:1].strip() and not line.continues]
+    starts = [line for line in lines if (line.text[:1].strip() and not line.continues) or _label(line)]
     labels = [label for line in starts if (label := _label(line))]
     own = [label for label in labels if label[2] == "  " or _OWN_WORDS.match(label.string, label.end())]
     if any(label[1] in ("LOG", "STATEMENT") for label in own):
@@ -106,7 +110,7 @@ def _label(line: Line) -> re.Match[str] | None:
 def _parts(source: Input, output: ConnectorOutput) -> Iterator[tuple[Line, re.Match[str], Part]]:
     """Each labelled line, with the lines that continue it."""
     held: OrderedDict[str, tuple[Line, re.Match[str], list[str]]] = OrderedDict()
-    for line in unwrapped(source.file.lines(), modified_day(source.path)):
+    for line in _lines(source, output):
         if label := _label(line):
             if before := held.get(line.writer):
                 yield _joined(*before)
@@ -115,7 +119,7 @@ def _parts(source: Input, output: ConnectorOutput) -> Iterator[tuple[Line, re.Ma
         elif line.writer in held and (line.continues or _CONTINUES.match(line.text)):
             held[line.writer][2].append(line.text if line.continues else "\n" + line.text)
         elif line.text.strip():
-            output.skipped += 1
+            output.skip(STRAY_LINES)
     yield from (_joined(*rest) for rest in held.values())
 
 
@@ -124,8 +128,8 @@ def _joined(line: Line, label: re.Match[str], pieces: list[str]) -> tuple[Line, 
 
 
 def _prefix(source: Input, options: Options) -> Prefix:
-    with closing(source.file.lines()) as lines:
-        first = unwrapped(islice(lines, _FIRST_LINES), modified_day(source.path))
+    with closing(_lines(source, ConnectorOutput(""))) as lines:
+        first = islice(lines, _FIRST_LINES)
         entries = [(n.text[: at.start()], n.text[at.end() :][:500]) for n in first if (at := _label(n))]
     if not entries:
         raise Unrecognised(
@@ -139,6 +143,14 @@ def _prefix(source: Input, options: Options) -> Prefix:
             "result of `SHOW log_line_prefix`, or leave it out."
         )
     return prefix
+
+
+def _lines(source: Input, output: ConnectorOutput) -> Generator[Line]:
+    if table := wrapped_log(source):
+        yield from (Line(number, text, time=time) for number, time, text in wrapped_entries(table, output))
+    else:
+        with closing(source.file.lines()) as lines:
+            yield from unwrapped(lines, modified_day(source.path))
 
 
 def unwrapped(lines: Iterable[str], saved: date) -> Iterator[Line]:

@@ -181,3 +181,33 @@ def test_the_command_links_a_packed_log_and_keeps_no_secret(server, tmp_path, lo
     stored = [str(pl.read_parquet(file).rows()) for file in local_home.path.rglob("*.parquet")]
     assert "orders" in "".join(stored)
     assert "-secret" not in "".join(stored)
+
+
+@pytest.mark.parametrize(
+    "beside", [{"log_statement": "none"}, {}, {"log_statement": "none", "log_min_duration_statement": 0}]
+)
+def test_pgaudit_counts_each_statement_once_whatever_else_is_logged(auditing_postgres, tmp_path, beside):
+    server, join = auditing_postgres, "SELECT a.\"x\", 'y'\nFROM audited a JOIN audited_too b USING (x)"
+    ran = [join, join, "SELECT audited_count()", "SELECT 1 / (x - 1) FROM audited", "SELECT * FROM missing"]
+    settings = {"pgaudit.log": "read", "pgaudit.log_relation": "on", "pgaudit.log_catalog": "off", **beside}
+    with server.logged(tmp_path, **settings) as logs, server.connect(user="audited_user") as connection:
+        for statement in ran:
+            with suppress(psycopg.Error):
+                connection.execute(statement)
+    for path in logs.values():
+        found = [one for one in read(path).values("user", "sql", "failed") if one[0] == "audited_user"]
+        inner = [sql for _, sql, _ in found if sql not in ran]
+        assert [one[1:] for one in found if one[1] in ran] == [(sql, n > 2) for n, sql in enumerate(ran)]
+        assert inner == ["SELECT count(*) FROM audited_too"]
+
+
+@pytest.fixture(scope="module")
+def auditing_postgres(postgres):
+    if not postgres.run("SELECT 1 FROM pg_settings WHERE name = 'pgaudit.log'"):
+        pytest.skip("pgAudit is not installed")
+    postgres.add_user("audited_user")
+    postgres.run(
+        "CREATE TABLE audited AS SELECT 1 AS x; CREATE TABLE audited_too AS SELECT 1 AS x",
+        "CREATE FUNCTION audited_count() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM audited_too'",
+    )
+    return postgres

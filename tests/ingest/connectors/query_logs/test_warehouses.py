@@ -1,0 +1,158 @@
+"""Histories as the warehouses export them."""
+
+import json
+
+import pytest
+
+from governance_assets.ingest.store.cut_texts import certain_part
+from tests.graph.contents import rows
+from tests.ingest.connectors.outputs import read
+from tests.ingest.loading import counts, csv_text, runs, tables, write
+
+AT = "2024-03-14 15:30:00"
+ISSUED = "MATCH ()-[i:ISSUED]->() RETURN sum(i.runs), sum(i.failed)"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("sql,user,role\nselect a\\, b\\\nfrom t,CORP\\\\a1,\\N", ("select a, b\nfrom t", "CORP\\a1", None)),
+        ("sql|user|role\nselect a \\|\\| b from t|a1|r\n", ("select a || b from t", "a1", "r")),
+        ("sql\tuser\trole\nselect a\\n from t\\t-- \\'\ta1\t\\N\n", ("select a\n from t\t-- '", "a1", None)),
+        ("sql\tuser\trole\nselect a from t\tCORP\\nightly\tr\n", ("select a from t", "CORP\\nightly", "r")),
+        ("sql,user,role\nselect a from t,CORP\\a1,\\N\n", ("select a from t", "CORP\\a1", None)),
+    ],
+)
+def test_an_unload_without_quotes(tmp_path, text, expected):
+    log = read(tmp_path / "data_0_0_0.csv", text)
+    assert (log.values("sql", "user", "role"), log.rejects) == ([expected], {})
+
+
+@pytest.mark.parametrize("nested", [True, False])
+def test_bigquery_s_destination_tables(tmp_path, nested):
+    def job(sql, dataset, table, kind="SELECT"):
+        to = {"project_id": "p-1", "dataset_id": dataset, "table_id": table}
+        said = {"job_id": table, "user_email": "a1", "query": sql, "statement_type": kind}
+        return said | {"destination_table": to if nested else json.dumps(to)}
+
+    function = "CREATE TEMP FUNCTION f(x INT64) AS (x)"
+    jobs = [
+        job("-- daily\nSELECT a FROM d.t;", "marts", "kept$20240314"),
+        job(f"{function}; SELECT f(a) FROM d.t", "_private", "hidden"),
+        job("SELECT a FROM d.t", "_09c1e2f3", "anon42"),
+        job("INSERT d.u SELECT a FROM d.t", "d", "u", "INSERT"),
+    ]
+    assert read(write(tmp_path / "jobs.json", jobs)).values("sql") == [
+        "CREATE TABLE `p-1.marts.kept` AS SELECT a FROM d.t",
+        f"{function};\nCREATE TABLE `p-1._private.hidden` AS SELECT f(a) FROM d.t",
+        "SELECT a FROM d.t",
+        "INSERT d.u SELECT a FROM d.t",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("end", "kept"),
+    [
+        ("JOIN sales.cust", ""),
+        ('LEFT JOIN "sales"."cu', ""),
+        ("JOIN sales.", ""),
+        ("WHERE a IN (SELECT b FROM u WHERE c = 'x", " WHERE a IN (SELECT b FROM u WHERE c)"),
+        ("WHERE f(a)", " WHERE f(a)"),
+    ],
+)
+def test_what_is_certain_of_a_cut_text(end, kept):
+    assert certain_part(f"SELECT a FROM t {end}", "redshift") == f"SELECT a FROM t{kept}"
+
+
+def test_redshift_s_cut_texts_and_internal_queries(tmp_path, load, local_graph):
+    def padded(length):
+        start, end = "SELECT l.fee /*", "*/ FROM lib.loans l JOIN lib.memb"
+        return start + "x" * (length - len(start) - len(end)) + end
+
+    logged = [
+        (100, 1, padded(4000)),
+        (100, 2, padded(3999).replace("memb", "fees")),
+        (1, 3, "select 1 from internal_table"),
+        (100, 4, "padb_fetch_sample: select * from loans"),
+    ]
+    (loaded,) = load(write(tmp_path / "stl.csv", csv_text("userid query querytxt", *logged))).inputs
+    assert tables(local_graph) == {"lib.loans", "lib.fees"}
+    cut = "MATCH (q:Query) WHERE q.error CONTAINS 'cut' RETURN q.status"
+    assert local_graph.read(cut).values == [("partial",)]
+    assert (loaded.read, loaded.notes[0]) == (2, "Skipped: internal queries of Redshift (2).")
+    assert "SYS_QUERY_TEXT" in loaded.notes[-1]
+
+
+def test_databricks_sessions_are_followed_in_time(tmp_path):
+    ran = [
+        ("s1", "SELECT 1", "FINISHED", (None, None)),
+        ("s1", "use catalog `lake`;", "FINISHED", ("lake", "default")),
+        ("s1", "/* x */ USE lib", "FINISHED", ("lake", "lib")),
+        ("s2", "USE SCHEMA other.hr", "FINISHED", ("other", "hr")),
+        ("s1", "USE SCHEMA typo", "FAILED", ("lake", "lib")),
+        ("s1", "%sql\nSELECT a FROM t", "FINISHED", ("lake", "lib")),
+        ("s3", "SELECT a FROM t", "FINISHED", (None, None)),
+    ]
+    newest_first = [(*one[:3], "a1", f"{AT[:-1]}{n}") for n, one in enumerate(ran)][::-1]
+    header = "session_id statement_text execution_status executed_by start_time"
+    log = read(tmp_path / "history.csv", csv_text(header, *newest_first))
+    assert log.values("database", "schema")[::-1] == [one[3] for one in ran]
+
+
+def test_databricks_cells_in_other_languages_are_skipped(tmp_path):
+    code = ["import os", "from a.b import c", "with open(p) as f:\n  x(f)", "table = spark.table('t')"]
+    code += ["# select\ndf.show()", "values.append(1)", "%sh ls", 'val df = spark.sql("select 1 from t")']
+    sql = ["-- x\nwith a (n) as (select 1) select * from a", "(select 1)", "OPTIMIZE t", "FROM t SELECT a"]
+    cells = [(text, "a1") for text in (*code, "<Redacted>", *sql)]
+    log = read(tmp_path / "history.csv", csv_text("statement_text executed_by", *cells))
+    assert (log.values("sql"), sorted(log.output.skip_reasons.values())) == (sql, [1, len(code)])
+
+
+def test_a_clickhouse_query_counts_once_and_may_fail_in_a_later_export(tmp_path, load, local_graph):
+    def row(id, type, sql, initial=1):
+        said = {"query_id": id, "type": type, "query": sql, "is_initial_query": initial}
+        return said | {"query_start_time": AT, "current_database": "lib", "user": "a1"}
+
+    read_it, copy = "SELECT fee FROM loans", "INSERT INTO copies SELECT fee FROM loans"
+    first = [row("a", "QueryStart", read_it), row("a", "QueryFinish", read_it), row("b", "QueryStart", copy)]
+    path = write(tmp_path / "log.json", [*first, row("c", "QueryFinish", "SELECT 1 FROM shard", 0)])
+    assert counts(load(path)) == (3, 2, 1, 0)
+    assert counts(load(write(path, [row("b", "ExceptionWhileProcessing", copy)]))) == (1, 0, 1, 0)
+    assert (rows(local_graph, ISSUED), tables(local_graph)) == ({(2, 1)}, {"lib.loans"})
+
+
+@pytest.mark.parametrize("wrap", [lambda event: event, lambda event: {"eventPayload": event}])
+def test_trino_s_events(tmp_path, wrap):
+    said = {"queryId": "q1", "query": "EXECUTE s", "preparedQuery": "SELECT a FROM t", "queryState": "FAILED"}
+    context = {"user": "a1", "catalog": "lake", "schema": "lib"}
+    event = wrap({"metadata": said, "context": context, "createTime": "2024-03-14T15:30:00Z"})
+    log = read(write(tmp_path / "events.json", [event]))
+    assert log.values("sql", "user", "time", "id", "database", "schema", "failed") == [
+        ("SELECT a FROM t", "a1", AT, "q1", "lake", "lib", True)
+    ]
+
+
+def test_snowflake_s_access_history_counts_once_beside_the_query_history(
+    tmp_path, load, lineage, local_graph
+):
+    def table(name, *columns):
+        return {"objectDomain": "Table", "objectName": f"LIB.APP.{name}", "columns": list(columns)}
+
+    def column(name, *sources):
+        return {"columnName": name, "directSources": [table("MEMBERS") | {"columnName": s} for s in sources]}
+
+    members = json.dumps([table("MEMBERS", column("MAIL"), column("First name"))])
+    copied = json.dumps([table("COPY", column("MAIL", "MAIL"), column("LABEL", "MAIL", "First name"))])
+    stage = json.dumps([{"objectDomain": "Stage", "objectName": "LIB.APP.FILES"}])
+    accesses = [("q1", members, "[]"), ("q2", members, copied), ("q3", stage, "[]"), ("q4", "[{", "[]")]
+    header = "QUERY_ID DIRECT_OBJECTS_ACCESSED OBJECTS_MODIFIED USER_NAME QUERY_START_TIME"
+    report = load(write(tmp_path / "access.csv", csv_text(header, *((*one, "A1", AT) for one in accesses))))
+    expected = {("members.mail", "copy.mail"), ("members.mail", "copy.label")}
+    expected.add(('members."First name"', "copy.label"))
+    assert (counts(report), report.inputs[0].skipped) == ((3, 2, 0, 1), 1)
+    assert (lineage("Column"), runs(local_graph)) == (expected, {"members": 2})
+
+    texts = [("q1", "SELECT mail FROM lib.app.members"), ("q2", "CALL lib.app.refresh()")]
+    header = "QUERY_ID QUERY_TEXT USER_NAME WAREHOUSE_NAME START_TIME"
+    load(write(tmp_path / "history.csv", csv_text(header, *((*one, "A1", "WH", AT) for one in texts))))
+    assert (lineage("Column"), rows(local_graph, ISSUED)) == (expected, {(2, 0)})

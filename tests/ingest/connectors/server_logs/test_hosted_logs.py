@@ -1,0 +1,56 @@
+"""Logs as hosting services and unusual settings give them."""
+
+import json
+
+from tests.ingest.connectors.outputs import read
+from tests.ingest.loading import write
+
+AT = "2024-03-05 10:00:00"
+SQL = "SELECT a\nFROM t"
+
+
+def test_cloud_sql_gives_the_newest_entry_first(tmp_path):
+    def entry(fraction, **payload):
+        return {"timestamp": f"2024-03-05T10:00:00{fraction}Z", "severity": "INFO", **payload}
+
+    def line(fraction, number, text):
+        return entry(fraction, textPayload=f"[7]: [{number}-1] db=lib,user=a1 {text}")
+
+    audit = {"auditType": "SESSION", "statementId": "1", "substatementId": "1", "databaseSessionId": 8}
+    audit |= {"user": "a2", "database": "lib", "statement": 'SELECT "b",\nc FROM u'}
+    entries = [
+        line("", 1, f"LOG:  statement: {SQL}"),
+        line(".5", 2, "ERROR:  division by zero"),
+        line(".5", 3, f"STATEMENT:  {SQL}"),
+        entry(".51", protoPayload={"methodName": "cloudsql.instances.connect"}),
+        entry(".6", protoPayload={"request": audit}),
+    ]
+    log = read(tmp_path / "logs.json", json.dumps(entries[::-1], indent=1))
+    assert log.values("sql", "user", "database", "failed") == [
+        (audit["statement"], "a2", "lib", False),
+        (SQL, "a1", "lib", True),
+    ]
+    assert log.values("time")[1] == AT
+
+
+def test_heroku(tmp_path):
+    start = "2024-03-05T10:00:00+00:00 app[postgres.77]: [RED] "
+    prefix = ' sql_error_code = 00000 database="lib" user="a1" application_name="psql" '
+    text = f"{start}[4-1] {prefix}LOG:  duration: 2001.1 ms  statement: SELECT a\n{start}[4-2] \tFROM t\n"
+    assert read(tmp_path / "log", text).values("sql", "user", "time") == [(SQL, "a1", AT)]
+
+
+def test_a_statement_that_starts_on_the_next_line(tmp_path):
+    log = read(tmp_path / "log", f"{AT} UTC [7] a1@lib LOG:  statement:\n    SELECT 1\n")
+    assert log.values("sql") == ["SELECT 1"]
+
+
+def test_mysql_s_short_format_and_damaged_times(tmp_path):
+    entry = "# Query_time: 0.1  Lock_time: 0.0 Rows_sent: 1\n{}SELECT {};\n"
+    log = read(tmp_path / "slow.log", entry.format("", 1) + entry.format("", 2))
+    assert log.values("sql") == ["SELECT 1", "SELECT 2"]
+    damaged = "# Time: ?????? 10:00:00 # User@Host: a1[a1] @ localhost []\n" + entry
+    log = read(
+        write(tmp_path / "slow.log", damaged.format("", 1) + damaged.format("SET timestamp=1709632800;\n", 2))
+    )
+    assert (list(log.rejects), log.values("sql", "user", "time")) == ([3], [("SELECT 2", "a1", AT)])

@@ -79,7 +79,7 @@ def test_no_file_of_the_home_keeps_the_name_and_nothing_brings_it_back(graph, tm
     with monkeypatch.context() as logged_in:
         logged_in.setenv("LOGNAME", "leaver_07")
         shop.run("tally")
-    up_to_date(graph.home)
+    up_to_date(graph.home, graph.model)
     assert folders_with_the_name(graph.home) >= {
         "sources",
         "journal",

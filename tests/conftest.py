@@ -21,6 +21,7 @@ from tests.servers.neo4j_server import neo4j_server
 from tests.servers.postgres_server import postgres_server
 from tests.servers.processes import QUICK_JVM, Unavailable
 from tests.servers.served import chromium
+from tests.servers.trino_server import trino_server
 from tests.tiers import NO_PUBLIC_DATA, needing
 from tests.workshop import Workshop, days_ago
 
@@ -98,6 +99,15 @@ def broker(start_server, tmp_path_factory):
 @pytest.fixture(scope="session")
 def postgres(start_server):
     return start_server(postgres_server(local_server.free_port()))
+
+
+@pytest.fixture(scope="module")
+def trino(tmp_path_factory):
+    try:
+        with trino_server(tmp_path_factory.mktemp("trino"), local_server.free_port()) as server:
+            yield server
+    except Unavailable as reason:
+        pytest.skip(str(reason))
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ MARKER_OF_FIXTURE = {
     "broker": "kafka",
     "postgres": "postgres",
     "mariadb": "mariadb",
+    "trino": "trino",
     "browser": "browser",
     "spark": "spark",
     "shared_data": "public_data",

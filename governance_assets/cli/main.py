@@ -18,6 +18,7 @@ from governance_assets.cli.commands.quality import archive, land, promote, quali
 from governance_assets.cli.commands.search import search
 from governance_assets.cli.commands.serve import serve, token
 from governance_assets.cli.commands.tags import block, override, tag, untag
+from governance_assets.cli.commands.warehouse_queries import queries as warehouse_queries
 from governance_assets.cli.demo import demo
 from governance_assets.errors import GovernanceError, naming_a_full_disk
 
@@ -30,7 +31,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (demo, admin.init, serve, token),
-    "Input": (sources.ingest, sources.sources, sources.rejects, sources.forget),
+    "Input": (sources.ingest, warehouse_queries, sources.sources, sources.rejects, sources.forget),
     "Data": (profile, profiles),
     "Specs": (specs.check, specs.preview, specs.run, specs.backfill, specs.reference, compose),
     "Questions": (search, show, history, queries.suggest, lineage, queries.cypher, queries.parse),

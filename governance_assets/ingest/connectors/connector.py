@@ -187,4 +187,6 @@ def without_secrets(url: str) -> str:
         return f"{scheme}://{re.split('[:@]', main)[0]}@..."
     if not at and re.match(r"[^/:\[]*:(?!\d*([/,;?#]|$))", place):  # The host was left out.
         return f"{scheme}://{place.partition(':')[0]}@..."
+    if scheme.lower().startswith("databricks"):  # Its login is a token, wherever that stands.
+        login = at = ""
     return f"{scheme}://{login.partition(':')[0]}{at}{re.split('[?;#]', place)[0]}"

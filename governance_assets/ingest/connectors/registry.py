@@ -76,7 +76,7 @@ def read(location: Path | str, options: Options, watermarks: Mapping[str, dateti
         output.undated, output.exported = modified_day(source.path), modified_at(source.path)
     if options.scope and not output.scope and (output.records or output.events):
         output.notes.append("--include and --exclude apply only to logs and to warehouses' catalogues.")
-    output.scope = options.scope
+    output.scope = output.scope or options.scope
     return output
 
 

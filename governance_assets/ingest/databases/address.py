@@ -12,7 +12,8 @@ _ENGINES = {
     **dict.fromkeys(("postgresql", "postgres", "pgsql"), "postgres"),
     **dict.fromkeys(("mysql", "mariadb"), "mysql"),
     **dict.fromkeys(("sqlite", "sqlite3"), "sqlite"),
-    "duckdb": "duckdb",
+    **dict.fromkeys(("clickhouse", "clickhouses", "clickhousedb"), "clickhouse"),
+    **{name: name for name in ("duckdb", "snowflake", "bigquery", "databricks", "redshift", "trino")},
 }
 _SCHEME = re.compile(r"(?:jdbc:)?(\w+)(?:\+\w+)?://", re.IGNORECASE)
 _PLACE = re.compile(r"(?:\[(?P<ip>[^\]]+)\]|(?P<host>[^:/\[\]]*))(?::(?P<port>\d{0,5}))?(?:/(?P<name>.*))?")
@@ -21,7 +22,7 @@ _PLACE = re.compile(r"(?:\[(?P<ip>[^\]]+)\]|(?P<host>[^:/\[\]]*))(?::(?P<port>\d
 @dataclass(frozen=True)
 class Address:
     engine: str
-    """`postgres`, `mysql`, `sqlite` or `duckdb`, which also names the SQL dialect."""
+    """Such as `postgres` or `snowflake`. It also names the SQL dialect."""
     label: str
     """What to call the database in messages. It holds no password."""
     database: str = ""
@@ -55,7 +56,7 @@ def address_of(location: Path | str) -> Address:
             "sqlite:/// or duckdb:///, or dump the schema as DDL and name that file."
         )
     main, *query = re.split(r"\?(?=\w+=)", rest, maxsplit=1)
-    if engine in ("postgres", "mysql"):
+    if engine not in ("sqlite", "duckdb"):
         return _of_server(engine, scheme, main, "".join(query))
     # As in SQLAlchemy, three slashes start a relative path and four an absolute one. People mix them up.
     written = [os.path.expanduser(path) for path in (main.removeprefix("/"), main)]  # noqa: PTH111
@@ -103,7 +104,7 @@ def _of_server(engine: str, scheme: str, main: str, query: str) -> Address:
     user, _, password = login.partition(":")
     return Address(
         engine,
-        f"{scheme}://{user}{at}{written}",
+        f"{scheme}://{written}" if engine == "databricks" else f"{scheme}://{user}{at}{written}",
         database=unquote(place["name"] or "").removesuffix("/"),
         host=unquote(place["ip"] or place["host"]),
         port=int(place["port"]) if place["port"] else None,

@@ -109,6 +109,10 @@ def first_line(failure: object) -> str:
 @contextmanager
 def opened(address: Address) -> Iterator[Database]:
     """Uses the driver that the address needs, and turns its failures into one line."""
+    if address.engine not in _ENGINES:
+        raise GovernanceError(
+            f"{address.label}: this warehouse's rows cannot be read. Export its tables as Parquet or CSV."
+        )
     engine: type[Database] = resolve_name(f"{__package__}.{_ENGINES[address.engine]}")
     try:
         with closing(engine(address)) as database:

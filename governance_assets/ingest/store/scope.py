@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
 
-OUT_OF_SCOPE = "rows about databases or schemas that the patterns leave out"
+OUT_OF_SCOPE = "rows about databases or schemas that are left out"
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,17 @@ class Scope:
 
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    database: str = ""
+    """The only one, if a URL names it."""
 
     def __bool__(self) -> bool:
-        return bool(self.include or self.exclude)
+        return bool(self.include or self.exclude or self.database)
 
     def holds(self, database: str | None, schema: str | None) -> bool:
         """None stands for a name that is not known, and gets the benefit of the doubt."""
+        outermost = schema if database == "" else database
+        if self.database and outermost and outermost.lower() != self.database.lower():
+            return False
         if any(_matches(pattern, database, schema, unknown=False) for pattern in self.exclude):
             return False
         return not self.include or any(_matches(one, database, schema, unknown=True) for one in self.include)

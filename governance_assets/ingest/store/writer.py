@@ -182,7 +182,9 @@ class StoreWriter:
         replaced = [kind for kind in source.snapshots if kind in by_kind or whole]
         old = {kind: self._store.scan([source.snapshots[kind]], RECORDS).collect() for kind in replaced}
         unread = [part for one in inputs for part in one.output.unread_parts]
-        is_unread = pl.col("record").str.replace("/[^/]*$", "").is_in(unread)
+        is_unread = pl.any_horizontal(
+            False, *(pl.col("record").str.starts_with(f"{part}/") for part in unread)
+        )
         for kind in by_kind.keys() & old.keys() if unread else ():
             by_kind[kind].insert(0, old[kind].filter(is_unread))
         new = {kind: pl.concat(frames).unique(maintain_order=True) for kind, frames in by_kind.items()}

@@ -11,7 +11,7 @@ from governance_assets.ingest.databases.catalogue_rows import Row
 from governance_assets.ingest.files.headers import header_key
 from governance_assets.ingest.files.table import Table, as_text
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record
-from governance_assets.ingest.store.scope import OUT_OF_SCOPE
+from governance_assets.ingest.store.scope import OUT_OF_SCOPE, Scope
 from governance_assets.sql.names import TableName
 
 PLACE = headers(
@@ -65,22 +65,22 @@ class Listing(Tabular):
                 row = {f: None if cell in _NULLS else cell for f, cell in zip(found, cells, strict=True)}
                 if row.get("table_catalog") == "def":  # MySQL's one catalog.
                     row["table_catalog"] = None
-                if reason := _why_skipped(row, options):
+                if reason := _why_skipped(row, output.scope):
                     output.skip(reason)
                 else:
                     yield line, row
 
 
-def _why_skipped(row: Row, options: Options) -> str | None:
+def _why_skipped(row: Row, scope: Scope) -> str | None:
     database, schema = row.get("table_catalog"), row.get("table_schema")
-    if _SYSTEM.fullmatch(schema or database or "") or database == "system":
+    if _SYSTEM.fullmatch(schema or database or "") or (database or schema) == "system":
         return "objects of the system's own schemas"
     if row.get("deleted") not in (None, "false", "FALSE", "0"):
         return "rows of what was dropped or revoked"
     if "table_schema" not in row:  # ClickHouse has no schemas.
         database, schema = "", database
     is_placed = database or schema
-    return OUT_OF_SCOPE if is_placed and not options.scope.holds(database or "", schema) else None
+    return OUT_OF_SCOPE if is_placed and not scope.holds(database or "", schema) else None
 
 
 def subject_of(row: Row, record: Record, options: Options) -> str | None:

@@ -163,7 +163,12 @@ WAREHOUSES = (
             session="",
             initial="is_initial_query",
         ),
-        {"parts of distributed queries": pl.col("initial").is_in(["0", "false"])},
+        {
+            "parts of distributed queries": pl.col("initial").is_in(["0", "false"]),
+            "commands to the server, such as SYSTEM and KILL": _SQL.str.contains(
+                r"(?i)^\s*(SYSTEM|KILL|EXISTS|CHECK)\s"
+            ),
+        },
         _setting(status=pl.col("status").replace(["3", "4"], "Exception")),
         {"query": 100_000},
         "Raise the server's log_queries_cut_to_length.",

@@ -30,8 +30,8 @@ class WarehouseLoad:
         self, kind: str, address: Address, options: Options, watermarks: Mapping[str, datetime]
     ) -> None:
         self._address, self._warehouse = address, warehouse(address.engine)
-        user = address.parameters.get("role") or address.user or "governance_reader"
-        self._values = {**place_of(address), "user": user}
+        grantee = address.parameters.get("role") if address.engine == "snowflake" else address.user
+        self._values = {**place_of(address), "user": grantee or "governance_reader"}
         self._options = options.model_copy(
             update={"dialect": address.engine, "timezone": None, "columns": {}}
         )

@@ -110,7 +110,7 @@ def test_the_printed_queries_give_what_a_live_load_gives(postgres, library, load
 
 def test_a_source_spec_loads_on_a_schedule(postgres, library, workshop):
     url = postgres.url(library, f"{library}_reader")
-    spec = f'path = "{url}"\nschedule = "0 * * * *"\ninclude = app\nsince = "2024-03-01"'
+    spec = f'path = "{url}"\nschedule.cron = "@hourly"\ninclude = app\nsince = "2024-03-01"'
     workshop.write("sources/library.conf", spec)
     for total in (2, 4):
         borrow(postgres, library, 2)

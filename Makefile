@@ -25,6 +25,11 @@ install: .venv/installed
 .venv/test .venv/dev .venv/spark: .venv/%: .venv/installed
 	$(call install_with,.[$*])
 
+.venv/dbt/installed: .venv/installed
+	test -x $(@D)/bin/python || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --requirements pyproject.toml --extra test-dbt
+	touch $@
+
 demo: install
 	$(BIN)/governance demo
 
@@ -32,10 +37,10 @@ demo: install
 test: install .venv/test
 	$(PYTEST) -m quick
 
-test-rest: install .venv/test .venv/spark
+test-rest: install .venv/test .venv/spark .venv/dbt/installed
 	$(PYTEST) -m 'not quick'
 
-test-all: install .venv/test .venv/spark
+test-all: install .venv/test .venv/spark .venv/dbt/installed
 	$(PYTEST)
 
 lint: install .venv/dev .venv/spark

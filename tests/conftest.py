@@ -1,6 +1,8 @@
 import os
 import re
 import shutil
+import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -68,6 +70,23 @@ def shared_data():
 def spark():
     if lacking := requirements.missing():
         pytest.skip(lacking)
+
+
+@pytest.fixture(scope="session")
+def dbt():
+    """Runs a command of real dbt in a project's folder, with no usage statistics and no version check."""
+    program = Path(sys.prefix) / "dbt" / "bin" / "dbt"
+    if not program.exists():
+        pytest.skip("dbt is not installed: make .venv/dbt/installed")
+
+    def run(project, *words):
+        quiet = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DBT_VERSION_CHECK": "false"}
+        done = subprocess.run(
+            [program, *words], cwd=project, env=os.environ | quiet, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ MARKER_OF_FIXTURE = {
     "trino": "trino",
     "browser": "browser",
     "spark": "spark",
+    "dbt": "dbt",
     "shared_data": "public_data",
 }
 NO_PUBLIC_DATA = "there is no public data in ../shared/data, and GOVERNANCE_PUBLIC_DATA is not set"

@@ -7,7 +7,7 @@ from typing import Final, Literal, NewType, get_args
 
 CoreLabel = Literal[
     "Database", "Schema", "Table", "Column", "File", "Zone",
-    "Query", "Job", "Run",
+    "Query", "Job", "Run", "Exposure",
     "Term", "Tag", "Policy", "Rule",
     "Person", "Role", "Organization",
 ]  # fmt: skip
@@ -20,7 +20,7 @@ CoreEdgeType = Literal[
     "READS",  # a query, job or run to a table or file
     "WRITES",
     "REFERS_TO",  # a query or job to a column
-    "DERIVED_FROM",  # an asset to one that it is made from
+    "DERIVED_FROM",  # an asset to one that it is made from, an exposure to a table that it consumes
     "BLOCKED_FROM",  # an asset to a source from which it inherits nothing
     "ASSIGNED_TO",  # a term to an asset
     "IS_A",  # a term to a wider term

@@ -34,13 +34,6 @@ def headers(**fields: str) -> dict[str, list[str]]:
     return {field: names if field in names else [field, *names] for field, names in lists.items()}
 
 
-def tag_named(key: str, value: str) -> str | None:
-    """`pii=true` is the tag `pii`, `tier=gold` is `tier:gold`, and `pii=false` is none."""
-    if value.lower() == "false":
-        return None
-    return key if value.lower() in ("", "true", key.lower()) else f"{key}:{value}"
-
-
 @dataclass(frozen=True)
 class Layout:
     table: Table

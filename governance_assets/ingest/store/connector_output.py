@@ -94,6 +94,13 @@ class Record(Facts):
         return self.node("Column", name.uid, name=name.name, **properties)
 
 
+def tag_named(key: str, value: str) -> str | None:
+    """`pii=true` is the tag `pii`, `tier=gold` is `tier:gold`, and `pii=false` is none."""
+    if value.lower() == "false":
+        return None
+    return key if value.lower() in ("", "true", key.lower()) else f"{key}:{value}"
+
+
 def asset_uid(name: str) -> str:
     """Stands for the table or column that a person named, until name resolution finds out which."""
     return "asset:" + ".".join(TableName.parse(name).keys)

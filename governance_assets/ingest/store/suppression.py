@@ -20,7 +20,7 @@ ERASED = "(erased)"
 _WORD = re.compile(r"\w(?:[\w.@\\-]*\w)?\$?")
 _OF_DATA = re.compile(r"(table|column|schema|database|term|tag|policy|rule):\S")
 # The properties that name who did something. Other text in a source is about data, and stays.
-NAMING_KEYS = r"user|user_name|actor|author|owners?|stewards?|configuration|\w+_by"
+NAMING_KEYS = r"user|user_name|actor|author|owners?|stewards?|configuration|\w+_by|meta_\w+"
 # The properties that can name a person, by kind of origin. A spec may put a name under any key.
 _KEYS = {"spec": r"\w+", "steward": f"{NAMING_KEYS}|evidence|reason"}
 

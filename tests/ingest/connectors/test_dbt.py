@@ -4,6 +4,7 @@ import json
 import pytest
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.rules.exposures import exposures
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.registry import read
 from governance_assets.pipeline.forget import forget
@@ -265,6 +266,56 @@ def test_lineage_from_stripes_sql_is_dbts_dependency_graph(shared_data, load, lo
     }
     assert rows(local_graph, "MATCH (t:Table) RETURN t.catalogued, count(t)") == {(True, 94)}
     assert rows(local_graph, "MATCH (q:Query) RETURN q.status, count(q)") == {("whole", 67)}
+
+
+def tagged(saved, content):
+    facts = (
+        row for record in read(saved("manifest.json", content), Options()).records for row in record.rows()
+    )
+    return {(uid.split("main.")[1], tag[4:]) for label, uid, tag, *_ in facts if label == "TAGGED"}
+
+
+@pytest.mark.parametrize(
+    ("meta", "tags"),
+    [
+        ({"PII": "yes", "contains phi": True, "team": "x"}, {"pii", "contains_phi"}),
+        ({"pii": False, "has_pii": "no", "pii_reviewed_by": "steward_01", "non_pii": True}, set()),
+        ({"pii_type": ["email", "name"], "tags": "core"}, {"pii_type:email", "pii_type:name", "core"}),
+        ({"classification": "Public", "pii": {"a": 1}, "": 1, "privacy": None}, {"classification:public"}),
+    ],
+)
+def test_which_meta_is_a_tag(meta, tags, saved):
+    content = manifest() | {"nodes": dict([node("t", meta=meta)]), "sources": {}}
+    assert tagged(saved, content) == {("t", tag) for tag in tags}
+
+
+def test_an_ephemeral_models_tags_without_compiled_sql(saved):
+    columns = {name: {"name": name, "tags": ["pii", "utc"]} for name in ("address", "phone")}
+    nodes = [
+        node("tidy", materialized="ephemeral", columns=columns),
+        node("t", parents=["model.shop.tidy"], columns={"address": {"name": "ADDRESS"}}),
+    ]
+    content = manifest() | {"nodes": dict(nodes), "sources": {}}
+    assert tagged(saved, content) == {("t.address", "pii"), ("t.address", "utc"), ("t", "pii")}
+
+
+def test_an_exposure_of_a_metric_and_a_key_from_before_dbt_1_9(saved, load, local_graph):
+    key = {"type": "foreign_key", "columns": ["a", "b"], "expression": "main.rates (x, y)"}
+    content = manifest()
+    content["nodes"] |= [node("t", constraints=[key])]
+    content["metrics"] = {"metric.shop.m": {"depends_on": {"nodes": ["semantic_model.shop.s"]}}}
+    content["semantic_models"] = {"semantic_model.shop.s": {"depends_on": {"nodes": ["model.shop.sent"]}}}
+    board = {"name": "board", "depends_on": {"nodes": ["metric.shop.m", "model.shop.tidy"]}}
+    content["exposures"] = {"exposure.shop.board": board | {"owner": {"name": "BI, north"}}}
+    load(saved("manifest.json", content))
+    assert exposures(local_graph.model()).select("asset", "owners").rows() == [
+        ('table:dw.main."People"', ["person:bi, north"]),
+        ("table:dw.main.sent", ["person:bi, north"]),
+    ]
+    assert rows(local_graph, "MATCH (a)-[:REFERENCES]->(b) RETURN a.name, b.qualified_name") == {
+        ("a", "dw.main.rates.x"),
+        ("b", "dw.main.rates.y"),
+    }
 
 
 def test_relationships_tests_are_foreign_keys(saved, load, local_graph):

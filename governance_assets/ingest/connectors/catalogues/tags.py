@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from governance_assets.ingest.connectors.catalogues.listing import PLACE, Listing, is_about_data, subject_of
 from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.connectors.tabular import headers, tag_named
+from governance_assets.ingest.connectors.tabular import headers
 from governance_assets.ingest.databases.catalogue_rows import Row
 from governance_assets.ingest.files.headers import Synonyms
-from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject, tag_named
 
 
 class WarehouseTags(Listing):

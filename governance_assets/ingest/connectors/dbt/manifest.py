@@ -1,29 +1,29 @@
 """dbt's manifest.json: the project as its authors describe it, and the SQL that builds each model."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.facts import node_uid
 from governance_assets.ingest.connectors.connector import Connector, Input, Options
 from governance_assets.ingest.connectors.dbt.artifact import Artifact, schema_of
-from governance_assets.ingest.connectors.dbt.nodes import Described, Group, Node, people_in
+from governance_assets.ingest.connectors.dbt.ephemeral import inherit_tags
+from governance_assets.ingest.connectors.dbt.keys import keys_in
+from governance_assets.ingest.connectors.dbt.meta import own, properties_of, tag_and_own
+from governance_assets.ingest.connectors.dbt.nodes import Dependent, Exposure, Group, Node
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Definition, Record
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.ddl.column_types import spelled_type
 from governance_assets.sql.dialects import detect_dialect, dialect_named
-from governance_assets.sql.names import ColumnName, TableName
+from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import parse
 
 _ADAPTERS = {"glue": "spark", "fabricspark": "spark", "alloydb": "postgres", "timescaledb": "postgres"}
-
-_CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
-_POSITIONAL = re.compile(r"""(?:^|,)\s*['"]([^'"]+)['"]""")
-_COLUMN = re.compile(r'(\w+)|"([^"]+)"|`([^`]+)`|\[([^\]]+)\]')
+_SEMANTIC = ("metrics", "semantic_models", "saved_queries")
 
 
 class DbtManifest(Connector):
-    """Models, seeds, snapshots and sources, with their descriptions, tags, owners and lineage."""
+    """Models, seeds, snapshots, sources and exposures, with their tags, owners, keys and lineage."""
 
     type: str = "dbt_manifest"
 
@@ -39,25 +39,30 @@ class DbtManifest(Connector):
         adapter = str(artifact.section("metadata").get("adapter_type"))
         context = options.context(_dialect(adapter, nodes, output) if options.dialect is None else "")
         skipped = Counter({"disabled": len(artifact.section("disabled"))})
-        untraced, references = [], _foreign_keys(nodes, context)
+        semantic = dict(entry for section in _SEMANTIC for entry in artifact.entries(section, Dependent))
+        untraced, keys = [], keys_in(nodes, context)
         for key, node in nodes.items():
             if not node.is_table:
                 why = "ephemeral" if node.is_ephemeral else node.resource_type
                 skipped[why if node.config.enabled else "disabled"] += 1
                 continue
             record, name = Record(), node.table_name(context)
-            for start, end in references.get(key, ()):
-                record.table(end.table)
-                record.edge(record.column(start), "REFERENCES", record.column(end))
-            _describe(record, key, node, name, context.dialect)
+            stored, ephemerals = _upstream(node.parents, nodes, semantic)
+            if key in keys:
+                keys[key].add_to(record, name)
+            _describe(record, key, node, name, context)
+            inherit_tags(record, node, ephemerals, context)
             if group := node.group or node.config.group:
                 _own_by_group(record, name, groups.get(group) or Group(name=group))
             if node.sql:
                 record.definitions.append(Definition(name, node.sql, context))
             if node.parents and (not node.sql or parse(node.sql, context.dialect).status != "whole"):
-                _depend(record, key, name, [p.table_name(context) for p in _stored_parents(node, nodes)])
+                _depend(record, key, name, [parent.table_name(context) for parent in stored])
                 untraced.append(node.name)
             output.records.append(record)
+        for key, exposure in artifact.entries("exposures", Exposure):
+            stored, _ = _upstream(exposure.parents, nodes, semantic)
+            output.records.append(_exposure(key, exposure, [one.table_name(context) for one in stored]))
         for why, count in sorted(skipped.items()):
             output.skip(f"{why} entries", count)
         if untraced:
@@ -78,7 +83,7 @@ def _dialect(adapter: str, nodes: Mapping[str, Node], output: ConnectorOutput) -
         return dialect
 
 
-def _describe(record: Record, key: str, node: Node, name: TableName, dialect: str) -> None:
+def _describe(record: Record, key: str, node: Node, name: TableName, context: Context) -> None:
     table = record.table(
         name,
         catalogued=True,
@@ -86,31 +91,24 @@ def _describe(record: Record, key: str, node: Node, name: TableName, dialect: st
         description=node.description.strip() or None,
         dbt_id=key,
         materialized=node.config.materialized or None,
+        **properties_of(node),
     )
-    _tag_and_own(record, table, node)
+    tag_and_own(record, table, node)
     # These are only the columns that someone documented, so they take no position.
     for column in node.columns.values():
-        spelling = column.name.strip('"`[]') or column.name
         uid = record.column(
-            name.column(spelling, quoted=column.quote or spelling != column.name, dialect=dialect),
-            type=spelled_type(column.data_type, dialect),
+            column.of(name, context),
+            type=spelled_type(column.data_type, context.dialect),
             description=column.description.strip() or None,
+            **properties_of(column),
         )
-        _tag_and_own(record, uid, column)
-
-
-def _tag_and_own(record: Record, uid: str, described: Described) -> None:
-    for tag in described.all_tags:
-        record.edge(uid, "TAGGED", record.named("Tag", tag))
-    for owner in described.owners:
-        record.edge(uid, "OWNED_BY", record.named("Person", owner))
+        tag_and_own(record, uid, column)
 
 
 def _own_by_group(record: Record, name: TableName, group: Group) -> None:
     organization = record.named("Organization", group.name, description=group.description.strip() or None)
     record.edge(name.uid, "OWNED_BY", organization)
-    for owner in people_in(group.owner):
-        record.edge(name.uid, "OWNED_BY", person := record.named("Person", owner))
+    for person in own(record, name.uid, group.owner):
         record.edge(person, "MEMBER_OF", organization)
 
 
@@ -123,52 +121,40 @@ def _depend(record: Record, key: str, name: TableName, parents: list[TableName])
         record.edge(name.uid, "DERIVED_FROM", parent.uid, {"via": job})
 
 
-def _stored_parents(node: Node, nodes: Mapping[str, Node]) -> list[Node]:
-    """The tables that a node reads, directly or through ephemeral models."""
-    seen, waiting = set(), list(node.parents)
+def _exposure(key: str, exposure: Exposure, tables: list[TableName]) -> Record:
+    """Its uid names its project, since two projects may each have one of this name."""
+    record = Record()
+    uid = record.node(
+        "Exposure",
+        node_uid("Exposure", key.removeprefix("exposure.")),
+        name=exposure.name,
+        title=exposure.label or None,
+        kind=exposure.type or None,
+        description=exposure.description.strip() or None,
+        url=exposure.url or None,
+        maturity=exposure.maturity or None,
+        dbt_id=key,
+        **properties_of(exposure),
+    )
+    tag_and_own(record, uid, exposure)
+    own(record, uid, exposure.owner)
+    for table in tables:
+        record.edge(uid, "DERIVED_FROM", record.table(table))
+    return record
+
+
+def _upstream(
+    parents: list[str], nodes: Mapping[str, Node], semantic: Mapping[str, Dependent]
+) -> tuple[list[Node], list[Node]]:
+    """The nearest tables, and the ephemeral models on the way. Metrics are passed through as well."""
+    seen, waiting = set(), list(parents)
     while waiting:
-        if (key := waiting.pop()) in nodes and key not in seen:
-            seen.add(key)
-            waiting += nodes[key].parents if nodes[key].is_ephemeral else []
-    return [nodes[key] for key in sorted(seen) if nodes[key].is_table]
-
-
-def _foreign_keys(
-    nodes: Mapping[str, Node], context: Context
-) -> dict[str, list[tuple[ColumnName, ColumnName]]]:
-    """Each column and the one that it refers to, by the id of its table.
-
-    `relationships` tests are the foreign keys of a warehouse that enforces none. A test of an expression,
-    or of only some rows, states no key.
-    """
-    found: dict[str, list[tuple[ColumnName, ColumnName]]] = defaultdict(list)
-    for test in nodes.values():
-        if test.test != "relationships" or not test.config.enabled or test.config.where:
+        if (key := waiting.pop()) in seen:
             continue
-        parents = {key: nodes[key] for key in test.parents if key in nodes}
-        child, parent = (_called(test.arguments.get(name), parents) for name in ("model", "to"))
-        if child and parent:
-            start = _column(nodes[child], test.arguments.get("column_name"), context)
-            end = _column(nodes[parent], test.arguments.get("field"), context)
-            found[child] += [(start, end)] if start and end else []
-    return found
-
-
-def _called(jinja: object, nodes: Mapping[str, Node]) -> str | None:
-    """The id of the one table that `ref('orders')` or `source('shop', 'orders')` can mean."""
-    if not (call := _CALL.search(str(jinja))) or not (names := _POSITIONAL.findall(call[2])):
-        return None
-    if call[1] == "source":
-        keys = [key for key in nodes if key.startswith("source.") and key.endswith("." + ".".join(names))]
-    else:
-        keys = [
-            key for key, node in nodes.items() if node.resource_type != "source" and node.name == names[-1]
-        ]
-    return keys[0] if len(keys) == 1 and nodes[keys[0]].is_table else None
-
-
-def _column(node: Node, written: object, context: Context) -> ColumnName | None:
-    if not isinstance(written, str) or not (name := _COLUMN.fullmatch(written.strip())):
-        return None
-    spelling = next(filter(None, name.groups()))
-    return node.table_name(context).column(spelling, quoted=not name[1], dialect=context.dialect)
+        seen.add(key)
+        if key in semantic:
+            waiting += semantic[key].parents
+        elif key in nodes and nodes[key].is_ephemeral:
+            waiting += nodes[key].parents
+    found = [nodes[key] for key in sorted(seen) if key in nodes]
+    return [node for node in found if node.is_table], [node for node in found if node.is_ephemeral]

@@ -7,7 +7,7 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, Field
 
 from governance_assets.ingest.connectors.dbt.artifact import Entry
 from governance_assets.sql.catalogue import Context
-from governance_assets.sql.names import TableName
+from governance_assets.sql.names import ColumnName, TableName
 
 _PART = r'(?:"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[\w$-]+)'
 _RELATION = re.compile(rf"{_PART}(?:\.{_PART})*")
@@ -21,6 +21,19 @@ class Config(Entry):
     where: str = ""
     tags: _Words = Field(default_factory=list)
     meta: dict[str, Any] = Field(default_factory=dict)
+    databricks_tags: dict[str, Any] = Field(default_factory=dict)
+
+
+class Constraint(Entry):
+    type: str = ""
+    columns: _Words = Field(default_factory=list)
+    expression: str = ""
+    to: str = ""
+    to_columns: _Words = Field(default_factory=list)
+
+
+class Dependent(Entry):
+    parents: list[str] = Field(default_factory=list, validation_alias=AliasPath("depends_on", "nodes"))
 
 
 class Described(Entry):
@@ -31,24 +44,34 @@ class Described(Entry):
     tags: _Words = Field(default_factory=list)
     meta: dict[str, Any] = Field(default_factory=dict)
     source_meta: dict[str, Any] = Field(default_factory=dict)
+    policy_tags: _Words = Field(default_factory=list)
+    databricks_tags: dict[str, Any] = Field(default_factory=dict)
+    constraints: list[Constraint] = Field(default_factory=list)
     config: Config = Config()
 
     @property
-    def all_tags(self) -> list[str]:
-        return [tag.strip() for tag in (*self.tags, *self.config.tags) if tag.strip()]
-
-    @property
-    def owners(self) -> list[str]:
-        meta = {key.lower(): v for key, v in (self.source_meta | self.meta | self.config.meta).items()}
-        return people_in([meta.get("owner"), meta.get("owners")])
+    def all_meta(self) -> dict[str, Any]:
+        return {key.lower(): v for key, v in (self.source_meta | self.meta | self.config.meta).items()}
 
 
 class Column(Described):
     data_type: str = ""
     quote: bool = False
 
+    def of(self, table: TableName, context: Context) -> ColumnName:
+        spelling = self.name.strip('"`[]') or self.name
+        return table.column(spelling, quoted=self.quote or spelling != self.name, dialect=context.dialect)
 
-class Node(Described):
+
+class Exposure(Described, Dependent):
+    type: str = ""
+    label: str = ""
+    url: str = ""
+    maturity: str = ""
+    owner: Any = None
+
+
+class Node(Described, Dependent):
     resource_type: str
     database: str = ""
     schema_name: str = Field("", alias="schema")
@@ -59,10 +82,19 @@ class Node(Described):
     compiled_code: str = Field("", validation_alias=AliasChoices("compiled_code", "compiled_sql"))
     extra_ctes: list[Any] = Field(default_factory=list)
     extra_ctes_injected: bool = True
-    parents: list[str] = Field(default_factory=list, validation_alias=AliasPath("depends_on", "nodes"))
     columns: dict[str, Column] = Field(default_factory=dict)
+    attached_node: str = ""
     test: str = Field("", validation_alias=AliasPath("test_metadata", "name"))
     arguments: dict[str, Any] = Field({}, validation_alias=AliasPath("test_metadata", "kwargs"))
+
+    @property
+    def all_constraints(self) -> list[tuple[Constraint, list[str]]]:
+        """The model's and its columns', each with the names of the columns that it is on."""
+        return [(one, one.columns) for one in self.constraints] + [
+            (one, [f'"{column.name}"' if column.quote else column.name])
+            for column in self.columns.values()
+            for one in column.constraints
+        ]
 
     @property
     def is_ephemeral(self) -> bool:
@@ -100,12 +132,22 @@ class Group(Entry):
     owner: Any = None
 
 
-def people_in(owner: Any) -> list[str]:
-    """The names in what users write as an owner: text, a list, or an object with a name or an email."""
+def people_in(owner: Any) -> dict[str, str | None]:
+    """Those in what users write as an owner, which is text, a list or an object, with their full names.
+
+    A person is known by their e-mail address if there is one, since other sources have that too.
+    """
     if isinstance(owner, dict):
-        name = owner.get("name")
-        return [name.strip()] if isinstance(name, str) and name.strip() else people_in(owner.get("email"))
+        name = owner["name"].strip() or None if isinstance(owner.get("name"), str) else None
+        if addresses := people_in(owner.get("email")):
+            return dict.fromkeys(addresses, name if len(addresses) == 1 else None)
+        return {name: None} if name else {}
     if isinstance(owner, list):
-        return [name for one in owner for name in people_in(one)]
-    names = re.split(r"[,;]", owner) if isinstance(owner, str) else []
-    return [name for written in names if (name := written.strip().removeprefix("@"))]
+        return {person: name for one in owner for person, name in people_in(one).items()}
+    found: dict[str, str | None] = {}
+    for written in re.split(r"[,;]", owner) if isinstance(owner, str) else ():
+        if both := re.fullmatch(r"([^<>]*)<([^<>\s]+@[^<>\s]+)>\s*", written):
+            found[both[2]] = both[1].strip() or None
+        elif name := written.strip().removeprefix("@"):
+            found[name] = None
+    return found

@@ -22,7 +22,7 @@ from governance_assets.ingest.connectors.events.json_access import (
     storable,
     text,
 )
-from governance_assets.ingest.connectors.tabular import tag_named
+from governance_assets.ingest.store.connector_output import tag_named
 from governance_assets.ingest.store.events import Access, Dataset, Field, Flow
 from governance_assets.sql.names import TableName
 from governance_assets.sql.shape import shape

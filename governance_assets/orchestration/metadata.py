@@ -79,6 +79,7 @@ def of_train(file: SpecFile[Spec], phase: PhaseOutput) -> dict[str, Any]:
     }
     if fit["fitted"]:
         shown |= {"model": fit["model"], "params": json.dumps(fit["params"]), "measure": fit["measure"]}
+    if fit["score"] is not None:
         shown["score"] = float(fit["score"])
         shown["scores"] = dg.MetadataValue.md(score_plot(candidates, fit["measure"]))
     if fit["fitted"] and "cluster_name" in (fitted := phase.tables["fitted"]):

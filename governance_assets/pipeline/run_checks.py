@@ -116,6 +116,8 @@ def good_fit(spec: Spec, note: Note) -> Verdict:
         return True, "The spec had no model.", False
     if least is None or not fit["fitted"]:
         return fit["fitted"], fit["outcome"], least is not None
+    if fit["score"] is None:
+        return False, f"{fit['outcome']} So there is no score for `train.min_score`.", True
     message = f"The {fit['measure']} is {fit['score']:.4g}, and `train.min_score` asks for {least:g}."
     return fit["score"] >= least, message, True
 

@@ -13,6 +13,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.models.engine import LOCAL, Engine
+from governance_assets.pipeline.models.logistic_regression import LogisticRegression
 from governance_assets.pipeline.models.model import Fit, Model
 from governance_assets.pipeline.models.registry import MODELS, search
 from governance_assets.pipeline.models.spark import requirements
@@ -41,7 +42,7 @@ class Train(ConfigModel):
     seed: int = Field(default=0, ge=0, lt=2**32)
     """The source of all randomness. The same input and seed give the same result."""
     min_score: float | None = None
-    """The lowest silhouette, or the fewest patterns, that may be persisted."""
+    """The lowest silhouette or D², or the fewest patterns, that may be persisted."""
 
     @field_validator("model", mode="before")
     @classmethod
@@ -52,12 +53,19 @@ class Train(ConfigModel):
         if not isinstance(value, list | tuple):
             return TypeAdapter(_AnyModel).validate_python(value, context=info.context)
         models = TypeAdapter(list[_AnyModel]).validate_python(value, context=info.context)
+        if len({(m.label, m.prior) if isinstance(m, LogisticRegression) else None for m in models}) > 1:
+            raise ValueError("a classifier can be compared only with others of the same `label` and `prior`.")
         if len({isinstance(model, Clustering) for model in models}) > 1:
             raise ValueError("clusters and patterns cannot be compared. Give `fp_growth` a spec of its own.")
         return models or None
 
     @model_validator(mode="after")
     def _settings_have_an_effect(self) -> Self:
+        if any(isinstance(model, LogisticRegression) for model in self.models):
+            if self.split:
+                fail_at("split", "has no effect on a classifier, which is cross-validated. Set its `folds`.")
+            if self.engine == "spark":
+                fail_at("engine", "a classifier is always fitted in this process. Use `engine = local`.")
         if self.split and not any(isinstance(model, Clustering) for model in self.models):
             fail_at("split", "needs a clustering model. Patterns are counted exactly, on all rows.")
         if self.min_score is not None and not self.models:

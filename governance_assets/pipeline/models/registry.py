@@ -6,6 +6,7 @@ import polars as pl
 
 from governance_assets.config import Registry
 from governance_assets.errors import GovernanceError
+from governance_assets.pipeline.models.classifier_search import search_classifiers
 from governance_assets.pipeline.models.cluster_search import search_clusters
 from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.models.engine import LOCAL, Engine
@@ -13,6 +14,7 @@ from governance_assets.pipeline.models.fp_growth import FpGrowth
 from governance_assets.pipeline.models.gaussian_mixture import GaussianMixture
 from governance_assets.pipeline.models.kmeans import BisectingKMeans, KMeans
 from governance_assets.pipeline.models.lda import Lda
+from governance_assets.pipeline.models.logistic_regression import LogisticRegression
 from governance_assets.pipeline.models.model import Model, Search
 from governance_assets.pipeline.models.pattern_search import search_patterns
 
@@ -23,6 +25,7 @@ MODELS: Registry[Model] = Registry(
     GaussianMixture,
     Lda,
     FpGrowth,
+    LogisticRegression,
 )
 
 
@@ -38,4 +41,8 @@ def search(
         return search_clusters(clusterings, table, split, seed, engine)
     if len(miners := [model for model in models if isinstance(model, FpGrowth)]) == len(models):
         return search_patterns(miners, table, engine)
-    raise GovernanceError("the models of one search must all be clusterings, or all be `fp_growth`.")
+    if len(classifiers := [model for model in models if isinstance(model, LogisticRegression)]) == len(
+        models
+    ):
+        return search_classifiers(classifiers, table, seed)
+    raise GovernanceError("the models of one search must all be clusterings, classifiers or `fp_growth`.")

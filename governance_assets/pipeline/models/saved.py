@@ -9,9 +9,11 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError
+from governance_assets.pipeline.models.classifier import Classifier
 from governance_assets.pipeline.models.cluster_search import annotate
 from governance_assets.pipeline.models.clustering import Clustering, State, strongest
 from governance_assets.pipeline.models.columns import labels, lists
+from governance_assets.pipeline.models.logistic_regression import LogisticRegression
 from governance_assets.pipeline.models.model import FORMAT_VERSION
 from governance_assets.pipeline.models.pattern_search import PATTERNS, RULES
 from governance_assets.pipeline.models.registry import MODELS
@@ -70,6 +72,15 @@ class SavedPatterns(SavedModel):
         return table.with_columns(rows.select(pl.col("patterns", "predicted").fill_null([])).get_columns())
 
 
+@dataclass(frozen=True, repr=False)
+class SavedClassifier(SavedModel):
+    classifier: Classifier
+
+    def predict(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Add `predicted`, `probability` and `reasons`. Unknown features are ignored."""
+        return self.classifier.predict(table)
+
+
 def _contained(sets: pl.DataFrame, name: str, held: pl.DataFrame) -> pl.DataFrame:
     """Each of the sets, once for every `row` that holds all its items."""
     from scipy.sparse import csr_array
@@ -124,5 +135,7 @@ def _model(saved: dict[str, Any]) -> SavedModel:
         row = pl.DataFrame({"row": [[{"name": model.feature_names[0], "value": 1.0}]]})
         replace(model, columns=["row"]).predict(row)
         return model
+    if issubclass(algorithm, LogisticRegression):
+        return SavedClassifier(name, saved["params"], Classifier.from_json(saved["classifier"]))
     itemsets, rules = pl.DataFrame(saved["itemsets"], PATTERNS), pl.DataFrame(saved["rules"], RULES)
     return SavedPatterns(name, saved["params"], saved["column"], itemsets, rules)

@@ -16,6 +16,7 @@ OTHERS = (
     "structure",
     "assist",
     "link_recovery",
+    "personal_data",
     "search",
     "history",
     "planning",

@@ -10,6 +10,7 @@ import typer
 
 from governance_assets.cli import output
 from governance_assets.cli.commands import admin, edits, exchange, queries, recommendations, sources, specs
+from governance_assets.cli.commands.adopt import adopt
 from governance_assets.cli.commands.assets import history, show
 from governance_assets.cli.commands.compose import compose
 from governance_assets.cli.commands.lineage import lineage
@@ -30,7 +31,7 @@ app = typer.Typer(
     epilog="New here? `governance demo` shows it all on a sample.",
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Start": (demo, admin.init, serve, token),
+    "Start": (demo, admin.init, adopt, serve, token),
     "Input": (sources.ingest, warehouse_queries, sources.sources, sources.rejects, sources.forget),
     "Data": (profile, profiles),
     "Specs": (specs.check, specs.preview, specs.run, specs.backfill, specs.reference, compose),

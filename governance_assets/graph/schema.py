@@ -48,6 +48,8 @@ DESCRIBE_SOURCE: tuple[EdgeType, ...] = ("PART_OF", "IS_A", "TAGGED", "OWNED_BY"
 DESCRIBE_TARGET: tuple[EdgeType, ...] = ("ASSIGNED_TO", "GOVERNS")
 DESCRIBING = (*DESCRIBE_SOURCE, *DESCRIBE_TARGET)
 
+SUGGESTED_CATEGORY = "suggested_category"
+"""The property of a column that is proposed as personal data. It names a term of the taxonomy."""
 MANAGER = "governance_assets"
 """The `managed_by` of our nodes, and of our edges to the nodes of other tools."""
 EXTERNAL: Final = "ExternalNode"

@@ -7,7 +7,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import ReadModel
 from governance_assets.ingest.datasets import quoted
 from governance_assets.ingest.datasets.dataset import literal
-from governance_assets.ingest.datasets.personal import looks_like
+from governance_assets.ingest.personal.values import looks_like
 from governance_assets.ingest.store.purging import sensitive_among
 from governance_assets.quality.config import Mask
 from governance_assets.quality.rows import FILE, HASH, ROW, Rows, as_text, hash_of

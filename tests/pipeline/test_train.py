@@ -26,6 +26,10 @@ USAGE = pl.DataFrame(
         "features": [[9.0, 0.0], [8.0, 1.0], [9.0, 1.0], [0.0, 9.0], [1.0, 8.0]],
     }
 ).with_columns(labels="queries")
+# What the examples about columns and decisions read.
+COLUMNS = USAGE.with_columns(
+    name="role", table_name="table", subject="table", words="queries", decision=pl.col("runs") > 5
+)
 VARIANTS = {**STAGES.members, **MODELS.members}
 
 
@@ -150,12 +154,13 @@ def test_the_example_runs_on_full_empty_and_null_tables(run, tmp_path, name):
     (tmp_path / "scoring.py").write_text("def busiest(table, top): return table.head(top)")
     [example] = re.findall(r"```hocon(.*?)```", VARIANTS[name].__doc__, re.DOTALL)
     text = f"before = [{example}]" if name in STAGES.members else f"model = {example.strip()}"
-    trained = run(text)
+    full = USAGE if name == "lookup" else COLUMNS
+    trained = run(text, full)
     assert trained.tables["result"].height
     assert trained.fit is None or trained.fit.fitted
-    nulls = pl.DataFrame({column: [None] for column in USAGE.columns})
+    nulls = pl.DataFrame({column: [None] for column in full.columns})
     empty_lists = nulls.with_columns(pl.Series(column, [[]]) for column in ("queries", "labels", "features"))
-    for table in (USAGE.clear(), nulls, nulls.clear(), empty_lists, empty_lists.clear()):
+    for table in (full.clear(), nulls, nulls.clear(), empty_lists, empty_lists.clear()):
         assert run(text, table).tables["result"].columns == trained.tables["result"].columns
 
 

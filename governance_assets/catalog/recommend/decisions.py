@@ -22,8 +22,9 @@ from governance_assets.catalog.stewardship.edits import RELATIONS
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.change_set import ChangeSet, Provenance
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.facts import DENIED
-from governance_assets.graph.model import Node, UnknownName
+from governance_assets.graph.facts import DENIED, node_uid
+from governance_assets.graph.model import Node, ReadModel, UnknownName
+from governance_assets.graph.schema import STEWARDS, SUGGESTED_CATEGORY
 
 
 class PolicyNeeded(GovernanceError):
@@ -63,6 +64,7 @@ def accept(
             elif one.edge:
                 if one.link == "TAGGED" and one.object:  # The tag must outlive the source that suggested it.
                     draft.create("Tag", one.object)
+                    _assign_category(draft, one, uid)
                 _link(draft, one.edge, uid)
     return outcome
 
@@ -90,6 +92,13 @@ def reopen(graph: ContextGraph, ids: Sequence[str], actor: str) -> Outcome:
             if one.kind == UNCATALOGUED and one.status == "accepted":
                 draft.set(Node(one.subject_uid, "Table", one.subject), catalogued=None)
     return outcome
+
+
+def decided(model: ReadModel, kind: str) -> list[Recommendation]:
+    """The accepted and the dismissed of one kind, also those that no spec makes any more."""
+    subjects = {one.target for one in model.said_by(STEWARDS).assertions(ABOUT)}
+    found = recommendations(model, statuses=["accepted", "dismissed"], subjects=subjects) if subjects else []
+    return [one for one in found if one.kind == kind]
 
 
 @contextmanager
@@ -172,6 +181,12 @@ def _record(draft: Draft, one: Recommendation, status: str) -> str:
     if one.object_uid:
         draft.link(uid, RECOMMENDS, one.object_uid)
     return uid
+
+
+def _assign_category(draft: Draft, one: Recommendation, uid: str) -> None:
+    """The link waits in the journal until there is such a term, so the taxonomy can be adopted later."""
+    if term := draft.model.properties(one.subject_uid).get(SUGGESTED_CATEGORY):
+        _link(draft, (node_uid("Term", term), "ASSIGNED_TO", one.subject_uid), uid)
 
 
 def _link(draft: Draft, edge: Edge, uid: str) -> None:

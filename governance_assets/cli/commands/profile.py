@@ -112,6 +112,8 @@ def profile_findings(table: dict[str, Any]) -> list[str]:
             )
         if column["looks_like"]:
             found.append(f"{name} looks like {column['looks_like']}: suggested tag {column['suggested_tag']}")
+        elif column["suggested_tag"]:
+            found.append(f"{name} looks personal by its name: suggested tag {column['suggested_tag']}")
     return found
 
 

@@ -27,7 +27,7 @@ def recommend(
     kind: Annotated[
         list[str] | None,
         Option(
-            help="related_table, uncatalogued_table, ungoverned_table, policy, term, expert, or your own."
+            help="Such as tag, term, policy, ungoverned_table, uncatalogued_table, related_table or expert."
         ),
     ] = None,
     as_of: Annotated[str | None, Option(metavar="DAY", help="Show an earlier partition's.")] = None,

@@ -12,7 +12,6 @@ import polars as pl
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.datasets.dataset import Dataset, DataTable, Reject, columns_of, literal, quoted
 from governance_assets.ingest.datasets.layout import Piece, tables_at
-from governance_assets.ingest.datasets.personal import holds_personal
 from governance_assets.ingest.datasets.text_types import copied_as_guessed, inferred, retype
 from governance_assets.ingest.files.delimited import Delimited
 from governance_assets.ingest.files.formats import tables_in
@@ -20,6 +19,7 @@ from governance_assets.ingest.files.headers import extent
 from governance_assets.ingest.files.parquet import Parquet
 from governance_assets.ingest.files.table import Table, as_text
 from governance_assets.ingest.files.text import TextFile
+from governance_assets.ingest.personal.values import holds_personal
 
 _PIECE = "piece"
 

@@ -15,7 +15,7 @@ from governance_assets.catalog.recommend.recommendation import (
 )
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
-from governance_assets.graph.facts import Facts
+from governance_assets.graph.facts import Facts, node_uid
 from governance_assets.ingest.resolution.resolve import current_catalogue
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.pipeline.models.columns import column
@@ -23,12 +23,17 @@ from governance_assets.pipeline.persist.config import Recommendations
 from governance_assets.pipeline.retrieve.config import RECOMMENDED
 from governance_assets.pipeline.tables import Tables
 
+_TAGGED = "TAGGED"
 _ENDS = ["subject_uid", "object_uid"]
 
 
 def best(wanted: Recommendations, table: pl.DataFrame, names: Mapping[str, str]) -> tuple[pl.DataFrame, int]:
     """The recommendations to keep, and how many rows named a node that does not exist."""
-    rows = _checked(table).with_columns(
+    rows = _checked(table)
+    if wanted.link and wanted.link.type == _TAGGED:  # The first use of a tag can be proposed too.
+        tags = (uid for uid in rows["object_uid"].drop_nulls().unique() if uid.startswith("tag:"))
+        names = {**{uid: uid[4:] for uid in tags if uid == node_uid("Tag", uid[4:]) != "tag:"}, **names}
+    rows = rows.with_columns(
         subject=pl.col("subject_uid").replace_strict(names, default=None, return_dtype=pl.String),
         object=pl.col("object_uid").replace_strict(names, default=None, return_dtype=pl.String),
     )
@@ -83,6 +88,8 @@ def facts_of(recommended: pl.DataFrame) -> pl.DataFrame:
         facts.edge(uid, ABOUT, one.subject_uid)
         if one.object_uid:
             facts.edge(uid, RECOMMENDS, one.object_uid)
+            if one.link == _TAGGED and one.object_uid.startswith("tag:"):
+                facts.node("Tag", one.object_uid, name=one.object)
     return facts.frame()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import polars as pl
 
@@ -9,12 +10,14 @@ from governance_assets.config import Registry
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.stages.assemble import Assemble
 from governance_assets.pipeline.stages.count import Count
+from governance_assets.pipeline.stages.decisions import Decisions
 from governance_assets.pipeline.stages.drop_nulls import DropNulls
 from governance_assets.pipeline.stages.explode import Explode
 from governance_assets.pipeline.stages.fill_nulls import FillNulls
 from governance_assets.pipeline.stages.filter import Filter
 from governance_assets.pipeline.stages.lookup import Lookup
 from governance_assets.pipeline.stages.one_hot import OneHot
+from governance_assets.pipeline.stages.personal_data import PersonalData
 from governance_assets.pipeline.stages.propagate import Propagate
 from governance_assets.pipeline.stages.python import Python
 from governance_assets.pipeline.stages.reduce import Reduce
@@ -24,11 +27,13 @@ from governance_assets.pipeline.stages.sql_labels import SqlLabels
 from governance_assets.pipeline.stages.stage import Stage, StageContext
 from governance_assets.pipeline.stages.tfidf import Tfidf
 from governance_assets.pipeline.stages.tokenize import Tokenize
+from governance_assets.pipeline.stages.words import Words
 
 STAGES: Registry[Stage] = Registry(
     "stage",
     SqlLabels,
     Tokenize,
+    Words,
     Tfidf,
     Count,
     OneHot,
@@ -42,6 +47,8 @@ STAGES: Registry[Stage] = Registry(
     Sql,
     Lookup,
     Propagate,
+    PersonalData,
+    Decisions,
     Python,
 )
 
@@ -51,9 +58,15 @@ def apply_stages(
 ) -> pl.DataFrame:
     """Apply the stages in turn. `where` is their key in the spec, such as `train.before`."""
     for place, stage in enumerate(stages):
-        with errors_at(f"{where}[{place}] ({stage.type})"):
+        name = stage.table_name()
+        title = f"{stage.type} {name}" if name else stage.type
+        with errors_at(f"{where}[{place}] ({title})"):
+            if name and name.lower() in map(str.lower, context.tables):
+                raise GovernanceError(f"the name `{name}` is taken by another table. Choose another.")
             table = stage.apply(table, context)
-        context.trace(f"{where}[{place}] {stage.type}", table)
+        if name:
+            context = replace(context, tables={**context.tables, name: table})
+        context.trace(f"{where}[{place}] {title}", table)
     return table
 
 

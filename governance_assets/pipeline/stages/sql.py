@@ -3,6 +3,7 @@
 from typing import Any
 
 import polars as pl
+from pydantic import Field, field_validator
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.pipeline.stages.stage import Stage, StageContext
@@ -22,6 +23,18 @@ class Sql(Stage):
     type: str = "sql"
     query: str
     """One SELECT statement."""
+    name: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
+    """A name for the result, which `preview` shows. Later stages in the same list can join it."""
+
+    @field_validator("name")
+    @classmethod
+    def _is_free(cls, name: str | None) -> str | None:
+        if name and name.lower() == "input":
+            raise ValueError("`input` is always the current table. Choose another name.")
+        return name
+
+    def table_name(self) -> str | None:
+        return self.name
 
     def apply(self, table: pl.DataFrame, context: StageContext) -> pl.DataFrame:
         return run_query(self.query, table, context)

@@ -43,6 +43,10 @@ class Stage(Variant, ABC):
     @abstractmethod
     def apply(self, table: pl.DataFrame, context: StageContext) -> pl.DataFrame: ...
 
+    def table_name(self) -> str | None:
+        """The name under which later stages see its output."""
+        return None
+
     def cypher_queries(self) -> list[str]:
         """The queries that the stage runs, from which the dependencies between specs follow."""
         return []

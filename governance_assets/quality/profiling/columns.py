@@ -1,17 +1,45 @@
 """A column's statistics."""
 
 import math
+from dataclasses import replace
 
 import duckdb
 
 from governance_assets.ingest.datasets import DataTable
-from governance_assets.ingest.datasets.personal import TAGS, holds_personal, looks_like
+from governance_assets.ingest.personal.judgement import Column, Judgement, judge_table
+from governance_assets.ingest.personal.values import holds_personal, looks_like
 from governance_assets.quality.profiling.counts import Counts, kind_of
 from governance_assets.quality.profiling.defaults import suspected_default
 from governance_assets.quality.profiling.report import ColumnProfile, Frequency, Value
-from governance_assets.quality.profiling.sentinels import is_possible
+from governance_assets.quality.profiling.sentinels import (
+    is_certain,
+    is_possible,
+    is_sentinel_day,
+    is_sentinel_number,
+)
 
 _TOP, _LONGEST = 10, 200
+# Lower than for a recommendation: showing a personal value costs more than hiding a harmless one.
+_WITHHELD_FROM = 0.4
+
+
+def profile_columns(
+    connection: duckdb.DuckDBPyConnection, table: DataTable, rows: int
+) -> list[ColumnProfile]:
+    """Without the values of the columns that look personal, by their values or by their names."""
+    profiles = [profile_column(connection, table, name, rows) for name in table.columns]
+    judged = judge_table(table.name, [Column(one.name, one.type, None, one.looks_like) for one in profiles])
+    return [_guarded(one, found) for one, found in zip(profiles, judged, strict=True)]
+
+
+def _guarded(profile: ColumnProfile, found: Judgement) -> ColumnProfile:
+    if found.probability < _WITHHELD_FROM:
+        return profile
+    # A well-known placeholder is nobody's data. But `12345` may well be a password.
+    text = str(profile.suspected_default)
+    is_placeholder = is_certain(text) or is_sentinel_day(text) or is_sentinel_number(text)
+    default = profile.suspected_default if is_placeholder and found.category != "credential" else None
+    return replace(profile.without_values(), suspected_default=default, suggested_tag=found.tag)
 
 
 def profile_column(
@@ -38,7 +66,6 @@ def profile_column(
         max_length=counts.most if is_text else None,
         mean_length=_rounded(counts.mean) if is_text else None,
         looks_like=personal,
-        suggested_tag=TAGS.get(personal or ""),
         default_rows=default.rows if default else None,
         default_reason=default.reason if default else None,
         suspected_default=shown(default.value) if default else None,

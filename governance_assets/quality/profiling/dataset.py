@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.datasets import Dataset, DataTable
-from governance_assets.quality.profiling.columns import profile_column
+from governance_assets.quality.profiling.columns import profile_columns
 from governance_assets.quality.profiling.join_paths import as_path
 from governance_assets.quality.profiling.names import table_uid
 from governance_assets.quality.profiling.options import StructureOptions
@@ -13,6 +13,7 @@ from governance_assets.quality.profiling.report import Profile, TableProfile
 from governance_assets.quality.profiling.structure.discovery import discover
 from governance_assets.quality.profiling.structure.results import TableStructure
 from governance_assets.quality.profiling.structure.sketches import Sketch
+from governance_assets.quality.profiling.totals import total_rows
 from governance_assets.sql.catalogue import NOWHERE, Context
 
 _REJECTS_SHOWN = 5
@@ -28,6 +29,7 @@ def profile_dataset(
         tables.append(profile_table(dataset, table, place))
     notes = dataset.notes + [f"Left out {reason}" for reason in dataset.left_out]
     for table in dataset.tables:
+        notes += total_rows(dataset.connection, table)
         notes += [f"Left out {r.file}, line {r.line}: {r.reason}." for r in table.rejects[:_REJECTS_SHOWN]]
         if (more := len(table.rejects) - _REJECTS_SHOWN) > 0:
             notes.append(f"Left out {more:,} more rows of {table.name}.")
@@ -48,7 +50,7 @@ def profile_dataset(
 
 def profile_table(dataset: Dataset, table: DataTable, place: Context = NOWHERE) -> TableProfile:
     rows = dataset.connection.execute(f"SELECT count(*) FROM {table.relation}").fetchall()[0][0]
-    columns = [profile_column(dataset.connection, table, name, rows) for name in table.columns]
+    columns = profile_columns(dataset.connection, table, rows)
     uid = table_uid(table, dataset.engine, place)
     return TableProfile(table.name, uid, rows, columns, empty=not rows, rejected=len(table.rejects))
 

@@ -26,7 +26,7 @@ class ColumnProfile:
     max_length: int | None = None
     mean_length: float | None = None
     looks_like: str | None = None
-    """`email`, `phone` or `card`."""
+    """The form of its values: `email`, `phone`, `card`, `iban`, `ssn`, `ip` or `secret`."""
     suggested_tag: str | None = None
     withheld: bool = False
     default_rows: int | None = None

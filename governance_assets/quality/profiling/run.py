@@ -16,7 +16,7 @@ from governance_assets.ingest.resolution.resolve import resolve_sources
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
 from governance_assets.ingest.store.load_history import manifest_of
 from governance_assets.ingest.store.profile_file import KIND, ProfileFile
-from governance_assets.ingest.store.purging import purge_sensitive, sensitive_among
+from governance_assets.ingest.store.purging import purge_sensitive, withheld_among
 from governance_assets.ingest.store.source_store import Manifest, Store
 from governance_assets.ingest.store.writer import StoreWriter
 from governance_assets.quality.profiling import store
@@ -105,7 +105,7 @@ def _profile(graph: ContextGraph, request: Request, places: list[str], is_alone:
             with file.changing() as connection:
                 store.save(connection, found, {(one.table, one.column): one for one in sketches})
             # A column that only now looks personal has its values in the earlier profiles.
-            personal = {column_name(t, c.name).uid for t in found.tables for c in t.columns if c.looks_like}
+            personal = {column_name(t, c.name).uid for t in found.tables for c in t.columns if c.withheld}
             file.withhold(personal.intersection(file.columns_with_values()))
             purge_sensitive(graph)
         return found, written
@@ -144,11 +144,11 @@ def _load_into_graph(
 
 
 def _redacted(graph: ContextGraph, found: Profile) -> Profile:
-    """Without the values of the columns that the graph knows as sensitive."""
+    """Without the values of the columns that the graph knows as sensitive, or has proposed as such."""
     if not graph.home.exists:
         return found
     uids = {(t.name, c.name): column_name(t, c.name).uid for t in found.tables for c in t.columns}
-    hidden = sensitive_among(graph.model(), uids.values())
+    hidden = withheld_among(graph.model(), uids.values())
     tables = [
         replace(t, columns=[c.without_values() if uids[t.name, c.name] in hidden else c for c in t.columns])
         for t in found.tables

@@ -134,7 +134,7 @@ CARDS = ["4111 1111 1111 1111", "5555-5555-5555-4444", "378282246310005", "60111
         ("hotel", [2025550143, 2025550199], None),
         ("phone_id", [2025550143, 2025550199], None),
         ("phone_changed", ["2024-03-05", "2024-03-06"], None),
-        ("c", ["192.168.100.200", "10.0.0.1"], None),
+        ("c", ["192.168.100.200", "10.0.0.1"], "ip"),
         ("c", ["+12.3456789", "+48.1234567"], None),
         ("c", ["978-0-306-40615-7", "02134-1234", "01.02.2024"], None),
     ],
@@ -159,3 +159,10 @@ def test_chinook_has_no_defaults_and_six_personal_columns(shared_data):
     assert {name for name, column in columns.items() if column.looks_like} == {
         (table, column) for table in ("Customer", "Employee") for column in ("Phone", "Fax", "Email")
     }
+
+
+@pytest.mark.parametrize(("name", "tag"), [("password", "secret"), ("Nachname", "pii"), ("diagnosis", "phi")])
+def test_a_column_that_is_personal_by_its_name_keeps_no_value(profiled, name, tag):
+    found = profiled(["zq-one", "zq-two", "zq-two"], name)
+    assert (found.withheld, found.suggested_tag, found.distinct) == (True, tag, 2)
+    assert "zq-" not in json.dumps(asdict(found))

@@ -25,7 +25,7 @@ JOINS = "MATCH (a:Column)-[:JOINS]->(b:Column) RETURN a.qualified_name, b.qualif
 def data(tmp_path):
     (folder := tmp_path / "data").mkdir()
     clients = (f"{500 + n},user{n}@example.com,zq-secret-{n % 7}\n" for n in range(40))
-    (folder / "clients.csv").write_text("client_id,contact,diagnosis\n" + "".join(clients))
+    (folder / "clients.csv").write_text("client_id,contact,remark\n" + "".join(clients))
     visits = (f"{n},{500 + n * n % 40}\n" for n in range(1, 90))
     (folder / "visits.csv").write_text("visit_id,client_ref\n" + "".join(visits))
     return folder
@@ -51,9 +51,9 @@ def test_a_profile_is_a_source_that_follows_names_and_can_be_forgotten(workshop,
     first = profiled(workshop, data)
     assert first.written
     assert not profiled(workshop, data).written
-    workshop.ingest("ddl.sql", "CREATE TABLE care.clients (client_id int, contact text, diagnosis text);")
+    workshop.ingest("ddl.sql", "CREATE TABLE care.clients (client_id int, contact text, remark text);")
     assert workshop.rows(JOINS) == {("visits.client_ref", "care.clients.client_id")}
-    counted = "MATCH (c:Column {name: 'diagnosis'})-[:PART_OF]->(t) RETURN t.rows, c.distinct_values, c.type"
+    counted = "MATCH (c:Column {name: 'remark'})-[:PART_OF]->(t) RETURN t.rows, c.distinct_values, c.type"
     assert workshop.rows(counted) == {(40, 7, "text")}
     assert table_profile(home, "care.clients")["columns"] == asdict(first.profiles[0].tables[0])["columns"]
     forget(workshop.graph, "profile:data", "steward_01")
@@ -63,21 +63,21 @@ def test_a_profile_is_a_source_that_follows_names_and_can_be_forgotten(workshop,
     assert not on_disk(home, "zq-secret")
 
 
-@pytest.mark.parametrize("name", ["clients.diagnosis", "clients"])
+@pytest.mark.parametrize("name", ["clients.remark", "clients"])
 def test_values_are_in_one_file_and_leave_it_when_the_column_becomes_sensitive(workshop, data, name):
     home = workshop.graph.home
     profiled(workshop, data)
     assert on_disk(home, "zq-secret") == ["profiles.duckdb"]
     assert not on_disk(home, "@example.com")
     said = " ".join(workshop.graph.journal.changes().collect()["properties"])
-    assert "diagnosis" in said
+    assert "remark" in said
     assert "zq-secret" not in said
     set_tag(workshop, name)
     assert not on_disk(home, "zq-secret")
     for dry_run in (True, False):
         assert "zq-secret" not in repr(profiled(workshop, data, dry_run=dry_run))
     assert not on_disk(home, "zq-secret")
-    kept = "SELECT distinct_values, sketch FROM columns WHERE column_name = 'diagnosis'"
+    kept = "SELECT distinct_values, sketch FROM columns WHERE column_name = 'remark'"
     assert query_profiles(home, kept)[1] == [(7, None), (7, None)]
 
 

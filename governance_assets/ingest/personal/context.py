@@ -1,0 +1,188 @@
+"""Whose data a column holds, by the other words of its name, its table, its neighbours and its joins."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from functools import cached_property
+
+from governance_assets.ingest.personal.vocabulary import Match, Vocabulary
+
+_KEYS = ("id", "key", "sk", "fk", "uuid", "uid", "ref", "no", "nr", "number")
+_IDENTIFYING = frozenset(
+    (
+        "email",
+        "phone",
+        "first_name",
+        "last_name",
+        "birth_date",
+        "national_id",
+        "passport",
+        "username",
+        "gender",
+    )
+)
+_ADDRESS = frozenset(("street", "postal_code", "city"))
+_ADDRESS_WORDS = frozenset(("address", "addr", "location", "geo", "adresse", "direccion"))
+_SOFTWARE = frozenset(("oauth", "api", "http", "app", "email", "mail", "sql"))
+_MACHINE = frozenset(("error", "log", "system", "queue", "status", "commit", "kafka", "outbox"))
+
+
+class Owner(Enum):
+    PERSON = "person"
+    LINKED = "linked"
+    """Something that belongs to a person, such as an order."""
+    UNKNOWN = "unknown"
+    THING = "thing"
+    ORGANISATION = "organisation"
+
+
+Whose = tuple[Owner, str | None]
+"""With the sentence that says why."""
+
+
+class TableContext:
+    def __init__(
+        self, vocabulary: Vocabulary, table: str, columns: Sequence[str], joined: Iterable[str] = ()
+    ) -> None:
+        """`joined` names the tables that this one has a key or a join with."""
+        self.vocabulary, self._columns, self._joined = vocabulary, columns, sorted(joined)
+        self.table = table.rpartition(".")[2]
+        self.rows = self._rows_of(table)
+        """What the table's name says that its rows are."""
+        self.parents = {name[:end] for name in columns for end, letter in enumerate(name) if letter == "."}
+        """The columns that have nested fields."""
+        firsts = Counter(words[0] for name in columns if len(words := vocabulary.words(name)) > 1)
+        self._prefixes = {
+            word
+            for word, count in firsts.items()
+            if count >= max(3, 0.8 * len(columns))
+            and len(word) <= 4
+            and word not in vocabulary.owners
+            and word not in vocabulary.signs
+        }
+
+    def match(self, name: str) -> Match | None:
+        """Leaves out a prefix that nearly all columns have, such as the `ca` of `ca_city`."""
+        words = self.vocabulary.words(name)
+        return self.vocabulary.match(words[1:] if words[1:] and words[0] in self._prefixes else words)
+
+    def holds_it(self, match: Match) -> bool:
+        """False for `email_verified` and `has_phone`, which only tell about the data."""
+        known = self.vocabulary
+        asks = known.questions.intersection(match.before)
+        if "flag" in match.sign.types:
+            asks -= {"is", "has", "had"}
+        counts = match.before[-1:] in (("num",), ("number",), ("n",)) and match.sign.kind == "email"
+        return not (asks or counts or known.about.intersection(match.after))
+
+    def whose(self, match: Match) -> Whose:
+        if match.sign.needs == "own_table":
+            return self._by_table() if self.rows == Owner.PERSON else (Owner.UNKNOWN, None)
+        known = self.vocabulary
+        if match.sign.needs == "message":
+            words = self._table_words(self.table)
+            if words and words[-1] in known.messages and not _MACHINE.intersection(words):
+                return Owner.PERSON, f"the rows of {self.table} are messages"
+            return Owner.UNKNOWN, None
+        others = [word for word in (*match.after, *match.before[::-1]) if not known.is_filler(word)]
+        if match.sign.needs == "owner":
+            return self._direct_owner(match, others)
+        for word in others:
+            if (owner := known.owners.get(word)) == "organisations":
+                # The `company_email` of an employee is the employee's.
+                if self.rows != Owner.PERSON or match.sign.kind not in ("email", "phone", "bank_account"):
+                    return Owner.ORGANISATION, f'it is said of "{word}", which is no person'
+            elif owner == "people":
+                return Owner.PERSON, f'"{word}" is a person'
+            elif owner == "roles" and word not in ("from", "to", "by") and self.rows != Owner.ORGANISATION:
+                return Owner.PERSON, f'"{word}" points to a person'
+        if self.rows in (Owner.PERSON, Owner.ORGANISATION):
+            return self._by_table()
+        if beside := self._beside(match, _IDENTIFYING):
+            return Owner.PERSON, f"it stands beside {beside}"
+        if self._link:
+            return Owner.LINKED, self._link
+        if match.sign.category == "address" and (street := self._beside(match, frozenset({"street"}))):
+            return Owner.LINKED, f"it stands beside {street}"
+        return self.rows, None
+
+    def in_address(self, match: Match) -> bool:
+        return bool(_ADDRESS_WORDS.intersection(match.before) or self._beside(match, _ADDRESS))
+
+    def _direct_owner(self, match: Match, others: list[str]) -> Whose:
+        """`customer_name` is a person's, and `customer_segment_name` is not."""
+        owner = self.vocabulary.owners.get(others[0]) if others else None
+        if owner == "people" and not _SOFTWARE.intersection(others[1:2]):
+            return Owner.PERSON, f'"{others[0]}" is a person'
+        if owner == "roles" and match.sign.kind in ("name", "employer"):
+            if others[0] not in ("from", "to") or self._beside(match, _IDENTIFYING | _ADDRESS):
+                return Owner.PERSON, f'"{others[0]}" points to a person'
+        elif owner:
+            return Owner.THING, f'it is said of "{others[0]}", which is no person'
+        if not others and self.rows in (Owner.PERSON, Owner.THING, Owner.ORGANISATION):
+            return self._by_table()
+        is_addressee = match.sign.kind == "name" and self._link
+        if beside := self._beside(match, _IDENTIFYING | {"street"} if is_addressee else _IDENTIFYING):
+            return Owner.PERSON, f"it stands beside {beside}"
+        return Owner.UNKNOWN, None
+
+    def _by_table(self) -> Whose:
+        return self.rows, f"the rows of {self.table} are {'' if self.rows == Owner.PERSON else 'not '}people"
+
+    def _beside(self, match: Match, kinds: frozenset[str]) -> str | None:
+        """Another column of one of the kinds, whose name starts in the same way."""
+        group = self._groups.get(self._start(match), {})
+        return next((name for kind, name in group.items() if kind in kinds and kind != match.sign.kind), None)
+
+    def _start(self, match: Match) -> tuple[str, ...]:
+        """What tells `shipping_city` and `ciudad_envio` from a bare `city`."""
+        known = self.vocabulary
+        roles = (word for word in match.after if known.owners.get(word) == "roles")
+        return tuple(word for word in (*match.before, *roles) if not known.is_filler(word))
+
+    @cached_property
+    def _groups(self) -> dict[tuple[str, ...], dict[str, str]]:
+        groups: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+        for name in sorted(self._columns):
+            match = self.match(name)
+            if match and self.holds_it(match) and match.sign.needs not in ("owner", "beside_address"):
+                groups[self._start(match)].setdefault(match.sign.kind, name)
+        return groups
+
+    @cached_property
+    def _link(self) -> str | None:
+        for name in sorted(self._columns):
+            words = self.vocabulary.words(name)
+            pairs = (words[-2:], words[::-1]) if len(words) > 1 else ()
+            if any(self.vocabulary.owners.get(pair[0]) == "people" and pair[1] in _KEYS for pair in pairs):
+                return f"its table refers to a person, by {name}"
+        for other in self._joined:
+            if self._rows_of(other) == Owner.PERSON:
+                return f"its table is joined with {other}, whose rows are people"
+        return f"the rows of {self.table} belong to people" if self.rows == Owner.LINKED else None
+
+    def _table_words(self, table: str) -> list[str]:
+        return [
+            word
+            for word in self.vocabulary.words(table.rpartition(".")[2])
+            if word not in self.vocabulary.table_fillers and not word.isdigit() and len(word) > 1
+        ]
+
+    def _rows_of(self, table: str) -> Owner:
+        known = self.vocabulary
+        owners = [known.owners.get(word) for word in self._table_words(table)]
+        # A table of addresses or of bank accounts is somebody's.
+        held = known.match(known.words(table.rpartition(".")[2]))
+        if held and not held.after and held.sign.kind in ("street", "bank_account", "card"):
+            is_theirs = any(known.owners.get(word) == "organisations" for word in held.before)
+            return Owner.ORGANISATION if is_theirs else Owner.LINKED
+        match owners:
+            case [*_, "people"]:
+                return Owner.PERSON
+            case [*_, "organisations"]:
+                return Owner.ORGANISATION
+            case [*_, "things"]:
+                return Owner.THING
+        if "people" in owners or "roles" in owners:
+            return Owner.LINKED
+        return Owner.ORGANISATION if "organisations" in owners else Owner.UNKNOWN

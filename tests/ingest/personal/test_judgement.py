@@ -1,0 +1,86 @@
+import pytest
+
+from governance_assets.ingest.personal.judgement import Column, judge_table
+from governance_assets.ingest.personal.values import looks_like
+
+
+def categories(table, columns, joined=()):
+    """Columns are written as `name` or `name:type`. Only the personal ones are returned."""
+    given = [Column(*one.split(":")) for one in columns.split()]
+    judged = zip(given, judge_table(table, given, joined), strict=True)
+    return {column.name: found.category for column, found in judged if found.is_personal}
+
+
+@pytest.mark.parametrize(
+    ("category", "names"),
+    [
+        ("name", "first_name CUST_LST_NM Kundenname prénom apellidos"),
+        ("email", "email EML_ADDR_TXT contactEmail courriel profile.contact.email"),
+        ("phone", "phone_number HM_PHN_NBR Telefonnummer cellulare"),
+        ("address", "street ADDR_LN_1 Straße billing_zip"),
+        ("birth_date", "dob:date DateOfBirth Geburtsdatum fecha_nacimiento"),
+        ("government_id", "ssn passport_no codice_fiscale bsn"),
+        ("payment_card", "cc_num cvv Kreditkartennummer"),
+        ("financial", "iban salary:decimal"),
+        ("location", "user_latitude:float"),
+        ("device", "ip_address idfa"),
+        ("credential", "password_hash api_key mot_de_passe"),
+        ("health", "diagnosis blood_type is_pregnant:boolean"),
+        ("special", "religion sexual_orientation"),
+    ],
+)
+def test_names_in_any_style_and_language(category, names):
+    for name in names.split():
+        assert categories("t", name) == {name.partition(":")[0]: category}
+
+
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [
+        ("users", "email_verified has_phone phone_type password_changed_at email:boolean emails_sent:int"),
+        ("product", "name weight:decimal category_name"),
+        ("warehouses", "name address city zip phone latitude:float"),
+        ("servers", "host_name ip_address"),
+        ("daily_usage", "country city users:int"),
+        ("orders", "customer_id:int state store_name customer_segment_name"),
+    ],
+)
+def test_what_is_not_personal(table, columns):
+    assert categories(table, columns) == {}
+
+
+def test_the_table_the_neighbours_and_the_joins_say_whose_a_city_is():
+    assert categories("t", "city") == {}
+    assert "city" in categories("customers", "city")
+    assert "city" in categories("t", "city last_name")
+    assert "city" in categories("t", "city", joined=["crm.customers"])
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "category"),
+    [
+        ("f1", "Free text. Contains PII.", "other"),
+        ("f1", "Free text. Contains no PII.", None),
+        ("f1", "The phone number of the caller, if any", "phone"),
+        ("f1", "The number of phone calls", None),
+        ("email", "Whether the user gets e-mail", None),
+    ],
+)
+def test_descriptions(name, description, category):
+    [found] = judge_table("t", [Column(name, "text", description)])
+    assert (found.category if found.is_personal else None) == category
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "form"),
+    [
+        ("x", "DE89 3704 0044 0532 0130 00", "iban"),
+        ("x", "DE88 3704 0044 0532 0130 00", None),
+        ("x", "123-45-6789", "ssn"),
+        ("x", "203.0.113.7", "ip"),
+        ("version", "102.0.1.7", None),
+        ("x", "$2b$12$" + "a" * 53, "secret"),
+    ],
+)
+def test_values(name, value, form):
+    assert looks_like(name, [value]) == form

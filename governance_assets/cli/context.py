@@ -12,6 +12,7 @@ from governance_assets.errors import GovernanceError
 
 if TYPE_CHECKING:
     from governance_assets.graph.context_graph import ContextGraph
+    from governance_assets.graph.model import ReadModel
     from governance_assets.home import Home
 
 _MAIN = "from governance_assets.cli.main import main; main()"
@@ -36,6 +37,19 @@ def opened_graph() -> Iterator["ContextGraph"]:
                 finish_erasure(graph)
             yield graph
     _publish_in_background(graph.home)
+
+
+def current_model() -> "ReadModel":
+    """The graph as it is now. An earlier version's home first gets the lineage that this one finds."""
+    from governance_assets.graph.model import ReadModel
+    from governance_assets.ingest.store.source_store import Store
+
+    if (home := current_home()).exists and Store(home).manifest().is_outdated:
+        from governance_assets.ingest.resolution.resolve import finish_pending_load
+
+        with opened_graph() as graph:
+            finish_pending_load(graph)
+    return ReadModel.of(home)
 
 
 def _publish_in_background(home: "Home") -> None:

@@ -13,6 +13,7 @@ from governance_assets.cli.commands import admin, edits, exchange, queries, reco
 from governance_assets.cli.commands.adopt import adopt
 from governance_assets.cli.commands.assets import history, show
 from governance_assets.cli.commands.compose import compose
+from governance_assets.cli.commands.gaps import gaps
 from governance_assets.cli.commands.lineage import lineage
 from governance_assets.cli.commands.profile import profile, profiles
 from governance_assets.cli.commands.quality import archive, land, promote, quality, unarchive, zones
@@ -35,7 +36,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Input": (sources.ingest, warehouse_queries, sources.sources, sources.rejects, sources.forget),
     "Data": (profile, profiles),
     "Specs": (specs.check, specs.preview, specs.run, specs.backfill, specs.reference, compose),
-    "Questions": (search, show, history, queries.suggest, lineage, queries.cypher, queries.parse),
+    "Questions": (search, show, history, queries.suggest, lineage, gaps, queries.cypher, queries.parse),
     "Quality": (quality, zones, land, promote, archive, unarchive),
     "Recommendations": (recommendations.recommend, recommendations.accept, recommendations.dismiss),
     "Stewards": (tag, untag, block, override, edits.set_, edits.link, edits.unlink, edits.undo),

@@ -21,6 +21,7 @@ CoreEdgeType = Literal[
     "WRITES",
     "REFERS_TO",  # a query or job to a column
     "DERIVED_FROM",  # an asset to one that it is made from, an exposure to a table that it consumes
+    "LINEAGE_GAP",  # an asset or query to a table that it may take values from, or else to its query
     "BLOCKED_FROM",  # an asset to a source from which it inherits nothing
     "ASSIGNED_TO",  # a term to an asset
     "IS_A",  # a term to a wider term

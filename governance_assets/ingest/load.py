@@ -15,9 +15,11 @@ from governance_assets.ingest.connectors.registry import read
 from governance_assets.ingest.files.pipes import save_pipe
 from governance_assets.ingest.kafka_load import confirmed, consume
 from governance_assets.ingest.request import COUNTS, Ingested, Location, Report, Request, locations
+from governance_assets.ingest.resolution.default_schema import on_default_schema
 from governance_assets.ingest.resolution.resolve import resolve_sources
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 from governance_assets.ingest.store.purging import purge_sensitive
+from governance_assets.ingest.store.reparse import reparsed
 from governance_assets.ingest.store.source_store import Manifest, Source, Store
 from governance_assets.ingest.store.writer import Prepared, StoreWriter
 
@@ -52,6 +54,8 @@ def _ingest(graph: ContextGraph, request: Request) -> Report:
     store = Store(graph.home)
     # Writing begins by reaching the graph, so nothing is stored while the server is away.
     with graph.home.lock("writer") if request.dry_run else graph.writing():
+        if not request.dry_run:
+            reparsed(store)
         writer = StoreWriter(store, graph.progress)
         _keep_the_sample_apart(writer, request, graph)
         try:
@@ -70,6 +74,8 @@ def _ingest(graph: ContextGraph, request: Request) -> Report:
             return Report(inputs, 0)
         written = resolve_sources(graph, Provenance(f"ingested {names}", request.actor))
         purge_sensitive(graph)
+        if written and (note := on_default_schema(graph.model(), request.options.default_schema)):
+            inputs = [replace(one, notes=[*one.notes, note]) if one.source else one for one in inputs]
     topics = {one.label: one.place for one in request.locations if isinstance(one.place, Topic)}
     return Report([confirmed(one, topics.get(one.path), writer.manifest) for one in inputs], written)
 

@@ -15,6 +15,7 @@ from governance_assets.ingest.files.pipes import is_pipe
 from governance_assets.ingest.files.stamps import stamp
 from governance_assets.ingest.store.connector_output import Reject
 
+_LATER_OPTIONS = ("encoding", "include", "exclude", "since", "table_pattern", "variables")
 COUNTS = {"read", "loaded", "duplicates", "rejected", "skipped"}
 
 
@@ -47,12 +48,17 @@ class Location:
         # SQLite and DuckDB keep their latest changes in a log beside the file.
         logs = filter(None, (stamp(Path(f"{self.place}{ending}")) for ending in ("-wal", ".wal")))
         # Stamps that were stored before there were these options must still match.
-        unset = {name for name in ("encoding", "include", "exclude", "since") if not getattr(options, name)}
-        settings = options.model_dump_json(exclude=unset)
+        settings = options.model_dump_json(
+            exclude={key for key in _LATER_OPTIONS if not getattr(options, key)}
+        )
+        if self.place.is_dir():
+            return digest(
+                *(part for file in expand(str(self.place)) for part in (file, stamp(file))), settings
+            )
         return digest(stamp(self.place), *logs, settings)
 
 
-def locations(patterns: Sequence[str]) -> list[Location]:
+def locations(patterns: Sequence[str], *, whole_folders: bool = False) -> list[Location]:
     found: dict[str, Location] = {}
     for pattern in patterns:
         if pattern.lower().startswith("kafka://"):
@@ -61,6 +67,8 @@ def locations(patterns: Sequence[str]) -> list[Location]:
             expanded = [Location(pattern)]
         elif is_pipe(pattern):
             expanded = [Location(Path(pattern), pipe=pattern)]
+        elif whole_folders and (folder := Path(os.path.expanduser(pattern))).is_dir():  # noqa: PTH111
+            expanded = [Location(folder)]
         else:
             files = without_by_products(expand(pattern))
             expanded = [Location(path, path == Path(os.path.expanduser(pattern))) for path in files]  # noqa: PTH111

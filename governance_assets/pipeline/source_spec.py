@@ -62,7 +62,7 @@ class SourceSpec(Options):
         absent = []
         for place in self.places(folder):
             try:
-                found |= {one.key: one for one in locations([place])}
+                found |= {one.key: one for one in locations([place], whole_folders=bool(self.table_pattern))}
             except GovernanceError as error:
                 absent.append(str(error))
         return list(found.values()), absent

@@ -1,7 +1,7 @@
 """The intermediate representation (IR): a statement reduced to what name resolution needs.
 
 It holds names as they were written, and no schema and no literal, so it is safe to store. These classes are
-a stored format. Add fields only at the end and with a default, and add classes only at the end of NODES.
+a stored format.
 """
 
 from __future__ import annotations
@@ -11,6 +11,8 @@ from typing import NamedTuple
 from governance_assets.sql.names import TableName, name_key
 from governance_assets.sql.tokens import TSQL
 
+VERSION = 2
+"""Raise it when the same text would give another IR. What an earlier one stored is then parsed again."""
 Name = str
 """An identifier as spelled, inside double quotes where its letter case or its punctuation matters."""
 Names = tuple[Name, ...]
@@ -18,6 +20,8 @@ SLOT = "\u00a7"
 """In an expression's text, `§2§` stands for its third operand."""
 INCOMING = "excluded"
 """The qualifier of the row that an upsert tried to insert."""
+OUTSIDE = "it comes from a file or a system table"
+"""The gap of rows that are in no table of the warehouse."""
 POSITION = "$"
 """`$2` is the second column of a source."""
 
@@ -50,20 +54,39 @@ class Reference(NamedTuple):
     parts: Names
     functions: tuple[str, ...] = ()
     """The calls around it, innermost first."""
-    member: Name = ""
-    """The field that it fills, where the whole expression builds a struct."""
+    kept: bool = False
+    """Whether those calls only choose or collect it, as COALESCE does, so that a struct keeps its fields."""
 
 
 class Nested(NamedTuple):
     query: Query
     functions: tuple[str, ...] = ()
+    kept: bool = False
     only_tested: bool = False
     """True under EXISTS, where none of its values come out."""
-    member: Name = ""
+    as_struct: bool = False
+
+
+class Struct(NamedTuple):
+    fields: tuple[Output | Star, ...]
+    functions: tuple[str, ...] = ()
+    kept: bool = False
+
+
+class FieldAccess(NamedTuple):
+    """A field of something that is not a plain name, as in `items[0].price`."""
+
+    value: Expression
+    path: Names
+    functions: tuple[str, ...] = ()
+    kept: bool = False
+
+
+Operand = Reference | Nested | Struct | FieldAccess
 
 
 class Expression(NamedTuple):
-    operands: tuple[Reference | Nested, ...] = ()
+    operands: tuple[Operand, ...] = ()
     text: str = ""
     """Empty for a bare operand, and where no lineage depends on it."""
     calls: tuple[str, ...] = ()
@@ -85,7 +108,11 @@ class Star(NamedTuple):
     replaced: tuple[Output, ...] = ()
     renamed: tuple[tuple[Name, Name], ...] = ()
     filtered: bool = False
-    """True where a pattern, which is a value and so not kept, picks the columns."""
+    """True where it is not known which of the columns come out, or under which names."""
+    pattern: str = ""
+    """A regular expression that is found in the name of each column that it picks."""
+    of: Expression | None = None
+    """The struct whose fields it gives, as in `f(x).*`."""
 
 
 class Table(NamedTuple):
@@ -106,6 +133,10 @@ class Rows(NamedTuple):
     zipped: bool = False
     """Whether each argument gives one column, as in UNNEST(a, b)."""
     counter: Name = ""
+    gap: str = ""
+    """Why its rows' sources are not known, if they are not just its arguments."""
+    spread: bool = False
+    """Whether the fields of a struct become columns, as they do in BigQuery's UNNEST."""
 
 
 class Pivot(NamedTuple):
@@ -117,6 +148,8 @@ class Pivot(NamedTuple):
     """If given, the only columns that pass through."""
     dynamic: tuple[Expression, ...] = ()
     """What fills the columns whose names depend on the data."""
+    unpivoted: Star | None = None
+    """Columns that are consumed as well, and that all the outputs are made of."""
 
 
 class Source(NamedTuple):
@@ -165,7 +198,8 @@ class Fill(NamedTuple):
     query: Query | None = None
     columns: Names = ()
     mode: str = "insert"
-    """`insert`, `by_name`, `create`, `temporary`, `like`, `rename`, `drop`, `empty` or `touch`."""
+    """`insert`, `by_name`, `create`, `temporary`, `like`, `rename`, `swap`, `drop`, `empty`, `add` (the
+    columns) or `touch`."""
     static: Names = ()
     """Partition columns that the statement sets to a value."""
     on_conflict: tuple[Assignment, ...] = ()
@@ -210,8 +244,27 @@ class Use(NamedTuple):
     schema: Name = ""
 
 
-Query = Select | Union | With | Fill | Change | Steps | Use
+class Assign(NamedTuple):
+    """Declares a script's variables, or gives them the columns of a query."""
+
+    names: Names
+    query: Query | None = None
+    as_row: bool = False
+    """True for a cursor, a loop's row and a trigger's, whose fields are the columns."""
+
+
+class Partial(NamedTuple):
+    """A statement that does more than `query` says."""
+
+    reason: str
+    query: Query | None = None
+    may_write: bool = False
+    routine: str = ""
+    """The procedure that it calls."""
+
+
+Query = Select | Union | With | Fill | Change | Steps | Use | Assign | Partial
 NODES = (
     *(Reference, Nested, Expression, Output, Star, Table, CteUse, Rows, Pivot, Source, Clause, Select),
-    *(Union, Cte, With, Fill, Assignment, Change, Steps, Use),
+    *(Union, Cte, With, Fill, Assignment, Change, Steps, Use, Struct, FieldAccess, Assign, Partial),
 )

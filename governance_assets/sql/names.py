@@ -15,6 +15,8 @@ _FOLDS = {
     "exasol": str.upper,
 }
 _TABLE_CASE_ALWAYS_MATTERS = frozenset({"bigquery", "clickhouse"})
+_DATE = r"(?:19|20)\d\d(?P<gap>[_-]?)(?:0[1-9]|1[0-2])(?P=gap)(?:0[1-9]|[12]\d|3[01])(?:_?[012]\d)?"
+_SHARD = re.compile(rf"(.*?[^\d*])(?:{_DATE}|(?:[12][\d_]{{0,9}})?\*)")
 _PART = re.compile(r'"((?:[^"]|"")*)"|\[([^\]]*)\]|`([^`]*)`|([^.]+)')
 
 
@@ -26,6 +28,18 @@ def name_key(name: str, *, quoted: bool = False, dialect: str = "", of_table: bo
         exact = of_table and dialect in _TABLE_CASE_ALWAYS_MATTERS and name != name.lower()
     key = name if exact else name.lower()
     return '"' + key.replace('"', '""') + '"' if exact or re.search(r'[."]|^[\[`]', key) else key
+
+
+def enclosing(name: str) -> list[str]:
+    """The structs that a column of this name may be a field of, the innermost first."""
+    parts = name.split(".")
+    return [".".join(parts[:length]) for length in range(len(parts) - 1, 0, -1)]
+
+
+def shard_prefix(name: str) -> str | None:
+    """`events_` for `events_20260131`, and for the wildcards `events_*` and `events_2026*`."""
+    found = _SHARD.fullmatch(name) if name[-1:] in "0123456789*" else None
+    return found[1] if found else None
 
 
 def loosely(key: str) -> str:
@@ -100,6 +114,10 @@ class ColumnName:
     @property
     def uid(self) -> str:
         return "column:" + ".".join((*self.table.keys, self.key))
+
+    def field(self, name: str) -> "ColumnName":
+        """A field of a struct is a column of its own, named `column.field`."""
+        return self.table.column(f"{self.name}.{name}")
 
     def __str__(self) -> str:
         return f"{self.table}.{self.name}"

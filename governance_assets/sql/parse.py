@@ -2,26 +2,49 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from governance_assets.errors import GovernanceError
-from governance_assets.sql.ir import Change, Fill, Query, Steps, Table, With, table_name
+from governance_assets.sql.ir import (
+    VERSION,
+    Assign,
+    Change,
+    Fill,
+    Partial,
+    Query,
+    Select,
+    Source,
+    Star,
+    Steps,
+    Table,
+    With,
+    table_name,
+)
 from governance_assets.sql.ir_storage import flattened, nodes_in, rebuilt
-from governance_assets.sql.lowering.extraction import VERBS, Piece, pieces
+from governance_assets.sql.lowering.blocks import routine_name
+from governance_assets.sql.lowering.extraction import VERBS, pieces
 from governance_assets.sql.lowering.fallbacks import best_ir
+from governance_assets.sql.lowering.piece import Piece
 from governance_assets.sql.names import TableName
 from governance_assets.sql.redaction import redacted
-from governance_assets.sql.script import split
+from governance_assets.sql.script import MAX_CHARACTERS, TOO_LONG, split
 from governance_assets.sql.system_tables import is_temporary
 
-MAX_CHARACTERS = 10_000_000
-_VERSION = 1
 _CLIENT_COMMAND = re.compile(r"^[ \t]*(?:DELIMITER\s|\\\w|GO[ \t]*\r?$|/[ \t]*\r?$)", re.I | re.M)
 _KINDS = {"(": "select", "FROM": "select", "TABLE": "select", "VALUES": "select", "REPLACE": "insert"}
+_MAY_WRITE = frozenset({"INSERT", "UPDATE", "MERGE", "CREATE", "COPY", "REPLACE", "UPSERT"})
 
 Status = Literal["whole", "partial", "failed"]
+
+
+class TableChange(NamedTuple):
+    mode: str
+    """That of a `Fill`."""
+    table: TableName
+    source: TableName | None = None
+    """The table that is renamed to it, or swapped with it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +58,23 @@ class Parsed:
     error: str | None = None
     is_sql: bool = True
     statements: tuple[Query, ...] = ()
+    routine: str = ""
+    """The name of the procedure, function or trigger that it defines. Its statements have not run."""
+
+    @property
+    def changes(self) -> tuple[TableChange, ...]:
+        """What it does to permanent tables, in order."""
+        temporary, found = set(self.creates_temporary), []
+        for fill in (node for ir in self.statements for node in nodes_in(ir) if isinstance(node, Fill)):
+            if fill.target and not is_temporary(fill.target.parts):
+                moved = (
+                    fill.query.sources[0].relation
+                    if isinstance(fill.query, Select) and fill.mode in ("rename", "swap")
+                    else None
+                )
+                other = table_name(moved.parts) if isinstance(moved, Table) else None
+                found.append(TableChange(fill.mode, table_name(fill.target.parts), other))
+        return tuple(change for change in found if change.table not in temporary)
 
     @property
     def tables(self) -> tuple[TableName, ...]:
@@ -64,49 +104,78 @@ class Parsed:
         return next(permanent), next(permanent)
 
     def to_json(self) -> str:
-        head = [_VERSION, self.dialect, self.kind, self.status, self.error, self.is_sql]
+        head = [VERSION, self.dialect, self.kind, self.status, self.error, self.is_sql, self.routine]
         return json.dumps([*head, flattened(self.statements)], separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         version, *fields = json.loads(text)
-        if version != _VERSION:
+        if version != VERSION:
             raise GovernanceError(
                 f"A stored statement has format {version}. Upgrade governance-assets to read it."
             )
-        dialect, kind, status, error, is_sql, statements = fields
-        return cls(dialect, kind, status, error, is_sql, rebuilt(statements))
+        dialect, kind, status, error, is_sql, routine, statements = fields
+        return cls(dialect, kind, status, error, is_sql, rebuilt(statements), routine)
 
 
-def parse(sql: str, dialect: str = "") -> Parsed:
-    """Never raises: what is not understood is told by `status` and `error`."""
+def parse(sql: str, dialect: str = "", *, pivot_values: bool = False) -> Parsed:
+    """Never raises: what is not understood is told by `status` and `error`.
+
+    With `pivot_values`, the values that a PIVOT lists name its columns, so the result must not be stored.
+    """
     if len(sql) > MAX_CHARACTERS:
-        return Parsed(
-            dialect, status="failed", error=f"the text is longer than {MAX_CHARACTERS:,} characters"
-        )
+        return Parsed(dialect, status="failed", error=TOO_LONG)
     sql = sql.encode(errors="replace").decode()
     texts = [statement.text for statement in split(sql, dialect)] if _CLIENT_COMMAND.search(sql) else [sql]
-    found = [piece for text in texts for piece in pieces(redacted(text, dialect), dialect)]
+    scripts = [redacted(text, dialect) for text in texts]
+    found = [piece for tokens in scripts for piece in pieces(tokens, dialect)]
     if not found:
         return Parsed(dialect, status="failed", error="there is no statement", is_sql=False)
     statements: list[Query] = []
     kinds: list[tuple[int, str]] = []
     problems = []
-    is_sql = not found[0].stray
+    is_sql, is_understood = not found[0].stray, False
     for number, piece in enumerate(found, 1):
-        ir, problem = best_ir(piece.tokens, dialect) if piece.tokens else (None, None)
-        problem = "it does not begin like SQL" if piece.stray else problem
-        if problem:
-            problems.append(f"statement {number}: {problem}" if len(found) > 1 else problem)
-        if ir is not None:
-            statements.append(Steps((ir,)) if piece.unseen else ir)
-            is_sql = is_sql or not problem or piece.verb == "SELECT"
+        ir, problem = best_ir(piece.tokens, dialect, pivot_values) if piece.tokens else (None, None)
+        problem = "it does not begin like SQL" if piece.stray else piece.problem or problem
         kinds.append(_ranked_kind(piece, ir))
+        if ir is not None or piece.problem:
+            is_understood, is_sql = True, is_sql or not problem or piece.verb == "SELECT"
+        if piece.into:
+            ir = Assign(piece.into, ir, piece.as_row)
+        elif ir is not None and piece.unseen:
+            ir = Steps((ir,))
+        if problem:
+            problems.append(
+                f"statement {number}: {problem}" if len(found) > 1 and not piece.problem else problem
+            )
+            ir = Partial(problem, ir, piece.verb in _MAY_WRITE or bool(piece.problem), piece.routine)
+        statements += [] if ir is None else [ir]
     if not is_sql:
         return Parsed(dialect, status="failed", error="the text is not SQL", is_sql=False)
-    status: Status = "whole" if not problems else "partial" if statements else "failed"
+    status: Status = "whole" if not problems else "partial" if is_understood else "failed"
     kind = min(kinds, key=lambda ranked: ranked[0])[1]
-    return Parsed(dialect, kind, status, "; ".join(problems[:3]) or None, True, tuple(statements))
+    error = "; ".join(list(dict.fromkeys(problems))[:3]) or None
+    routine = routine_name(scripts[0]) if len(scripts) == 1 else ""
+    return Parsed(dialect, kind, status, error, True, tuple(statements), routine)
+
+
+def as_partial(parsed: Parsed, reason: str) -> Parsed:
+    """For SQL that is known to differ from what really runs."""
+    wrapped = tuple(Partial(reason, ir) for ir in parsed.statements)
+    return replace(parsed, status="partial" if wrapped else "failed", error=reason, statements=wrapped)
+
+
+def tables_only(sql: str, dialect: str, reason: str) -> Parsed:
+    """For a template that could not be filled: it may read any table that it names."""
+    named = [
+        Source(node.relation)
+        for ir in parse(sql, dialect).statements
+        for node in nodes_in(ir)
+        if isinstance(node, Source) and isinstance(node.relation, Table)
+    ]
+    rows = Select((Star(filtered=True),), tuple(dict.fromkeys(named)))
+    return as_partial(Parsed(dialect, "select", statements=(rows,)), reason)
 
 
 def _makes_temporary(fill: Fill) -> bool:
@@ -116,7 +185,7 @@ def _makes_temporary(fill: Fill) -> bool:
 
 def _ranked_kind(piece: Piece, ir: Query | None) -> tuple[int, str]:
     """A statement's kind, after a number that is lower the better it describes a script."""
-    if piece.verb not in VERBS:
+    if piece.verb not in VERBS or piece.as_row or (piece.into and not piece.tokens):
         return 5, "unknown"
     kind = _KINDS.get(piece.verb, piece.verb.lower())
     while isinstance(ir, With) or (isinstance(ir, Steps) and ir.queries):
@@ -135,4 +204,4 @@ def _ranked_kind(piece: Piece, ir: Query | None) -> tuple[int, str]:
     if isinstance(ir, Change):
         changed = ir.sources[ir.targets[0]].relation
         return (0 if isinstance(changed, Table) and not is_temporary(changed.parts) else 3), kind
-    return (1 if kind == "select" and not piece.unseen else 4), kind
+    return (1 if kind == "select" and not (piece.unseen or piece.into) else 4), kind

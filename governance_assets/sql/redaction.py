@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass, field
 
 from governance_assets.sql.passwords import without_passwords
-from governance_assets.sql.tokens import MYSQL, RESERVED, TSQL, Token, is_name, scan, tag_at, unquoted, words
+from governance_assets.sql.quoted_sql import with_sql_revealed
+from governance_assets.sql.tokens import MYSQL, RESERVED, TSQL, Token, is_name, scan, tag_at, words
 
 VALUE_KINDS = frozenset({"string", "number", "parameter", "template", "open"})
-BEFORE_TABLE = frozenset({"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "USING", "MERGE", "VIEW", "INSERT"})
 _SIZED_TYPES = words(
     """BIGINT BIGNUMERIC BINARY BIT CHAR CHARACTER DATETIME2 DATETIMEOFFSET DEC DECIMAL DOUBLE FLOAT INT
     NCHAR NUMBER NUMERIC NVARCHAR NVARCHAR2 SMALLINT TINYINT VARBINARY VARCHAR VARCHAR2 VARYING"""
@@ -24,8 +24,8 @@ _AFTER_ORDINAL = RESERVED | {"", ",", ")", ";", "NULLS", "WINDOW", "OPTION"}
 _COMPARISONS = frozenset({"=", "<>", "!=", "<", ">", "<=", ">=", "LIKE", "ILIKE", "BETWEEN"})
 _BEGINS_BODY = frozenset({"BEGIN", "DECLARE", "SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _BEFORE_STRING = re.compile(r"DATE\w*|TIME\w*|BINARY|JSON|DISTINCTROW|[NXBE]|\w*_\w*")
-_DOTTED_NAME = re.compile(r"""'(?:(?:[^\W\d][\w$]*|"[\w ]+")\.?)+'""")
-_DBT_NAME = re.compile(r"""\{\{\s*(?:ref\(|source\(\s*['"](\w+)['"]\s*,)\s*['"](\w+)['"]\s*\)\s*\}\}""")
+_UNLIKE_A_NAME = re.compile(r'@|://|^"%|%"$|^"[-+\d ().:/]+"$')
+_PARAMETER = re.compile(r"@p?_?\d+", re.IGNORECASE)
 
 
 @dataclass
@@ -47,7 +47,7 @@ def redacted(sql: str, dialect: str) -> list[Token]:
 
 def redact(tokens: list[Token], dialect: str, values: list[Token]) -> list[Token]:
     """Adds to `values` the literals that are plain values, also those that it drops."""
-    tokens = without_passwords(_with_names_revealed(_up_to_stray_quote(tokens), dialect))
+    tokens = without_passwords(with_sql_revealed(tokens, dialect))
     out: list[Token] = []
     frames = [_Frame()]
     frame, closed, before = frames[0], frames[0], ""
@@ -91,7 +91,7 @@ def redact(tokens: list[Token], dialect: str, values: list[Token]) -> list[Token
                 values.append(token)
                 if before in ("-", "+") and (len(out) < 2 or _expects_operand(out[-2])):
                     out.pop()
-        elif _is_value(token, before, tag_at(tokens, index + 1), frame, dialect):
+        elif _is_value(token, before, tag_at(tokens, index + 1), frame, dialect) and not _picks_columns(out):
             token = token._replace(kind="parameter", tag="")
         out.append(token)
         before = token.tag
@@ -99,7 +99,14 @@ def redact(tokens: list[Token], dialect: str, values: list[Token]) -> list[Token
 
 
 def _drop_if_repeated(out: list[Token], start: int, seen: set[tuple[str, ...]]) -> bool:
-    item = tuple("?" if t.kind in VALUE_KINDS or t.kind == "variable" else t.text for t in out[start:])
+    # A row's variables may hold what a query read, so each of them counts.
+    is_row = start < len(out) and out[start].tag == "("
+    item = tuple(
+        "?"
+        if t.kind in VALUE_KINDS or (t.kind == "variable" and (not is_row or _PARAMETER.fullmatch(t.text)))
+        else t.text
+        for t in out[start:]
+    )
     if item in seen and out[start - 1].tag == ",":
         del out[start - 1 :]
         return True
@@ -159,76 +166,22 @@ def _is_value(token: Token, before: str, after: str, frame: _Frame, dialect: str
         return before not in ("IS", "NOT", ".")
     if token.tag == "NULL":
         return before in ("=", ",", "(", "THEN", "ELSE")
-    if token.kind == "quoted" and dialect in ("", "sqlite") and token.text[0] == '"' and after != ".":
-        # With no dialect to say whether this is a name or a string, the safe reading is a string.
-        listed = frame.opener in ("IN", "row") and not frame.clause
-        return listed or before in _COMPARISONS or before in ("THEN", "ELSE")
+    if token.kind == "quoted" and token.text[0] in '"`' and after != ".":
+        listed = frame.opener in ("IN", "row") and not frame.clause and not frame.in_pivot
+        if listed or before in _COMPARISONS or before in ("THEN", "ELSE"):
+            # With no dialect to say whether this is a name or a string, the safe reading is a string.
+            unsure = dialect in ("", "sqlite") and token.text[0] == '"'
+            return unsure or bool(_UNLIKE_A_NAME.search(token.text))
     return False
+
+
+def _picks_columns(before: list[Token]) -> bool:
+    """After `* ILIKE` comes a pattern of names."""
+    tags = [token.tag for token in before[-3:] if token.tag != "NOT"]
+    return tags[-2:] in (["*", "LIKE"], ["*", "ILIKE"])
 
 
 def _expects_operand(token: Token) -> bool:
     if token.kind == "symbol":
         return token.tag not in (")", "]") and not token.tag.isdigit()
     return token.tag in RESERVED and token.tag not in ("END", "NULL")
-
-
-def _up_to_stray_quote(tokens: list[Token]) -> list[Token]:
-    """An unclosed quote may mean that an earlier one was stray, and turned values inside out."""
-    if tokens and tokens[-1].kind == "open":
-        for index, token in enumerate(tokens[:-1]):
-            after = tokens[index + 1]
-            glued = token.end == after.start and after.tag not in (",", ")", "]", ";", "::", "||", "+", ".")
-            stray = glued or (token.kind == "string" and (is_name(after) or after.kind == "number"))
-            if token.kind in ("string", "quoted") and token.text[-1] == tokens[-1].text[0] and stray:
-                return [*tokens[:index], token._replace(kind="open")]
-    return tokens
-
-
-def _with_names_revealed(tokens: list[Token], dialect: str) -> list[Token]:
-    """Strings and templates that stand for a name or a query are SQL, not values."""
-    out: list[Token] = []
-    index = 0
-    while index < len(tokens):
-        token = tokens[index]
-        index += 1
-        if token.kind == "string" and tag_at(tokens, index - 2) == "(" and tag_at(tokens, index) == ")":
-            caller = tag_at(tokens, index - 3)
-            if caller == "UNLOAD" and index == 3:
-                query = token.text.strip("$") if token.text[0] == "$" else unquoted(token).replace("\\'", "'")
-                out += _up_to_stray_quote(list(scan(query, dialect)))
-                continue
-            if caller in ("IDENTIFIER", "TABLE") and _DOTTED_NAME.fullmatch(token.text[:300]):
-                out[-2:] = scan(unquoted(token), dialect)
-                index += 1
-                continue
-        elif token.kind == "string" and (body := _routine_body(token, out, dialect)):
-            out += body
-            continue
-        elif token.kind == "template" and (name := _DBT_NAME.fullmatch(token.text)):
-            out += scan(".".join(filter(None, name.groups())), dialect)
-            continue
-        elif dialect == "bigquery" and token.kind == "word" and out and out[-1].tag in BEFORE_TABLE:
-            text, end = token.text, token.end
-            while index < len(tokens) and tokens[index].start == end and _continues_path(tokens[index]):
-                text, end = text + tokens[index].text, tokens[index].end
-                index += 1
-            if "." in text and ("-" in text or "*" in text):
-                token = Token("quoted", f"`{text}`", "", token.start, end)
-            elif end != token.end:
-                out += scan(text, dialect)
-                continue
-        out.append(token)
-    return out
-
-
-def _routine_body(token: Token, before: list[Token], dialect: str) -> list[Token]:
-    """The tokens of a body in dollar quotes, if it is SQL."""
-    if token.text[0] != "$" or tag_at(before, len(before) - 1) not in ("AS", "DO", "IMMEDIATE", "PLPGSQL"):
-        return []
-    quote = token.text.index("$", 1) + 1
-    body = _up_to_stray_quote(list(scan(token.text[quote:-quote], dialect)))
-    return [*body, Token("symbol", ";", ";", 0, 0)] if tag_at(body, 0) in _BEGINS_BODY else []
-
-
-def _continues_path(token: Token) -> bool:
-    return token.kind in ("word", "number") or token.tag in ("-", ".", "*")

@@ -15,9 +15,14 @@ _NEXT_STATEMENT = re.compile(
     r"|WITH|COMMENT)\s)",
     re.IGNORECASE,
 )
+_NEXT_ON_LINE = re.compile(r";\s*(?:SELECT|INSERT|UPDATE|DELETE|MERGE|CREATE|ALTER|DROP|WITH|COPY)\s", re.I)
 _AFTER_STRING = re.compile(rf"\s*(?:[;,)+|:]|\Z)|\s+(?:LANGUAGE|GO|{'|'.join(sorted(RESERVED))})\b", re.I)
-_TRANSACTION = words("; TRAN TRANSACTION WORK ISOLATION READ DEFERRED IMMEDIATE EXCLUSIVE DISTRIBUTED NAME")
-_UNCOUNTED_ENDS = frozenset({"IF", "LOOP", "WHILE", "REPEAT", "FOR"})
+TRANSACTION = words("; TRAN TRANSACTION WORK ISOLATION READ DEFERRED IMMEDIATE EXCLUSIVE DISTRIBUTED NAME")
+_LINE_END = re.compile(r";[ \t]*\r?$|^[ \t]*(?:GO|/)[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
+MAX_CHARACTERS = 10_000_000
+TOO_LONG = f"the text is longer than {MAX_CHARACTERS:,} characters"
+_CONTROL = frozenset({"IF", "LOOP", "WHILE", "REPEAT", "FOR"})
+_BEFORE_STATEMENT = words("; THEN ELSE DO LOOP BEGIN REPEAT")
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,20 @@ def split(text: str, dialect: str = "") -> list[Statement]:
 
 def _batches(text: str, dialect: str) -> Iterator[tuple[list[Token], bool]]:
     """Runs of tokens between the things that a client handles, and whether each is one statement."""
-    position, delimiter = 0, ";"
+    position, checked, delimiter = 0, 0, ";"
     while position < len(text):
         batch: list[Token] = []
         start, position, whole = position, len(text), delimiter != ";"
         copying = False
-        for token in scan(text, dialect, start):
+        for token in scan(text, dialect, start, slashes_delimit="//" in delimiter):
             fresh = not batch or batch[-1].tag == ";"
+            if fresh and token.start >= checked:
+                checked, is_endless = _next_end(text, token.start, delimiter)
+                if is_endless:
+                    yield batch, whole
+                    # Its tokens would take fifty times its size in memory.
+                    batch, whole, position = [token._replace(end=checked)], True, checked + 1
+                    break
             if whole and not (fresh and token.tag == "DELIMITER"):
                 cut = _delimiter_at(text, token, delimiter)
                 if cut >= 0:
@@ -74,6 +86,17 @@ def _batches(text: str, dialect: str) -> Iterator[tuple[list[Token], bool]]:
             copying = copying or (token.tag == "STDIN" and tag_at(batch, len(batch) - 1) == "FROM")
             batch.append(token)
         yield batch, whole
+
+
+def _next_end(text: str, start: int, delimiter: str) -> tuple[int, bool]:
+    """The end of the next line that could end a statement, and whether it is past the limit."""
+    if len(text) - start <= MAX_CHARACTERS:
+        return len(text), False
+    ends = _LINE_END if delimiter == ";" else re.compile(re.escape(delimiter))
+    end = found.start() if (found := ends.search(text, start)) else len(text)
+    # One long line may hold many short statements.
+    is_one = end - start > MAX_CHARACTERS and not _NEXT_ON_LINE.search(text, start, start + MAX_CHARACTERS)
+    return end, is_one
 
 
 def _delimiter_at(text: str, token: Token, delimiter: str) -> int:
@@ -107,7 +130,7 @@ def _statements(tokens: list[Token], dialect: str) -> Iterator[list[Token]]:
     starts = set(tsql_starts(tokens)) if tsql else set()
     block_ends = _block_ends(tokens)
     start = index = 0
-    awaits_body = False
+    awaits_body, declarations_end = False, -1
     while index < len(tokens):
         tag = tokens[index].tag
         if index in starts and index > start and not awaits_body and tag != "ELSE":
@@ -119,13 +142,49 @@ def _statements(tokens: list[Token], dialect: str) -> Iterator[list[Token]]:
             # A T-SQL routine runs to the end of its batch.
             index = len(tokens) - (tokens[-1].tag == ";")
             break
-        if index in block_ends and (tsql or index == start or defines_routine(tokens[start : start + 16])):
+        if index == start and not tsql:
+            declarations_end = _declarations_end(tokens, start, dialect)
+        is_block = index in (start, declarations_end)
+        if not tsql and index == start and (end := _control_end(tokens, start)):
+            index = end
+        elif index in block_ends and (tsql or is_block or defines_routine(tokens[start : start + 16])):
             index = block_ends[index]
+        elif tag == ";" and index < declarations_end:
+            pass
         elif tag == ";" and not (tsql and tag_at(tokens, index + 1) == "ELSE"):
             yield tokens[start:index]
             start = index + 1
         index += 1
     yield tokens[start:index]
+
+
+def _declarations_end(tokens: list[Token], start: int, dialect: str) -> int:
+    """In PL/SQL, declarations with semicolons of their own stand before a block's BEGIN."""
+    is_block = tokens[start].tag == "DECLARE" or defines_routine(tokens[start : start + 16])
+    if not is_block or dialect not in ("oracle", "snowflake"):
+        return -1
+    for index in range(start + 1, len(tokens)):
+        if tokens[index].tag == "BEGIN":
+            return index
+        if tokens[index - 1].tag == ";" and tokens[index].tag in RESERVED:
+            break
+    return -1
+
+
+def _control_end(tokens: list[Token], start: int) -> int:
+    """The last token of `FOR ... END FOR` and its like, or 0."""
+    if (word := tokens[start].tag) not in _CONTROL:
+        return 0
+    depth = 0
+    for index in range(start, len(tokens)):
+        before = tag_at(tokens, index - 1)
+        if tokens[index].tag == word and (index == start or before in _BEFORE_STATEMENT or before == "END"):
+            # After THEN, `IF(` is the function.
+            is_call = tag_at(tokens, index + 1) == "(" and before in ("THEN", "ELSE")
+            depth += -1 if before == "END" and index > start else not is_call
+            if not depth:
+                return index
+    return 0
 
 
 def _block_ends(tokens: Sequence[Token]) -> dict[int, int]:
@@ -137,11 +196,11 @@ def _block_ends(tokens: Sequence[Token]) -> dict[int, int]:
             continue
         after = tag_at(tokens, index + 1)
         if token.tag == "END":
-            closes_loop = after in _UNCOUNTED_ENDS and ";" in [t.tag for t in tokens[index + 2 : index + 4]]
+            closes_loop = after in _CONTROL and ";" in [t.tag for t in tokens[index + 2 : index + 4]]
             if opened and not closes_loop and tokens[start := opened.pop()].tag == "BEGIN":
                 ends[start] = index
         elif token.tag == "CASE":
             opened += [index] if tag_at(tokens, index - 1) != "END" else []
-        elif after not in _TRANSACTION and after not in (",", ")", "="):
+        elif after not in TRANSACTION and after not in (",", ")", "="):
             opened.append(index)
     return ends

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from governance_assets.sql.names import name_key
-from governance_assets.sql.redaction import BEFORE_TABLE, VALUE_KINDS, redacted
-from governance_assets.sql.tokens import RESERVED, Token, tag_at, unquoted
+from governance_assets.sql.redaction import VALUE_KINDS, redacted
+from governance_assets.sql.tokens import BEFORE_TABLE, RESERVED, Token, tag_at, unquoted
 
 _NO_SPACE_BEFORE = frozenset({",", ")", "]", ".", ";", "::", ":"})
 _NO_SPACE_AFTER = frozenset({"(", "[", ".", "::", ":"})

@@ -11,9 +11,17 @@ from sqlglot.dialects.dialect import Dialect
 
 from governance_assets.sql.ir import POSITION
 from governance_assets.sql.limits import excess
-from governance_assets.sql.redaction import BEFORE_TABLE, VALUE_KINDS, redacted
+from governance_assets.sql.redaction import VALUE_KINDS, redacted
 from governance_assets.sql.shape import laid_out
-from governance_assets.sql.tokens import DOUBLE_QUOTES_STRINGS, RESERVED, Token, scan, tag_at, unquoted
+from governance_assets.sql.tokens import (
+    BEFORE_TABLE,
+    DOUBLE_QUOTES_STRINGS,
+    RESERVED,
+    Token,
+    scan,
+    tag_at,
+    unquoted,
+)
 
 UNKNOWN = "__unknown__"
 """Stands in for a name that a placeholder hides."""
@@ -22,7 +30,11 @@ HASH = "__hash__"
 CALL, METHOD = "__call__", "__method__"
 """Before a function's name, these keep sqlglot from knowing it."""
 
+PATTERN = "__pattern__"
+"""Before a regular expression in hexadecimal, which rides along in a star's list of columns to leave out."""
+
 _BEFORE_STRING = frozenset({"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL", "ZONE", "ESCAPE", "LIKE"})
+_TEMPLATED = re.compile(r"\{\{.*\}\}|\$\{\w+\}")
 _MARKS = re.compile(rf"( \+ {METHOD})|{CALL}", re.IGNORECASE)
 _quiet = ContextVar("quiet", default=False)
 # sqlglot warns about what it does not support by quoting it. Such statements get a status instead.
@@ -68,8 +80,8 @@ def function_names(dialect: str) -> frozenset[str]:
     return frozenset(parser.FUNCTIONS.keys() - special)
 
 
-def text_of(tokens: Sequence[Token], dialect: str) -> str:
-    """SQL for sqlglot, which is never shown a string unless that string names a column."""
+def text_of(tokens: Sequence[Token], dialect: str, *, pivot_values: bool = False) -> str:
+    """SQL for sqlglot, which is shown no value unless it is asked to name a PIVOT's columns after them."""
     pieces = []
     end, pivots = -1, False
     for index, token in enumerate(tokens):
@@ -77,9 +89,11 @@ def text_of(tokens: Sequence[Token], dialect: str) -> str:
         if token.kind in VALUE_KINDS:
             named = pivots and token.kind in ("string", "number") and _is_pivot_value(tokens, index)
             text = text if named else _placeholder(tokens, index)
-        elif token.kind == "quoted":
+        elif token.kind == "quoted" or (token.kind == "word" and text[0].isdigit()):
             quote = "`" if dialect in DOUBLE_QUOTES_STRINGS else '"'
             name = unquoted(token).replace(quote, quote * 2)
+            if "{" in name:
+                name = ".".join(UNKNOWN if _TEMPLATED.search(part) else part for part in name.split("."))
             text = quote + (name.replace("#", HASH) if name.startswith("#") else name) + quote
         elif token.kind == "variable" and text[0] == "$":
             text = _placeholder(tokens, index)
@@ -88,7 +102,7 @@ def text_of(tokens: Sequence[Token], dialect: str) -> str:
         elif token.kind == "word" and text[0] == POSITION:
             text = f'"{text}"'
         elif token.tag == "PIVOT":
-            pivots = True
+            pivots = pivot_values
         apart = token.start != end or (token.kind != "symbol" and tokens[index - 1].kind != "symbol")
         pieces.append(" " + text if apart else text)
         end = token.end

@@ -13,12 +13,14 @@ _ALWAYS = words(
     OPEN PRINT RAISERROR RETURN REVOKE ROLLBACK THROW TRUNCATE USE WAITFOR WHILE"""
 )
 _CHANGES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
+_BODIES = _CHANGES | {"SELECT", "WITH"}
 
 
 def tsql_starts(tokens: Sequence[Token]) -> Iterator[int]:
     """The index of each token that begins a statement, or a part of one such as ELSE or END."""
     depth = cases = 0
     verb = awaited = ""
+    awaits_body = False
     for index, token in enumerate(tokens):
         tag = token.tag
         if tag == ";":
@@ -36,11 +38,15 @@ def tsql_starts(tokens: Sequence[Token]) -> Iterator[int]:
             cases += (tag == "CASE") - (tag == "END")
         elif tag in awaited.split():
             verb, awaited = (tag, _awaited_by(tag)) if verb == "WITH" else (verb, "")
-        elif not awaited.startswith("TO") and _starts(tokens, index, verb):
+        elif (awaits_body and tokens[index - 1].tag == "AS" and tag in _BODIES) or (
+            not awaited.startswith("TO") and _starts(tokens, index, verb)
+        ):
             verb, awaited = tag, _awaited_by(tag)
             yield index
         elif tag == "WITH" and verb in ("CREATE", "ALTER") and begins_cte(tokens, index):
             verb, awaited = tag, _awaited_by(tag)
+        if tag == verb:
+            awaits_body = defines_routine(tokens[index : index + 16])
         depth = max(0, depth + (tag == "(") - (tag == ")"))
 
 

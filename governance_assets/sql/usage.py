@@ -47,6 +47,50 @@ class Derivation:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A place where lineage could not be followed."""
+
+    reason: str
+    target: TableName | ColumnName | str | None
+    """A bare output name for a plain SELECT, and None for a command whose writes are not known."""
+    source: ColumnName | None = None
+    """What the values may come from. Its name is `*` where that is any of its table's columns."""
+    functions: tuple[str, ...] = ()
+    routine: str = ""
+    """The procedure that hides it."""
+
+
+@dataclass(frozen=True)
+class StarCopy:
+    """A `*` that could not be expanded. Each column that either table turns out to have is copied."""
+
+    source: ColumnName
+    """Its name is `*`, unless this one column fills them all."""
+    target: TableName
+    without: tuple[str, ...] = ()
+    is_sole: bool = True
+    """Whether the target's other columns can come from nothing else."""
+
+
+@dataclass(frozen=True, order=True)
+class WholeRow:
+    """A read of all of a table's columns, by `*` or by a function of the row."""
+
+    table: TableName
+    without: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Made:
+    """The columns that a statement shows a table to have."""
+
+    table: TableName
+    columns: tuple[ColumnName, ...]
+    is_complete: bool
+    are_added: bool = False
+
+
+@dataclass(frozen=True)
 class Temporary:
     """A temporary table, and the real tables and columns that filled it."""
 
@@ -65,7 +109,7 @@ class Usage:
     reads: tuple[TableName, ...] = ()
     writes: tuple[TableName, ...] = ()
     columns: tuple[ColumnUse, ...] = ()
-    """Columns that the statement names. Those behind a `*` are left to `stars`."""
+    """Columns that the statement names. Those behind a `*` are left to `whole_rows`."""
     joins: tuple[Join, ...] = ()
     predicates: tuple[Predicate, ...] = ()
     functions: tuple[FunctionUse, ...] = ()
@@ -79,4 +123,10 @@ class Usage:
     temporaries: Temporaries = NO_TEMPORARIES
     """What to pass on with the next statement of the session."""
     stars: tuple[TableName, ...] = ()
-    """Tables selected with `*`."""
+    """Tables selected with `*`, at any level."""
+    whole_rows: tuple[WholeRow, ...] = ()
+    constants: tuple[ColumnName, ...] = ()
+    """Columns that are written from no column."""
+    gaps: tuple[Gap, ...] = ()
+    star_copies: tuple[StarCopy, ...] = ()
+    made: tuple[Made, ...] = ()

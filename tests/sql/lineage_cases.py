@@ -14,7 +14,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-EVERY = ["postgres", "mysql", "tsql", "snowflake", "bigquery", "redshift", "spark", "duckdb"]
+EVERY = [
+    "postgres", "mysql", "tsql", "snowflake", "bigquery", "redshift", "spark", "duckdb",
+    "oracle", "trino", "clickhouse",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

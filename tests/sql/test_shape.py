@@ -27,8 +27,8 @@ SECRETS = [
     ("snowflake", "COPY INTO t FROM 's3://hush' CREDENTIALS = (AWS_SECRET_KEY = 'hush') // hush"),
     ("bigquery", "SELECT CONCAT(a, '''hush''', r\"hush\", b'hush') AS x FROM s"),
     ("redshift", "UNLOAD ('SELECT a FROM s WHERE b = ''hush''') TO 's3://hush'"),
-    ("spark", "SELECT named_struct('hush', a) AS x, b + 48151L AS y FROM s"),
-    ("duckdb", "SELECT {'hush': a} AS x FROM 'hush.csv'"),
+    ("spark", "SELECT map('hush', a) AS x, b + 48151L AS y FROM s"),
+    ("duckdb", "SELECT MAP {'hush': a} AS x FROM 'hush.csv'"),
     ("oracle", "CREATE USER app IDENTIFIED BY hush"),
     ("", 'SELECT a FROM s WHERE b = "hush"'),
 ]

@@ -9,6 +9,7 @@ import pytest
 
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.home import FOLDERS, FORMAT, MARKER
+from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.orchestration.instance import opened_instance
 from governance_assets.pipeline.models.saved import load_model
 from tests.graph.contents import contents
@@ -36,11 +37,23 @@ def unpack(format, tmp_path, monkeypatch):
     return unpack
 
 
+def _kept(before, after):
+    """Whether each node or edge is still there with its properties. A later version may find more."""
+    now = {tuple(row[:-1]): [] for row in after}
+    for *identity, properties in after:
+        now[tuple(identity)].append(json.loads(properties).items())
+    return all(
+        any(json.loads(row[-1]).items() <= one for one in now.get(tuple(row[:-1]), ())) for row in before
+    )
+
+
 def test_its_graph_is_rebuilt_and_the_same_inputs_write_nothing(home, unpack):
     expected = unpack(home)
     with ContextGraph(home) as graph:
         nodes, edges = ([list(row) for row in rows] for rows in contents(graph))
         assert (nodes, edges) == (expected["nodes"], expected["edges"])
+        finish_pending_load(graph)
+        assert all(map(_kept, (nodes, edges), contents(graph)))
         position, (ingest, run) = graph.journal.position, expected["again"]
         assert [one["loaded"] for one in ask(ingest)] == [0, 0, 0, 0]
         assert [(one["status"], one["written"]) for one in ask(run)] == [("success", 0)] * 2

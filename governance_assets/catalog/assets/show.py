@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from datetime import date
 from typing import Any
 
 import polars as pl
@@ -10,14 +11,24 @@ from governance_assets.catalog.assets.as_of import end_of_load, position_at
 from governance_assets.graph.facts import decode
 from governance_assets.graph.model import Node, ReadModel, UnknownName
 from governance_assets.graph.model.usage import issued
+from governance_assets.graph.rules.column_reads import column_reads
 from governance_assets.graph.rules.ownership import ownership
 from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.graph.schema import ACCESSES, EdgeType
 
 _TYPE = pl.col("type")
 # Links of these types have a section of their own, or are too many to list.
-_SHOWN_OUT = ["TAGGED", "OWNED_BY", "PART_OF", "DERIVED_FROM", "ISSUED", "BLOCKED_FROM"]
-_SHOWN_IN = [*ACCESSES, "ISSUED", "ASSIGNED_TO", "GOVERNS", "PART_OF", "DERIVED_FROM", "BLOCKED_FROM"]
+_SHOWN_OUT = ["TAGGED", "OWNED_BY", "PART_OF", "DERIVED_FROM", "ISSUED", "BLOCKED_FROM", "LINEAGE_GAP"]
+_SHOWN_IN = [
+    *ACCESSES,
+    "ISSUED",
+    "ASSIGNED_TO",
+    "GOVERNS",
+    "PART_OF",
+    "DERIVED_FROM",
+    "BLOCKED_FROM",
+    "LINEAGE_GAP",
+]
 _MOST_LINKS = 20
 
 
@@ -76,6 +87,7 @@ class _Page:
                 {"from": source, "to": target, "reason": decode(text).get("reason")}
                 for target, source, text in blocked.iter_rows()
             ],
+            "gaps": sorted({decode(key)["reason"] for key in self._out.filter(type="LINEAGE_GAP")["key"]}),
             "usage": self._usage(),
             "links": self._links(),
         }
@@ -131,11 +143,19 @@ class _Page:
 
     def _usage(self) -> dict[str, Any]:
         uses = self._in.filter(_TYPE.is_in(ACCESSES))
-        runs = issued(self._model, uses.filter(source_label="Query")["source"])
+        queries = uses.filter(source_label="Query")["source"]
+        if self._node.label == "Column":
+            unnamed = column_reads(self._model, [self._node.uid], named=False)
+            runs = issued(self._model, pl.concat([queries, unnamed["query"]]))
+            since = decode(self._described.filter(uid=self._node.uid)["properties"][0]).get("added_on")
+            runs = runs.filter(pl.col("day") >= since) if isinstance(since, date) else runs
+        else:
+            runs = issued(self._model, queries)
         return {
             "queries": runs["query"].n_unique(),
             "runs": runs["runs"].sum(),
             "people": runs["person"].n_unique(),
+            "readers": sorted(self._model.names.of(set(runs["person"])).values())[:_MOST_LINKS],
             "last_day": runs["day"].cast(pl.String).max(),
             "jobs": sorted(set(uses.filter(source_label="Job")["source_name"])),
         }

@@ -13,7 +13,7 @@ from governance_assets.graph.model import Changes, Node, ReadModel
 from governance_assets.graph.rules.ownership import owners_by_asset
 from governance_assets.graph.schema import ACCESSES, Custom, EdgeType
 
-_EDGES: tuple[EdgeType, ...] = (*ACCESSES, "DERIVED_FROM", "RAN", "PART_OF", "ISSUED")
+_EDGES: tuple[EdgeType, ...] = (*ACCESSES, "DERIVED_FROM", "LINEAGE_GAP", "RAN", "PART_OF", "ISSUED")
 _OWN_LABELS = {"file": "File", "spec": "Spec", "graph": "Graph"}
 
 

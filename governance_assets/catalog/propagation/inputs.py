@@ -12,6 +12,7 @@ from governance_assets.catalog.propagation.rules import MaskingLevel, Rules
 from governance_assets.catalog.stewardship.tags import OVERRIDE
 from governance_assets.graph.facts import decode
 from governance_assets.graph.model import ReadModel
+from governance_assets.graph.rules.gaps import Gap, all_gaps
 from governance_assets.graph.schema import DESCRIBING
 
 
@@ -37,11 +38,13 @@ class Inputs:
     refused: set[tuple[str, str]]
     """Each asset, with a tag or an owner that a steward took off it."""
     overridden: set[str]
+    gaps: list[Gap]
+    """Those through which values may pass unmasked."""
 
 
 def read_inputs(model: ReadModel, rules: Rules) -> Inputs:
     names = model.names.of()
-    model.load(*model.labels, *DESCRIBING, "DERIVED_FROM", "BLOCKED_FROM")
+    model.load(*model.labels, *DESCRIBING, "DERIVED_FROM", "LINEAGE_GAP", "BLOCKED_FROM")
     values: dict[str, dict[str, Any]] = {key: {} for key in (OVERRIDE, *rules.properties)}
     for uid, _, text in model.nodes(having=values).sort("uid").iter_rows():
         for key, value in decode(text).items():
@@ -60,7 +63,16 @@ def read_inputs(model: ReadModel, rules: Rules) -> Inputs:
         tag: on for tag, on in model.adjacency("TAGGED", inward=True).items() if model.label(tag) == "Tag"
     }
     overridden = {uid for uid, reason in values[OVERRIDE].items() if reason}
-    return Inputs(model, names, downstream, tagged, values, model.denials("TAGGED", "OWNED_BY"), overridden)
+    level_of = rules.level_of_path()
+    gaps = [
+        gap
+        for gap in all_gaps(model)
+        if MaskingLevel.PLAIN in map(level_of, gap.paths)
+        and (parents.get(gap.asset, gap.asset), gap.source) not in blocked
+    ]
+    return Inputs(
+        model, names, downstream, tagged, values, model.denials("TAGGED", "OWNED_BY"), overridden, gaps
+    )
 
 
 def _masking_by_edge(

@@ -9,6 +9,7 @@ import polars as pl
 from governance_assets.catalog.propagation.inputs import Inputs
 from governance_assets.catalog.propagation.rules import Rules
 from governance_assets.catalog.propagation.tags import inherited_tags
+from governance_assets.catalog.propagation.through_gaps import possibly_sensitive
 from governance_assets.catalog.propagation.values import inherited_values
 
 COLUMNS = pl.Schema(
@@ -23,7 +24,8 @@ COLUMNS = pl.Schema(
 
 
 def inheritance(inputs: Inputs, rules: Rules, given: Sequence[tuple[str, str, str]]) -> pl.DataFrame:
-    tags = [(*one[:3], list(one.path)) for one in inherited_tags(inputs, rules, given)]
+    certain = inherited_tags(inputs, rules, given)
+    tags = [(*one[:3], list(one.path)) for one in (*certain, *possibly_sensitive(inputs, certain))]
     owners = inherited_values(inputs, inputs.model.adjacency("OWNED_BY")) if rules.owners else {}
     owned = [(asset, owner, source) for asset in sorted(owners) for owner, source in owners[asset].items()]
     edges = [

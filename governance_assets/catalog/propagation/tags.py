@@ -105,22 +105,32 @@ class _Search(NamedTuple):
         return covered or _takes(self.inputs, asset, self.tag)
 
     def _at_rest(self, starts: Mapping[str, _Trail]) -> dict[str, _Trail]:
-        """Before any lineage, a term passes a tag to its assets, and a table a sensitive one to its parts."""
+        """First a term passes a tag to its assets, and a table or struct a sensitive one to its parts."""
         inputs, reached, queue = self.inputs, dict(starts), deque(starts)
         while queue:
             giver = queue.popleft()
             for taker in self._takers(giver):
                 if taker not in reached and _takes(inputs, taker, self.tag):
-                    path = _longer(reached[giver].path, inputs.names[taker])
+                    path = longer(reached[giver].path, inputs.names[taker])
                     reached[taker] = _Trail(MaskingLevel.PLAIN, inputs.names[giver], path)
-                    queue.append(taker)
+                    # A table has given the tag to its structs' fields already.
+                    queue += [taker] * (inputs.model.label(giver) not in ("Table", "File", "Column"))
         return reached
 
     def _takers(self, giver: str) -> list[str]:
         model = self.inputs.model
         if model.label(giver) in ("Table", "File"):
             return model.sources(giver, "PART_OF") if self.sensitive else []
+        if model.label(giver) == "Column":
+            return self._fields_of(giver) if self.sensitive else []
         return [*model.sources(giver, "IS_A"), *model.targets(giver, "ASSIGNED_TO")] if self.flows else []
+
+    def _fields_of(self, column: str) -> list[str]:
+        model, inside = self.inputs.model, f"{self.inputs.names[column]}."
+        beside = (
+            other for table in model.targets(column, "PART_OF") for other in model.sources(table, "PART_OF")
+        )
+        return [other for other in beside if self.inputs.names[other].startswith(inside)]
 
     def _steps(self, asset: str, trail: _Trail) -> Iterator[tuple[str, _Trail]]:
         names = self.inputs.names
@@ -131,7 +141,7 @@ class _Search(NamedTuple):
                 self.sensitive or self.inputs.model.label(target) == "Column"
             )
             if not gone and not (self.fragile and functions):
-                path = _longer(trail.path, names[target] + f" (through {functions})" * bool(functions))
+                path = longer(trail.path, names[target] + f" (through {functions})" * bool(functions))
                 yield (
                     target,
                     _Trail(
@@ -143,7 +153,7 @@ class _Search(NamedTuple):
                 )
 
 
-def _longer(path: tuple[str, ...], step: str) -> tuple[str, ...]:
+def longer(path: tuple[str, ...], step: str) -> tuple[str, ...]:
     if len(path) < _LONGEST_PATH:
         return (*path, step)
     half = _LONGEST_PATH // 2

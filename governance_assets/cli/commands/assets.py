@@ -55,7 +55,9 @@ def _facts(page: dict[str, Any]) -> list[tuple[str, str]]:
         ("owners", _listed([_marked(one, "owner") for one in page["owners"]])),
         *((key, _listed(page[key])) for key in _LISTS),
         *(("blocked", f"{one['from']} -> {one['to']}: {one['reason']}") for one in page["blocked"]),
+        ("lineage gaps", _listed(page["gaps"])),
         ("used in", used if use["runs"] else ""),
+        ("used by", _listed(use["readers"], use["people"])),
         ("jobs", _listed(use["jobs"])),
         *_links(page["links"]),
     ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.context import current_home
+from governance_assets.cli.context import current_home, current_model
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.formatting import first_few
 
@@ -45,10 +45,10 @@ def lineage(
 ) -> None:
     """Trace data back to its sources, or forward to all that is made from it. By default, both."""
     from governance_assets.catalog.lineage.executions import Span
+    from governance_assets.catalog.lineage.gaps import gaps_on
     from governance_assets.catalog.lineage.graph import LineageGraph
     from governance_assets.catalog.lineage.starts import starts
     from governance_assets.catalog.lineage.trace import trace
-    from governance_assets.graph.model import ReadModel
     from governance_assets.pipeline.run_records import spec_records
 
     reports = {"--redo": redo, "--files": files, "--runs": runs, "--consumers": consumers}
@@ -65,7 +65,7 @@ def lineage(
     if format == "json":
         output.use_json(True)
     span, home = Span.of_days(_day(since, "--since"), _day(until, "--until")), current_home()
-    graph = LineageGraph(ReadModel.of(home), spec_records(home, output.warn))
+    graph = LineageGraph(current_model(), spec_records(home, output.warn))
     uids = starts(graph, names)
     if any(reports.values()):
         {"--redo": _redo, "--files": _files, "--runs": _runs, "--consumers": _habits}[chosen[0]](
@@ -77,6 +77,9 @@ def lineage(
     _show(traces, format)
     if format == "tree" and not any(one.hops for one in traces):
         output.say(_why_none(graph, uids[0], ways, bool(since or until)))
+    if lost := {(gap.name, gap.reason): gap for one in traces for gap in gaps_on(graph, one)}:
+        places = first_few([f"{name} ({reason})" for name, reason in lost], 3)
+        output.warn(f"This may be incomplete, since lineage is lost at {places}. See `governance gaps`.")
 
 
 def _day(text: str | None, option: str) -> date | None:

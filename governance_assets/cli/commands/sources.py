@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _COUNTS = ("read", "loaded", "duplicates", "rejected", "skipped")
 _NAMED = 3
+_BOOLEANS = {"true": True, "false": False}
 
 
 def ingest(
@@ -43,10 +44,20 @@ def ingest(
         list[str] | None, Option(metavar="PATTERN", help="Load only these databases or schemas.")
     ] = None,
     exclude: Annotated[
-        list[str] | None, Option(metavar="PATTERN", help="Leave out these databases or schemas.")
+        list[str] | None,
+        Option(metavar="PATTERN", help="Leave out these databases or schemas, or paths of a folder of SQL."),
     ] = None,
     since: Annotated[
         str | None, Option(metavar="DAY", help="Where a warehouse's history starts. By default, 30 days ago.")
+    ] = None,
+    table_pattern: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATTERN", help="In a folder of SQL, how a path names its table: {schema}/{table}.sql"
+        ),
+    ] = None,
+    var: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="A value for the Jinja in a folder of SQL.")
     ] = None,
     source: Annotated[str | None, Option(metavar="NAME", help="One source name for all the inputs.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen, and change nothing.")] = False,
@@ -66,6 +77,8 @@ def ingest(
             raise GovernanceError(
                 f"--column {pair}: write it as FIELD=HEADER, such as `--column sql=Statement`."
             )
+    if lone := next((pair for pair in var or () if "=" not in pair), None):
+        raise GovernanceError(f"--var {lone}: write it as NAME=VALUE, such as `--var is_init=false`.")
     if source is not None and not source.strip():
         raise GovernanceError("--source: the name is empty. Give one, or leave the option out.")
     options = _options(
@@ -81,9 +94,13 @@ def ingest(
         include=include or [],
         exclude=exclude or [],
         since=since,
+        table_pattern=table_pattern or [],
+        variables={
+            name: _BOOLEANS.get(text.lower(), text) for name, text in (p.split("=", 1) for p in var or ())
+        },
     )
     request = loading.Request(
-        loading.locations(paths),
+        loading.locations(paths, whole_folders=bool(table_pattern)),
         options,
         source,
         yes,
@@ -102,10 +119,24 @@ def ingest(
     if dry_run:
         output.hint("This was a dry run: nothing has changed.")
     elif report.written:
+        _say_coverage()
         output.hint(f"{report.written:,} nodes and edges changed. Next: governance run")
     elif not report.errors:
         output.hint("The graph held all of this already.")
     output.fail_with(report.errors)
+
+
+def _say_coverage() -> None:
+    from governance_assets.graph.model import ReadModel
+    from governance_assets.graph.rules.gaps import coverage
+
+    found = coverage(ReadModel.of(current_home()))
+    if found.columns:
+        share = found.traced * 100 // found.columns
+        output.say(f"Traced {share}% of the written columns ({found.traced:,} of {found.columns:,}).")
+    if found.tables or found.traced < found.columns:
+        tables = f"Tables that may take more than is traced: {found.tables:,}. " * bool(found.tables)
+        output.say(f"{tables}`governance gaps` lists where lineage could not be followed.")
 
 
 def _options(**given: Any) -> "Options":

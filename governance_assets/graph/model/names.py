@@ -10,7 +10,7 @@ from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.journal import CHANGES, Journal
 from governance_assets.graph.projection import living, ranked
 from governance_assets.graph.schema import Label
-from governance_assets.sql.names import TableName, loosely
+from governance_assets.sql.names import TableName, loosely, shard_prefix
 
 _MOST_LISTED = 6
 
@@ -31,6 +31,12 @@ def _named(facts: pl.DataFrame) -> pl.DataFrame:
     name = pl.coalesce(pl.col("properties").str.json_path_match(f"$.{k}") for k in ("qualified_name", "name"))
     names = ranked(facts).select("uid", name=name).drop_nulls().unique("uid", keep="last")
     return living(facts).join(names, "uid", "left").with_columns(pl.col("name").fill_null(pl.col("uid")))
+
+
+def _of_shard(text: str) -> str | None:
+    """The name with the logical table in place of a date shard."""
+    parts = [f"{prefix}*" if (prefix := shard_prefix(part)) else part for part in text.split(".")]
+    return logical if (logical := ".".join(parts)) != text else None
 
 
 class NameIndex:
@@ -66,6 +72,8 @@ class NameIndex:
             or self._where(allowed & spelled)
             or self._where(allowed & (pl.col("label") == "File") & pl.col("name").str.ends_with(f"/{text}"))
         )
+        if not found and (logical := _of_shard(text)):
+            found = self._assets(logical, allowed)
         if len(found) > 1:
             found = [node for node in found if node.name == text] or found
         if len(found) > 1:
@@ -90,6 +98,11 @@ class NameIndex:
         by_fit: dict[tuple[int, bool], list[Node]] = {}
         for node in self._where(allowed & alike, near):
             keys = [loosely(key) for key in TableName.from_uid(node.uid).keys]
+            if node.label == "Column" and "." not in typed[-1]:
+                # A struct's field is typed like any other part of the name.
+                keys[-1:] = fields = keys[-1].split(".")
+                if len(typed) < len(fields) + (len(fields) > 1):
+                    continue
             shared = min(len(keys), len(typed))
             if keys[-shared:] == typed[-shared:] and (node.label == "Table" or shared > 1):
                 # The whole name, then its end, then a name with more qualifiers than the graph knows of.

@@ -11,8 +11,10 @@ from governance_assets.graph.facts import decode
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.rules.inheritance import IS_COLUMN_STEP, spread
 
+POSSIBLY_SENSITIVE = "possibly_sensitive"
+"""The tag of what sensitive data may reach through a gap in the lineage. It is not sensitive itself."""
 _SENSITIVE = re.compile(
-    r"(?<![a-z])(?<!non.)(?<!not.)(?<!no.)"
+    r"(?<![a-z])(?<!non.)(?<!not.)(?<!no.)(?<!possibly.)"
     r"(pii|pci|phi|spi|gdpr|hipaa|sensitive|confidential|restricted|secret|personal|private)(?![a-z])"
 )
 

@@ -14,6 +14,7 @@ from governance_assets.config import ConfigModel, Names, Variant
 from governance_assets.errors import GovernanceError
 from governance_assets.ingest.files.compression import first_bytes, suffix
 from governance_assets.ingest.files.formats import format_of, tables_in
+from governance_assets.ingest.files.path_patterns import check_names_a_table
 from governance_assets.ingest.files.table import Table
 from governance_assets.ingest.files.text import Encoding, NotText, TextFile
 from governance_assets.ingest.files.times import timezone_named
@@ -53,9 +54,22 @@ class Options(ConfigModel):
     include: Names = Field(default_factory=list)
     """Load only these databases and schemas: patterns such as `sales`, `shop.*` or `*.mart_*`."""
     exclude: Names = Field(default_factory=list)
-    """Leave out these databases and schemas, even if they are included."""
+    """Leave out these databases and schemas, even if they are included. In a folder of SQL, these paths."""
     since: date | None = None
     """The day from which a warehouse's history is first read. By default, 30 days ago."""
+
+    table_pattern: Names = Field(default_factory=list)
+    """Makes a folder one of SQL files that each define a table, and says where a path names that table:
+    `"{schema}/{table}.sql"`. `*` stands for any text within a name, and `**` for any folders."""
+    variables: dict[str, str | bool | int | float | list[str]] = Field(default_factory=dict)
+    """Values for the Jinja in such a folder's files."""
+
+    @field_validator("table_pattern")
+    @classmethod
+    def _sound_patterns(cls, patterns: list[str]) -> list[str]:
+        for pattern in patterns:
+            check_names_a_table(pattern)
+        return patterns
 
     @field_validator("dialect")
     @classmethod

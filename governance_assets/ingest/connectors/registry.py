@@ -32,6 +32,7 @@ from governance_assets.ingest.connectors.server_logs.postgres import PostgresLog
 from governance_assets.ingest.connectors.sheets.glossary import Glossary
 from governance_assets.ingest.connectors.sheets.people import People
 from governance_assets.ingest.connectors.sheets.policies import Policies
+from governance_assets.ingest.connectors.sql_folder.folder import SqlFolder
 from governance_assets.ingest.connectors.tabular import Tabular, describe_columns
 from governance_assets.ingest.files.paths import modified_at, modified_day
 from governance_assets.ingest.store.connector_output import ConnectorOutput
@@ -51,6 +52,7 @@ CONNECTORS: Registry[Connector] = Registry(
     PostgresLog,
     Ddl,
     SqlFile,
+    SqlFolder,
     QueryLog,
     InformationSchema,
     WarehouseTags,
@@ -64,6 +66,8 @@ CONNECTORS: Registry[Connector] = Registry(
 def read(location: Path | str, options: Options, watermarks: Mapping[str, datetime] = {}) -> ConnectorOutput:
     """Reads a file, or a URL given as text, as the kind that the options name or its content shows."""
     source = Input(location, options.encoding, watermarks)
+    if options.table_pattern and source.url is None:
+        return SqlFolder().read(source, options)
     if source.format == "csv" and not source.head:
         raise Unrecognised(f"{source.label}: the file is empty. Export it again.")
     connector = connector_named(options.kind) if options.kind else _detected(source, options)

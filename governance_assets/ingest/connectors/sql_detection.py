@@ -15,7 +15,7 @@ _OPENINGS = (
     r"(?:UPDATE|MERGE)\s+(?:\S+\s+){1,3}(?:SET|USING)\b",
     r"DELETE\s+FROM\b",
     r"(?:CREATE|ALTER|DROP|TRUNCATE|LOCK)\s+(?:\S+\s+){0,5}?(?:TABLES?|VIEW|SCHEMA|DATABASE|INDEX|FUNCTION"
-    r"|PROC|PROCEDURE|SEQUENCE|TYPE|EXTENSION|ROLE)\s",
+    r"|PROC|PROCEDURE|TRIGGER|TASK|FLOW|SEQUENCE|TYPE|EXTENSION|ROLE)\s",
     r"COMMENT\s+ON\s+(?:TABLE|COLUMN|VIEW)\b",
     r"SET\s+(?:@|[\w.]+\s*=|\w+\s+(?:ON|OFF|TO)\b|NAMES\b)",
     r"USE\s+(?:(?:DATABASE|SCHEMA|ROLE|WAREHOUSE|CATALOG)\s+)?[^\s,;]+[ \t]*(?:;[ \t]*)?(?:\n|\Z)",

@@ -7,8 +7,12 @@ from governance_assets.sql.catalogue import Catalogue, Context
 from governance_assets.sql.itemsets import labels
 from governance_assets.sql.names import ColumnName, TableName
 from governance_assets.sql.parse import Parsed
+from governance_assets.sql.relation import ANY
+from governance_assets.sql.resolve import status_of
 from governance_assets.sql.usage import Usage
 
+STAR_COPY = "STAR_COPY"
+"""A fact that never reaches the graph: `star_copies.py` turns it into lineage."""
 _NAME_LENGTH, _TEXT_LENGTH = 100, 20_000
 
 
@@ -52,12 +56,13 @@ class AssetFacts(Facts):
         """Asserts an asset only if no catalogue does, so that it lives as long as something uses it."""
         if isinstance(name, TableName):
             return name.uid if self.catalogue.is_listed(name) else self.table(name)
-        return name.uid if self.catalogue.column(name.table, name.key) else self.column(name)
+        return name.uid if name.key in self.catalogue.known_of(name.table).listed_keys else self.column(name)
 
     def query(
         self, uid: str, text: str, parsed: Parsed, context: Context, usage: Usage, **more: object
     ) -> None:
         labelled = labels(usage)
+        status, error = status_of(parsed, usage)
         one_line = " ".join(text[: 4 * _NAME_LENGTH].split())
         self.node(
             "Query",
@@ -65,8 +70,9 @@ class AssetFacts(Facts):
             name=one_line if len(one_line) <= _NAME_LENGTH else one_line[: _NAME_LENGTH - 1] + "…",
             text=text[:_TEXT_LENGTH],
             kind=parsed.kind,
-            status=parsed.status,
-            error=parsed.error,
+            status=status,
+            error=error,
+            routine=parsed.routine or None,
             dialect=context.dialect or None,
             database=context.database or None,
             schema=context.schema or None,
@@ -81,14 +87,45 @@ class AssetFacts(Facts):
         for edge_type, tables in (("READS", usage.reads), ("WRITES", usage.writes)):
             for table in tables:
                 self.edge(uid, edge_type, self.mention(table), labels=labels_of[table.uid])
+        for row in usage.whole_rows:
+            self.edge(uid, "READS", row.table.uid, all_columns=True, except_columns=list(row.without) or None)
+        constants = defaultdict(list)
+        for column in set(usage.constants) - {step.target for step in usage.lineage}:
+            constants[column.table].append(column.key)
+            self.mention(column)
+        for table, names in constants.items():
+            self.edge(uid, "WRITES", table.uid, constants=sorted(names))
         clauses: dict[ColumnName, set[str]] = defaultdict(set)
         for use in usage.columns:
             clauses[use.column].add(use.clause)
-        for column, names in clauses.items():
+        for column, used_in in clauses.items():
             self.edge(
-                uid, "REFERS_TO", self.mention(column), clauses=sorted(names), labels=labels_of[column.uid]
+                uid, "REFERS_TO", self.mention(column), clauses=sorted(used_in), labels=labels_of[column.uid]
             )
         self._lineage(uid, usage)
+        self._gaps(uid, usage)
+
+    def _gaps(self, query: str, usage: Usage) -> None:
+        """One edge for each target, reason and table that the values may come from."""
+        alike = defaultdict(list)
+        for gap in usage.gaps:
+            if not isinstance(gap.target, str):
+                alike[gap.target, gap.source and gap.source.table, gap.reason, gap.routine].append(gap)
+        for (target, table, reason, routine), gaps in alike.items():
+            columns = sorted({gap.source.name for gap in gaps if gap.source})
+            self.edge(
+                self.mention(target) if target else query,
+                "LINEAGE_GAP",
+                self.mention(table) if table else query,
+                {"via": query, "reason": reason},
+                columns=None if ANY in columns else columns or None,
+                paths=sorted({" > ".join(gap.functions) for gap in gaps}),
+                routine=routine or None,
+            )
+        for copy in usage.star_copies:
+            source = self.mention(copy.source.table if copy.source.key == ANY else copy.source)
+            key = {"via": query, "without": copy.without, "is_sole": copy.is_sole}
+            self.edge(copy.target.uid, STAR_COPY, source, key)
 
     def _lineage(self, query: str, usage: Usage) -> None:
         for source, table in usage.table_lineage:

@@ -18,6 +18,7 @@ from governance_assets.ingest.resolution.issued_facts import is_issued_on_other_
 from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
 from governance_assets.ingest.resolution.resolver import USAGE, Resolution
 from governance_assets.ingest.resolution.source_facts import Names
+from governance_assets.ingest.store.reparse import reparsed
 from governance_assets.ingest.store.source_store import Manifest, Store
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import ColumnName, TableName, loosely
@@ -27,7 +28,7 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
     """Returns how many facts changed."""
     with graph.writing():
         store = Store(graph.home)
-        manifest = store.manifest()
+        manifest = reparsed(store)
         if not _is_pending(manifest, graph):
             return 0
         cache = ResolutionCache(store, manifest)
@@ -66,12 +67,13 @@ def finish_pending_load(graph: ContextGraph) -> None:
 def current_catalogue(graph: ContextGraph) -> Catalogue:
     with graph.home.lock("writer"):
         store = Store(graph.home)
-        manifest = store.manifest()
+        manifest = reparsed(store)
         return Resolution(store, manifest, ResolutionCache(store, manifest)).catalogue
 
 
 def _is_pending(manifest: Manifest, graph: ContextGraph) -> bool:
-    return manifest.resolved_at is None or manifest.resolved_at > graph.journal.position
+    is_behind = manifest.resolved_at is None or manifest.resolved_at > graph.journal.position
+    return is_behind or manifest.is_outdated
 
 
 def _logs_as_journalled(graph: ContextGraph) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """Builds the catalogue from all sources, and the facts of each origin under its names."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import astuple
 from datetime import date
 from functools import cached_property, partial
@@ -11,8 +11,11 @@ import polars as pl
 from governance_assets.graph.facts import merged
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import Progress
+from governance_assets.ingest.resolution.assets import STAR_COPY, AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.issued_facts import issued_facts
+from governance_assets.ingest.resolution.learned_columns import ColumnLearner
+from governance_assets.ingest.resolution.lifecycle import Lifecycle, annotate_shards
 from governance_assets.ingest.resolution.log import Log, days_changed_by
 from governance_assets.ingest.resolution.origins import imported_catalogues
 from governance_assets.ingest.resolution.run_facts import run_facts
@@ -20,16 +23,19 @@ from governance_assets.ingest.resolution.runs import Runs
 from governance_assets.ingest.resolution.source_facts import (
     Names,
     SourceRecords,
-    resolve_definitions,
     source_facts,
 )
+from governance_assets.ingest.resolution.star_copies import follow_star_copies
 from governance_assets.ingest.resolution.usage_facts import usage_facts
 from governance_assets.ingest.store.events import events_in
 from governance_assets.ingest.store.source_store import EXECUTIONS, RECORDS, Manifest, Store
 from governance_assets.sql.catalogue import NOWHERE, Catalogue, Context
 from governance_assets.sql.names import ColumnName, TableName
+from governance_assets.sql.parse import Parsed
 
 USAGE, EVENTS, MENTIONS = "usage:logs", "usage:events", "usage:mentions"
+INFERRED = "usage:inferred"
+"""What follows only from several statements together."""
 
 
 class Resolution:
@@ -51,15 +57,26 @@ class Resolution:
         definitions = [definition for one in written for definition in one.definitions]
         used = [
             *self._log.names(),
-            *(
-                (TableName(tuple(keys), tuple(parts)), Context(*context))
-                for (keys, parts), context in self._in_events["used"]
-            ),
+            *((_name(name), Context(*context)) for name, context in self._in_events["used"]),
             *((name, definition.context) for definition in definitions for name in definition.parsed.tables),
             *((name, NOWHERE) for one in written for name in one.tables.values() if name not in one.listed),
         ]
-        self.catalogue = Catalogue(_listed([*written, *imported_catalogues(Journal(store.home))]), used)
-        self._usages = {id(one): usage for one, usage in resolve_definitions(definitions, self.catalogue)}
+        listed = _listed([*written, *imported_catalogues(Journal(store.home))])
+        self._written_names = {*listed, *(context.qualify(name) for name, context in used)}
+        self.catalogue = catalogue = Catalogue(listed, used, logical=True)
+        for one in written:
+            for table, columns in one.documented.items():
+                catalogue.document(catalogue.table(table), columns)
+        for name, fields in self._in_events["fields"]:
+            table = catalogue.table(_name(name))
+            catalogue.document(table, map(table.column, fields))
+        self._lifecycle = Lifecycle(self._log, catalogue)
+        self._learner = ColumnLearner(catalogue)
+        for parsed, context, filled in self._in_events["makers"]:
+            self._learner.add_reported(Parsed.from_json(parsed), Context(*context), filled and _name(filled))
+        self._in_sessions = self._learner.add_log(self._log)
+        self._usages = self._learner.add_definitions(definitions)
+        self._learner.learn()
         self._terms = sorted({uid for one in written for uid in one.uids_of("Term")})
         self.names = Names(self.catalogue, set(self._terms))
 
@@ -86,13 +103,19 @@ class Resolution:
             )
             work = partial(source_facts, written, self._usages, self.catalogue, self.names)
             facts[f"source:{name}"] = self._cache.one(inputs, work)
-        queries = usage_facts(self._log, self.catalogue, self._cache, progress)
+        queries = usage_facts(self._log, self._in_sessions, self.catalogue, self._cache, progress)
         facts[USAGE] = pl.concat([queries, issued_facts(self._log, days)])
         inputs_of_events = (EVENTS, self._event_files, self._versions(self._in_events["last_parts"]))
         facts[EVENTS] = self._cache.one(inputs_of_events, lambda: run_facts(self._runs, self.catalogue))
         if mentions := [one.mentions for one in self._written.values()]:
             facts[MENTIONS] = merged(pl.concat(mentions))
-        return facts
+        inferred = AssetFacts(self.catalogue)
+        self._learner.assert_columns(inferred)
+        self._lifecycle.annotate(inferred)
+        annotate_shards(inferred, self._written_names)
+        follow_star_copies(inferred, [*facts.values(), inferred.frame()])
+        facts = {origin: frame.filter(pl.col("label") != STAR_COPY) for origin, frame in facts.items()}
+        return facts | {INFERRED: inferred.frame()}
 
     def _versions(self, last_parts: Iterable[str]) -> list[str]:
         return [self.catalogue.version(part) for part in sorted(last_parts)]
@@ -103,7 +126,23 @@ class Resolution:
 
     def _names_in_events(self) -> dict[str, Any]:
         used = {(astuple(name), astuple(context)) for name, context in self._runs.names()}
-        return {"used": sorted(used), "last_parts": sorted(self._runs.last_parts())}
+        runs = self._runs
+        return {
+            "used": sorted(used),
+            "last_parts": sorted(runs.last_parts()),
+            "makers": [
+                (parsed, context, table and astuple(table)) for parsed, context, table in runs.makers()
+            ],
+            "fields": [
+                (astuple(runs.tables[at]), runs.fields[at])
+                for at in sorted(runs.tables)
+                if runs.fields.get(at)
+            ],
+        }
+
+
+def _name(stored: Sequence[Sequence[str]]) -> TableName:
+    return TableName(*map(tuple, stored))
 
 
 def _listed(sources: Iterable[SourceRecords]) -> dict[TableName, list[ColumnName]]:

@@ -10,6 +10,7 @@ import polars as pl
 
 from governance_assets.graph.facts import digest, node_uid
 from governance_assets.ingest.resolution.assets import AssetFacts, query_uid
+from governance_assets.ingest.resolution.nested_fields import field_pairs
 from governance_assets.ingest.resolution.runs import RunHistory, Runs
 from governance_assets.ingest.store.events import Dataset, Flow, Job, Sql
 from governance_assets.sql.catalogue import Catalogue, Context
@@ -118,6 +119,7 @@ class _RunFacts(DatasetFacts):
     def __init__(self, catalogue: Catalogue, runs: Runs) -> None:
         super().__init__(catalogue, runs.tables)
         self._parsed = runs.parsed
+        self._fields = runs.fields
         self._queries: dict[tuple[Sql, TableName | None], str] = {}
         self.derivations: dict[tuple[str, str, str], _Derivation] = {}
         self.clauses: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -140,7 +142,7 @@ class _RunFacts(DatasetFacts):
         for target in written - explained:
             for source in read:
                 self._derive(self.asset(target), self.asset(source), history, job, run)
-        filled = self.tables.get(next(iter(written))) if len(written) == 1 and not flows else None
+        filled = self.tables.get(history.sole_output or "")
         for sql in history.statements:
             self.edge(run or job, "RAN", self._query(sql, filled))
 
@@ -210,13 +212,23 @@ class _RunFacts(DatasetFacts):
             return
         column = self.asset(flow.source, flow.source_field)
         kind, _, subtype = (flow.transformation or "").partition("/")
+        is_copy = subtype in ("", "IDENTITY")
         if flow.target_field is None or (kind == "INDIRECT" and subtype != "CONDITIONAL"):
             if job:
                 self.clauses[job, column].add(_CLAUSES.get(subtype, "where"))
-        elif derivation := self._derive(
-            self.asset(flow.target, flow.target_field), column, history, job, run
+            return
+        for made, given in field_pairs(
+            flow.target_field,
+            self._fields[flow.target],
+            flow.source_field,
+            self._fields[flow.source],
+            is_copy,
         ):
-            derivation.transformations.add((flow.transformation or "", flow.expression or "", flow.masking))
+            ends = self.asset(flow.target, made), self.asset(flow.source, given)
+            if derivation := self._derive(*ends, history, job, run):
+                derivation.transformations.add(
+                    (flow.transformation or "", flow.expression or "", flow.masking)
+                )
 
     def _derive(
         self, target: str, source: str, history: RunHistory, job: str, run: str

@@ -35,6 +35,15 @@ class RunHistory:
         return self.ended_at or self.events[-1].at
 
     @property
+    def sole_output(self) -> str | None:
+        """The address of the one dataset that it fills, if no event gives that dataset's lineage."""
+        changes: dict[str, str | None] = {}
+        for event in self.events:
+            changes |= {address: one.change or changes.get(address) for address, one in event.outputs.items()}
+        written = [address for address, change in changes.items() if change != "DROP"]
+        return written[0] if len(written) == 1 and not any(event.flows for event in self.events) else None
+
+    @property
     def statements(self) -> list[Sql]:
         return list(dict.fromkeys(event.sql for event in self.events if event.sql))
 
@@ -45,10 +54,14 @@ class Runs:
         by_run = defaultdict(list)
         self.tables: dict[str, TableName] = {}
         """By address. One event that knows a folder to be a table settles it for all."""
+        self.fields: dict[str, list[str]] = defaultdict(list)
+        """By address, as the latest event lists them."""
         for event in ordered:
             if event.run:
                 by_run[event.run.id].append(event)
             for address, dataset in event.datasets.items():
+                if any(field.position for field in dataset.fields.values()):
+                    self.fields[address] = list(dataset.fields)
                 if dataset.table:
                     self.tables[address] = TableName.from_uid(dataset.table, dataset.name)
         alone = (RunHistory([event]) for event in ordered if not event.run)
@@ -62,6 +75,17 @@ class Runs:
         yield from ((self.tables[address], NOWHERE) for address in addresses if address in self.tables)
         for sql in {sql for history in sound for sql in history.statements}:
             yield from ((name, Context(*sql.context)) for name in self.parsed(sql.parsed).tables)
+
+    def makers(self) -> list[tuple[str, tuple[str, str, str], TableName | None]]:
+        """The IR and context of each statement that may make a table, and the table that a SELECT fills."""
+        found: dict[tuple[str, tuple[str, str, str], TableName | None], None] = {}
+        for history in (history for history in self.histories if not history.failed):
+            for sql in history.statements:
+                parsed = self.parsed(sql.parsed)
+                filled = self.tables.get(history.sole_output or "") if parsed.kind == "select" else None
+                if filled or parsed.changes:
+                    found[sql.parsed, sql.context, filled] = None
+        return list(found)
 
     def last_parts(self) -> set[str]:
         """Of every table that is named, also by a run that failed."""

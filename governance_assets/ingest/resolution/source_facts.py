@@ -1,19 +1,18 @@
 """One source's records as facts, under the names that the whole catalogue gives them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
 from governance_assets.graph.facts import IS_NODE, decode, digest, merged
 from governance_assets.ingest.resolution.assets import AssetFacts, query_uid
+from governance_assets.ingest.resolution.nested_fields import with_nested_fields
 from governance_assets.ingest.store.connector_output import MENTION
 from governance_assets.ingest.store.named_tables import NamedTables
-from governance_assets.ingest.store.records import IS_DEFINITION, StoredDefinition, definitions_in
+from governance_assets.ingest.store.records import IS_DEFINITION, definitions_in
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import ColumnName, TableName, loosely
-from governance_assets.sql.resolve import resolve_definition
 from governance_assets.sql.usage import Usage
 
 
@@ -28,10 +27,11 @@ class SourceRecords:
         is_mention = IS_NODE & (pl.col("key") == MENTION)
         self.mentions = records.filter(is_mention).with_columns(key=pl.lit(""))
         self.facts = merged(records.filter(~IS_DEFINITION, ~is_mention)).sort("label", "uid", "target", "key")
+        self.facts = with_nested_fields(self.facts)
         self.tables: dict[str, TableName] = {}
         self.columns: dict[str, ColumnName] = {}
         self.listed: dict[TableName, list[ColumnName]] = {}
-        positions = defaultdict(list)
+        positions, others = defaultdict(list), defaultdict(list)
         assets = self.facts.filter(IS_NODE, pl.col("key") == "", pl.col("label").is_in(["Table", "Column"]))
         for label, uid, text in assets.select("label", "uid", "properties").iter_rows():
             properties = decode(text)
@@ -43,8 +43,11 @@ class SourceRecords:
                 self.columns[uid] = column = ColumnName.from_uid(uid, properties.get("name", ""))
                 if "position" in properties:
                     positions[column.table].append((properties["position"], column))
+                else:
+                    others[column.table].append((properties.get("field_position", 0), column))
         for table, columns in self.listed.items():
             columns += [column for _, column in sorted(positions[table])]
+        self.documented = {table: [column for _, column in sorted(some)] for table, some in others.items()}
 
     @property
     def last_parts(self) -> set[str]:
@@ -70,35 +73,6 @@ def _not_removed(records: pl.DataFrame) -> pl.DataFrame:
     return records.filter(pl.col("properties").is_null().cum_sum(reverse=True).over(fact) == 0)
 
 
-def resolve_definitions(
-    definitions: Sequence[StoredDefinition], catalogue: Catalogue
-) -> Iterator[tuple[StoredDefinition, Usage]]:
-    """Each view's columns join the catalogue before the views that read it are resolved."""
-    defining = defaultdict(list)
-    for index, definition in enumerate(definitions):
-        defining[catalogue.table(definition.table)].append(index)
-    needs = {
-        index: {i for name in d.parsed.tables for i in defining.get(catalogue.table(name, d.context), ())}
-        for index, d in enumerate(definitions)
-    }
-    while True:
-        try:
-            order = list(TopologicalSorter(needs).static_order())
-            break
-        except CycleError as cycle:
-            needs[cycle.args[1][1]].discard(cycle.args[1][0])
-    for definition in (definitions[index] for index in order):
-        table = catalogue.table(definition.table)
-        columns = [ColumnName(table, column.key, column.name) for column in definition.columns]
-        usage = resolve_definition(definition.parsed, table, columns, catalogue, definition.context)
-        if not catalogue.columns(table) and not any(name.endswith("*") for name in usage.outputs):
-            derived = {d.target.name: d.target for d in usage.lineage if isinstance(d.target, ColumnName)}
-            catalogue.add_columns(
-                table, columns or [derived.get(n) or table.column(n) for n in usage.outputs if n]
-            )
-        yield definition, usage
-
-
 class Names:
     """Turns the uid of a name as written into the uid of what it means."""
 
@@ -120,8 +94,12 @@ class Names:
         if len(tables := self._catalogue.known(TableName.from_uid(written))) == 1:
             return tables[0].uid
         column = ColumnName.from_uid(written)
-        if column.table.keys and len(tables := self._catalogue.known(column.table)) == 1:
-            return self.column(column, tables[0]).uid
+        while column.table.keys:
+            if len(tables := self._catalogue.known(column.table)) == 1:
+                return self.column(column, tables[0]).uid
+            # It may be a field of a struct.
+            outer = column.table
+            column = TableName(outer.keys[:-1], outer.parts[:-1]).column(f"{outer.parts[-1]}.{column.name}")
         terms = (f"term:{loosely(text)}", loosely(text))
         return next((term for term in terms if term in self._terms), written)
 
@@ -136,13 +114,9 @@ def source_facts(
     for column in written.columns.values():
         facts.column(names.column(column))
     for definition in written.definitions:
-        table = catalogue.table(definition.table)
         uid = query_uid(digest(definition.table.uid, definition.fingerprint), definition.context)
         usage = usages[id(definition)]
         facts.query(uid, definition.text, definition.parsed, definition.context, usage, kind="definition")
-        if not written.listed.get(definition.table):
-            for position, column in enumerate(catalogue.columns(table) or (), 1):
-                facts.node("Column", facts.column(column), position=position)
     uids = pl.concat([written.facts["uid"], written.facts["target"]]).unique()
     # A node of a user's own label `Asset` is not the name of a table.
     own_assets = set(written.facts.filter(IS_NODE, pl.col("uid").str.starts_with("asset:"))["uid"])

@@ -1,7 +1,7 @@
 """The queries of all logs together, and what they touch."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 
 import polars as pl
@@ -13,12 +13,18 @@ from governance_assets.ingest.resolution.cache import ResolutionCache, Row
 from governance_assets.ingest.resolution.log import Log, LoggedStatement
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import TableName
+from governance_assets.sql.relation import ANY
 from governance_assets.sql.resolve import resolve
-from governance_assets.sql.usage import NO_TEMPORARIES, Usage
+from governance_assets.sql.usage import Gap, Usage
 
 
-def usage_facts(log: Log, catalogue: Catalogue, cache: ResolutionCache, progress: Progress) -> pl.DataFrame:
-    in_sessions = _resolve_in_sessions(log, catalogue)
+def usage_facts(
+    log: Log,
+    in_sessions: Mapping[int, list[Usage]],
+    catalogue: Catalogue,
+    cache: ResolutionCache,
+    progress: Progress,
+) -> pl.DataFrame:
     spellings: dict[str, list[LoggedStatement]] = defaultdict(list)
     usages: dict[str, list[Usage]] = defaultdict(list)
     for index, one in enumerate(log.issued):
@@ -59,37 +65,6 @@ def _of_query(
     return facts.rows()
 
 
-def _resolve_in_sessions(log: Log, catalogue: Catalogue) -> dict[int, list[Usage]]:
-    """Replays, in order, the statements that make a temporary table or name one that some session made."""
-    temporary = {name.last_part for one in log.issued for name in one.named.creates_temporary}
-    if not temporary:
-        return {}
-    concerned = [
-        index for index, one in enumerate(log.issued) if temporary.intersection(one.named.last_parts)
-    ]
-    sessions = (
-        log.with_places(log.executions)
-        .filter(pl.col("issued").is_in(concerned), ~pl.col("failed"))
-        .sort("day", "time", "line", "issued")
-        .group_by("user", "session")
-        .agg("issued")
-        .select(pl.col("issued").unique())
-        .collect()
-    )
-    resolved: dict[tuple[int, object], Usage] = {}
-    for session in sorted(sessions["issued"].to_list()):
-        temporaries = NO_TEMPORARIES
-        for index in session:
-            if (index, temporaries) not in resolved:
-                one = log.issued[index]
-                resolved[index, temporaries] = resolve(one.parsed, catalogue, one.context, temporaries)
-            temporaries = resolved[index, temporaries].temporaries
-    usages = defaultdict(list)
-    for (index, _), usage in resolved.items():
-        usages[index].append(usage)
-    return usages
-
-
 def _united(usages: Sequence[Usage]) -> Usage:
     def union(name: str) -> tuple[object, ...]:
         return tuple(dict.fromkeys(item for usage in usages for item in getattr(usage, name)))
@@ -114,4 +89,9 @@ def _of_failed_query(usage: Usage, catalogue: Catalogue) -> Usage:
         writes=(),
         lineage=(),
         table_lineage=(),
+        whole_rows=tuple(row for row in usage.whole_rows if listed([row.table])),
+        constants=(),
+        star_copies=(),
+        # They still say why the query is partial.
+        gaps=tuple(Gap(gap.reason, ANY) for gap in usage.gaps),
     )

@@ -47,6 +47,8 @@ class Reject:
 
     line: int
     reason: str
+    file: str = ""
+    """Which file of a folder that is read as one input."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,12 @@ class Definition:
     context: Context
     columns: tuple[ColumnName, ...] = ()
     """Names that replace the query's own, by position, as in `CREATE VIEW v (a, b) AS`."""
+    is_routine: bool = False
+    """True for a procedure, a trigger or a pipeline, whose name `table` is. Its SQL says what it writes."""
+    problem: str = ""
+    """Why the SQL is not all that runs, such as a template that could not be filled."""
+    only_tables: bool = False
+    """Whether that problem leaves nothing to go by but the tables that it names."""
 
 
 class Record(Facts):

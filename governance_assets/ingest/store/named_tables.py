@@ -6,25 +6,40 @@ from functools import cached_property
 from typing import Self
 
 from governance_assets.sql.names import TableName
-from governance_assets.sql.parse import Parsed
+from governance_assets.sql.parse import Parsed, TableChange
+
+
+def _name(stored: list[list[str]]) -> TableName:
+    return TableName(*map(tuple, stored))
 
 
 @dataclass(frozen=True)
 class NamedTables:
     tables: tuple[TableName, ...]
     creates_temporary: tuple[TableName, ...]
+    changes: tuple[TableChange, ...] = ()
 
     @classmethod
     def of(cls, parsed: Parsed) -> Self:
-        return cls(parsed.tables, parsed.creates_temporary)
+        # To define a routine is not to run it, but the tables that it would create are worth knowing.
+        changes = (c._replace(mode="routine") if parsed.routine else c for c in parsed.changes)
+        return cls(parsed.tables, parsed.creates_temporary, tuple(changes))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls(*(tuple(TableName(*map(tuple, name)) for name in names) for names in json.loads(text)))
+        tables, temporary, changes = json.loads(text)
+        return cls(
+            tuple(map(_name, tables)),
+            tuple(map(_name, temporary)),
+            tuple(
+                TableChange(mode, _name(table), source and _name(source)) for mode, table, source in changes
+            ),
+        )
 
     def to_json(self) -> str:
-        both = (self.tables, self.creates_temporary)
-        return json.dumps([[(name.keys, name.parts) for name in names] for names in both])
+        return json.dumps(
+            [self.tables, self.creates_temporary, self.changes], default=lambda n: (n.keys, n.parts)
+        )
 
     @cached_property
     def last_parts(self) -> list[str]:

@@ -11,11 +11,12 @@ from governance_assets.ingest.store.connector_output import Definition, Record
 from governance_assets.ingest.store.source_store import RECORDS
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import ColumnName, TableName
-from governance_assets.sql.parse import Parsed, parse
+from governance_assets.sql.parse import Parsed, as_partial, parse, tables_only
+from governance_assets.sql.script import MAX_CHARACTERS
 from governance_assets.sql.shape import shape
 
 # A definition is stored as a row beside the facts, under a label that no fact can have.
-_DEFINITION = "(definition)"
+_DEFINITION, _ROUTINE = "(definition)", "routine:"
 IS_DEFINITION = pl.col("label") == _DEFINITION
 
 
@@ -27,6 +28,7 @@ class StoredDefinition:
     text: str
     fingerprint: str
     parsed: Parsed
+    is_routine: bool = False
 
 
 def record_rows(records: Iterable[Record]) -> tuple[pl.DataFrame, list[str]]:
@@ -42,23 +44,29 @@ def record_rows(records: Iterable[Record]) -> tuple[pl.DataFrame, list[str]]:
 
 
 def _definition_row(definition: Definition) -> tuple[str, str, str, str, str]:
-    shaped = shape(definition.sql, definition.context.dialect)
+    sql, dialect, problem = definition.sql, definition.context.dialect, definition.problem
+    shaped = shape(sql if len(sql) <= MAX_CHARACTERS else "", dialect)
+    parsed = tables_only(sql, dialect, problem) if definition.only_tables else parse(sql, dialect)
+    parsed = as_partial(parsed, problem) if problem and not definition.only_tables else parsed
     content = {
         "name": str(definition.table),
         "columns": [(column.key, column.name) for column in definition.columns],
         "context": astuple(definition.context),
         "text": shaped.text,
         "fingerprint": shaped.fingerprint,
-        "parsed": parse(definition.sql, definition.context.dialect).to_json(),
+        "parsed": parsed.to_json(),
     }
-    return _DEFINITION, definition.table.uid, "", "", json.dumps(content)
+    # Routines can share a name with each other and with a table.
+    uid = f"{_ROUTINE}{shaped.fingerprint}" if definition.is_routine else definition.table.uid
+    return _DEFINITION, uid, "", "", json.dumps(content)
 
 
 def definitions_in(records: pl.DataFrame) -> Iterator[StoredDefinition]:
     latest = records.filter(IS_DEFINITION).unique("uid", keep="last").sort("uid")
     for uid, text in latest.select("uid", "properties").iter_rows():
         content = json.loads(text)
-        table = TableName.from_uid(uid, content["name"])
+        is_routine = uid.startswith(_ROUTINE)
+        table = TableName.parse(content["name"]) if is_routine else TableName.from_uid(uid, content["name"])
         yield StoredDefinition(
             table,
             tuple(ColumnName(table, key, name) for key, name in content["columns"]),
@@ -66,4 +74,5 @@ def definitions_in(records: pl.DataFrame) -> Iterator[StoredDefinition]:
             content["text"],
             content["fingerprint"],
             Parsed.from_json(content["parsed"]),
+            is_routine,
         )

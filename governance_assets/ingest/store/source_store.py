@@ -14,6 +14,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.checksums import verify, write_checked
 from governance_assets.graph.facts import FACTS
 from governance_assets.home import Home, replacing
+from governance_assets.sql.ir import VERSION as IR_VERSION
 
 # Facts with their names as written. `record` is the hash of the row or statement that asserted them.
 RECORDS = pl.Schema({"record": pl.String(), "at": pl.Datetime("us", "UTC"), **FACTS})
@@ -119,8 +120,14 @@ class Manifest(BaseModel):
     """Keys the hashes of values, so that they differ from home to home."""
     cache: str | None = Field(default=None, alias="memo")
     """The results of the last name resolution. See `resolution/cache.py`."""
+    parser: int = 1
+    """The version of the IR in which statements are stored. See `reparse.py`."""
     erased: list[str] = []
     """A hash for each person who is kept out. See `suppression.py`."""
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.parser < IR_VERSION
 
     @property
     def first_day(self) -> date | None:
@@ -139,7 +146,7 @@ class Store:
         try:
             return Manifest.model_validate_json(self._manifest.read_bytes())
         except FileNotFoundError:
-            return Manifest()
+            return Manifest(parser=IR_VERSION)
         except ValidationError:
             raise GovernanceError(
                 f"{self._manifest} is damaged. Restore it from a copy of the home."

@@ -256,7 +256,9 @@ class StoreWriter:
         return load.model_copy(update={**totals, "rejects": rejects})
 
     def _account(self, one: Prepared, loaded: int) -> Load:
-        rejects = sorted((one.location, reject.line, reject.reason) for reject in one.output.rejects)
+        rejects = sorted(
+            (reject.file or one.location, reject.line, reject.reason) for reject in one.output.rejects
+        )
         return Load(
             kind=one.output.kind,
             at=datetime.now(UTC),

@@ -96,7 +96,8 @@ def _rename(action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
 def _modify(verb: str, action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
     if not action.take("COLUMN") and action.tag() in _NOT_COLUMNS | {"CONSTRAINT", "(", "SORTKEY", "DISTKEY"}:
         return []
-    column = table.mention(action.name())
+    path = action.dotted()
+    column = table.mention(path[0] if len(path) == 1 else (".".join(name for name, _ in path), False))
     if verb == "CHANGE":
         table.rename(column, action.name())
     says_type = action.take("SET", "DATA", "TYPE") or action.take("TYPE")
@@ -166,5 +167,10 @@ def extended_property(cursor: Cursor, schema: Schema) -> list[SchemaObject]:
 
 
 def _subject(names: list[Name], is_column: bool, schema: Schema) -> Table | Column:
+    for length in range(len(names) - 2, 0, -1) if is_column else ():
+        # `table.column.field`
+        owner = schema.find(TableName.of(names[:length], schema.context.dialect))
+        if owner and owner.find(names[length]):
+            return owner.mention((".".join(name for name, _ in names[length:]), False))
     table = schema.mention(TableName.of(names[:-1] if is_column else names, schema.context.dialect))
     return table.mention(names[-1]) if is_column else table

@@ -1,15 +1,13 @@
 """A cursor over a statement's tokens, for the DDL parser."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from governance_assets.sql.names import TableName
-from governance_assets.sql.tokens import DOUBLE_QUOTES_STRINGS, Token, closing, tag_at, unquoted
+from governance_assets.sql.tokens import Token, closing, string_value, tag_at, unquoted
 
 Name = tuple[str, bool]
 """A spelling, and whether it was quoted."""
 
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": ""}
 _NESTED_TYPES = frozenset({"STRUCT", "ARRAY", "MAP", "RANGE"})
 
 
@@ -51,6 +49,15 @@ class Cursor:
     def skip(self) -> None:
         """Moves past one token, or past a pair of parentheses."""
         self.at = (closing(self.tokens, self.at) if self.tag() == "(" else self.at) + 1
+
+    def end_of_brackets(self) -> int:
+        """Where the `<` or `(` that comes next closes."""
+        depth = 0
+        for index in range(self.at, len(self.tokens)):
+            depth += (self.tokens[index].tag in ("<", "(")) - (self.tokens[index].tag in (">", ")"))
+            if not depth:
+                return index
+        return len(self.tokens)
 
     def seek(self, tags: Collection[str]) -> bool:
         """Moves to the next of these outside parentheses, or else to the end."""
@@ -94,20 +101,9 @@ class Cursor:
         """The value of the string that comes next, with any that continue it."""
         pieces: list[str] = []
         while self.kind() == "string" or (self.kind() == "quoted" and not pieces):
-            pieces.append(self._value(self.tokens[self.at].text))
+            pieces.append(string_value(self.tokens[self.at], self.dialect))
             self.at += 1
         return "".join(pieces) if pieces else None
-
-    def _value(self, text: str) -> str:
-        if text.startswith("$"):
-            return text[(mark := text.index("$", 1) + 1) : -mark]
-        quote = text[-1]
-        prefix, _, body = text[:-1].partition(quote)
-        if self.dialect == "bigquery" and body.startswith(quote * 2):
-            body = body[2:-2]
-        if prefix.lower() == "e" or self.dialect in DOUBLE_QUOTES_STRINGS | {"snowflake", "redshift"}:
-            return re.sub(rf"\\(.)|{quote}{quote}", lambda m: _ESCAPES.get(m[1], m[1] or quote), body)
-        return body.replace(quote * 2, quote)
 
     def group(self) -> list["Cursor"]:
         """The items of the list in parentheses that comes next."""

@@ -27,6 +27,9 @@ _COMMON_TYPES = words(
     NUMERIC FLOAT"""
 )
 _BEFORE_TYPE_WORDS = words("BIG UNSIGNED SIGNED SUB_TYPE FORMAT COLUMN TYPE")
+_CONTAINERS = words("ARRAY LIST NULLABLE")
+_STRUCTS = words("STRUCT RECORD ROW TUPLE NESTED OBJECT")
+_MOST_LEVELS = 15
 _INDEXES = frozenset({"KEY", "INDEX", "FULLTEXT", "SPATIAL"})
 _SIZED_TYPES = frozenset({"VARCHAR", "NVARCHAR", "VARBINARY", "ENUM", "SET", "LOWCARDINALITY", "NULLABLE"})
 
@@ -38,7 +41,13 @@ def element(item: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
     elif not is_constraint(item):
         if _holds_another_column(item):
             raise Unreadable("a comma is missing between two columns")
-        column = table.add(item.name(), column_type(item))
+        name, start = item.name(), item.at
+        column = table.add(name, column_type(item))
+        column.field_comments = {
+            path: text
+            for path, _, text in fields_of(Cursor(item.tokens[start : item.at], item.dialect))
+            if text
+        }
         return [column, *column_clauses(item, column, schema)]
     if item.take("PRIMARY", "KEY"):
         return [_primary_key(table, _key_columns(item, table), label)] if item.seek({"("}) else []
@@ -101,7 +110,39 @@ def column_type(item: Cursor) -> str | None:
     while item and (depth or not _ends_type(item)):
         depth += (item.tag() == "<") - (item.tag() == ">")
         item.skip()
-    return _spelled(item.tokens[start : item.at]) or None
+    return _spelled(list(_without_comments(item.tokens[start : item.at]))) or None
+
+
+def fields_of(typed: Cursor, depth: int = 0) -> Iterator[tuple[str, str | None, str | None]]:
+    """The dotted name, type and comment of each field of a struct type, at any depth. Arrays do not count."""
+    while typed.take_any(_CONTAINERS):
+        typed.take_any(("<", "(", "OF"))
+    is_struct = typed.take_any(_STRUCTS)
+    if not is_struct or typed.tag() not in ("<", "(") or depth >= _MOST_LEVELS:
+        return
+    end = typed.end_of_brackets()
+    for item in Cursor(typed.tokens[typed.at + 1 : end], typed.dialect).items():
+        if item.kind() in ("word", "quoted") and (item.kind(1) == "word" or item.tag(1) == ":"):
+            name = item.name()[0]
+            item.take(":")
+            start, spelled, comment = item.at, column_type(item), None
+            inner = Cursor(item.tokens[start : item.at], item.dialect)
+            while item:
+                comment = description(item) or comment
+            yield name, spelled, comment
+            yield from ((f"{name}.{path}", kind, text) for path, kind, text in fields_of(inner, depth + 1))
+
+
+def _without_comments(tokens: Sequence[Token]) -> Iterator[Token]:
+    """A struct's fields may have their own."""
+    cursor = Cursor(tokens, "")
+    while cursor:
+        if cursor.sees("OPTIONS", "(") or (cursor.sees("COMMENT") and cursor.kind(1) == "string"):
+            cursor.skip()
+            cursor.skip()
+        else:
+            yield tokens[cursor.at]
+            cursor.at += 1
 
 
 def _ends_type(item: Cursor) -> bool:

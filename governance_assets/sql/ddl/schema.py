@@ -63,6 +63,8 @@ class Column:
     name: str
     type: str | None = None
     dropped: bool = False
+    field_comments: dict[str, str] = field(default_factory=dict)
+    """Of a struct's fields, by their dotted names within it."""
 
     @property
     def full_name(self) -> ColumnName:

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from governance_assets.sql.ddl.cursor import Cursor
 from governance_assets.sql.dialects import detect_dialect
-from governance_assets.sql.script import Statement, split
-from governance_assets.sql.tokens import MYSQL, TSQL, Token, scan
+from governance_assets.sql.script import MAX_CHARACTERS, Statement, split
+from governance_assets.sql.tokens import MYSQL, TSQL, Token, scan, words
 from governance_assets.sql.tsql_boundaries import defines_routine, tsql_starts
 
 _BANNERS = {
@@ -30,6 +30,7 @@ _NEXT_DDL = re.compile(
 )
 _GUARDED = re.compile(r"\b(?:CREATE|ALTER|DROP)\s+(?:TABLE|VIEW)\b|sp_addextendedproperty", re.IGNORECASE)
 _VERBS = frozenset({"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "DROP"})
+_HOLD_OTHERS = words("BEGIN DO DECLARE EXPLAIN IF FOR WHILE LOOP REPEAT EXECUTE LOCK LOCKING")
 _MAX_WRAPPERS = 10
 
 
@@ -77,9 +78,12 @@ def _ends_after_with(text: str) -> bool:
 def _unjoined(statement: Statement, dialect: str, is_alone: bool) -> Iterator[Statement]:
     """Parts DDL that lacks a semicolon, and the queries of a file that has none between them."""
     text = statement.text
+    if len(text) > MAX_CHARACTERS:
+        yield statement
+        return
     cuts = {match.end() for match in _NEXT_DDL.finditer(text)}
     tokens = list(scan(text, dialect)) if cuts or is_alone else []
-    if not tokens or defines_routine(tokens[:16]) or tokens[0].tag in ("BEGIN", "DO", "DECLARE", "EXPLAIN"):
+    if not tokens or defines_routine(tokens[:16]) or tokens[0].tag in _HOLD_OTHERS:
         yield statement
         return
     cuts &= {token.start for token in tokens}
@@ -103,7 +107,9 @@ def _opens_query(text: str, tokens: list[Token], index: int) -> bool:
 def _unwrapped(statement: Statement, dialect: str, depth: int) -> Iterator[Statement]:
     """The DDL inside T-SQL's `IF NOT EXISTS (...) BEGIN ... END` and `EXEC sp_executesql N'...'`."""
     text = statement.text
-    inner = _inside(text, dialect) if depth and _GUARDED.search(text) else None
+    inner = (
+        _inside(text, dialect) if depth and len(text) <= MAX_CHARACTERS and _GUARDED.search(text) else None
+    )
     if inner is None:
         yield statement
         return

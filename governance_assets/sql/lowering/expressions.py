@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlglot import Dialect, exp
 
@@ -10,10 +11,13 @@ from governance_assets.sql.ir import (
     POSITION,
     SLOT,
     Expression,
+    FieldAccess,
     Names,
     Nested,
+    Operand,
     Reference,
     Select,
+    Struct,
 )
 from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.syntax import CALL, METHOD, UNKNOWN, written
@@ -26,8 +30,30 @@ _OPERATORS: dict[type, str] = {
 }  # fmt: skip
 _MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
 _NEGATED = {"like": "not like", "in": "not in", "between": "not between", "is null": "is not null"}
-_LEAVES = frozenset(
-    {exp.Literal, exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.Parameter, exp.NextValueFor}
+_LEAVES = frozenset({exp.Literal, exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.NextValueFor})
+# What these give is one of their arguments, a part of it, or a list of them.
+_CHOOSE = words(
+    """coalesce ifnull nvl nullif if iff case any_value arbitrary first last first_value last_value nth_value
+    lag lead min max min_by max_by arg_min arg_max argmin argmax array array_agg array_concat array_concat_agg
+    array_reverse array_distinct array_slice array_first array_last array_sort sort_array list list_value
+    collect_list collect_set unnest explode explode_outer inline inline_outer element_at cast slice"""
+)
+_TRANSPARENT = (
+    *(
+        exp.Paren,
+        exp.Bracket,
+        exp.Window,
+        exp.IgnoreNulls,
+        exp.RespectNulls,
+        exp.Order,
+        exp.Limit,
+        exp.Filter,
+    ),
+    *(exp.Distinct, exp.HavingMax, exp.If, exp.Alias, exp.SafeFunc),
+)
+_PSEUDO_COLUMNS = words(
+    """_table_suffix _partitiontime _partitiondate _file_name _change_type _change_timestamp _commit_version
+    _commit_timestamp metadata$action metadata$isupdate metadata$row_id"""
 )
 # sqlglot counts these as functions, though nobody called them: operators, and conversions that it adds.
 _NOT_CALLS = (exp.Connector, exp.Collate, exp.Exists, exp.If, exp.TimeStrToTime, exp.TsOrDsToDate)
@@ -43,7 +69,7 @@ _MAX_WRITTEN_DEPTH = 150
 
 def expression(node: exp.Expr, lowerer: Lowerer, *, with_text: bool = False) -> Expression:
     """With `with_text`, the tree is used up."""
-    operands: list[Reference | Nested] = []
+    operands: list[Operand] = []
     nodes: list[exp.Expr] = []
     calls: dict[str, None] = {}
     comparing = []
@@ -53,9 +79,20 @@ def expression(node: exp.Expr, lowerer: Lowerer, *, with_text: bool = False) -> 
         part, functions, depth = stack.pop()
         if type(part) in _LEAVES:
             continue
+        if type(part) is exp.Column and isinstance(part.this, exp.Func):
+            # Before RESPECT NULLS, sqlglot takes a function's qualifier for a column's.
+            stack.append((part.this, functions, depth))
+            continue
+        if type(part) is exp.Parameter:
+            # Only in a value can a variable pass on what a query read.
+            if with_text and part.name.isidentifier():
+                operands.append(Reference((f"@{part.name}",), functions, _is_kept(part, node, lowerer)))
+                nodes.append(part)
+            continue
         if (operand := _operand(part, functions, lowerer)) is not None:
             if not (isinstance(operand, Reference) and _is_no_column(part, operand.parts, lowerer)):
-                operands.append(operand)
+                is_kept = with_text and part is not node and _is_kept(part, node, lowerer)
+                operands.append(operand._replace(kept=True) if is_kept else operand)
                 nodes.append(part)
             continue
         if type(part) in _OPERATORS:
@@ -77,8 +114,6 @@ def expression(node: exp.Expr, lowerer: Lowerer, *, with_text: bool = False) -> 
             (child, _role(child) + functions, depth + 1) for child in part.iter_expressions(reverse=True)
         ]
     comparisons, pairs = _compared(comparing, nodes) if comparing else ((), ())
-    if isinstance(node, exp.Struct):
-        operands = [o._replace(member=_member(n, node)) for o, n in zip(operands, nodes, strict=True)]
     text = ""
     if with_text and operands and nodes[0] is not node.unnest() and nodes[0] is not node:
         text = _text(node, nodes, lowerer) if deepest < _MAX_WRITTEN_DEPTH else "..."
@@ -97,6 +132,25 @@ def _role(node: exp.Expr) -> tuple[str, ...]:
     return ("(condition)",) if isinstance(parent, exp.If | exp.Case) and key == "this" else ()
 
 
+def _is_kept(operand: exp.Expr, root: exp.Expr, lowerer: Lowerer) -> bool:
+    """Whether nothing between the operand and the root does more than choose or collect values."""
+    while operand is not root and (parent := operand.parent) is not None:
+        key = operand.arg_key
+        if isinstance(parent, exp.If | exp.Case):
+            chooses = key != "this"
+        elif isinstance(parent, _TRANSPARENT):
+            chooses = key == "this" or isinstance(parent, exp.Distinct)
+        elif isinstance(parent, exp.Cast):
+            chooses = parent.to.is_type("struct", "array")
+        else:
+            picks = key != "this" and isinstance(parent, exp.ArgMax | exp.ArgMin | exp.Nullif)
+            chooses = isinstance(parent, exp.Func) and called(parent, lowerer) in _CHOOSE and not picks
+        if not chooses:
+            return False
+        operand = parent
+    return True
+
+
 def dotted(node: exp.Expr, lowerer: Lowerer) -> Names:
     """The parts of a column's name, with any struct fields. Empty for anything else."""
     fields: list[exp.Expr] = []
@@ -111,12 +165,26 @@ def dotted(node: exp.Expr, lowerer: Lowerer) -> Names:
     return parts if all(parts) else ()
 
 
-def _operand(node: exp.Expr, functions: tuple[str, ...], lowerer: Lowerer) -> Reference | Nested | None:
+def _operand(node: exp.Expr, functions: tuple[str, ...], lowerer: Lowerer) -> Operand | None:
     if isinstance(node, exp.Column | exp.Dot):
-        parts = dotted(node, lowerer)
-        return Reference(parts, functions) if parts else None
+        if not (parts := dotted(node, lowerer)):
+            return _field_access(node, functions, lowerer)
+        if len(parts) == 1 and (scalar := lowerer.scalars.get(parts[0].lower())):
+            others = {name: one for name, one in lowerer.scalars.items() if one is not scalar}
+            value = expression(
+                exp.Paren(this=scalar.copy()), replace(lowerer, scalars=others), with_text=True
+            )
+            return FieldAccess(value, (), functions)
+        return Reference(parts, functions)
     if isinstance(node, exp.Query | exp.Values):
-        return Nested(lowerer.query(node), functions, isinstance(node.parent, exp.Exists))
+        first = node.unnest()
+        while isinstance(first, exp.SetOperation):
+            first = first.this.unnest()
+        as_struct = first.args.get("kind") in ("STRUCT", "VALUE")
+        return Nested(lowerer.query(node), functions, False, isinstance(node.parent, exp.Exists), as_struct)
+    is_call = isinstance(node, exp.Anonymous) and node.name.upper() in ("NAMED_STRUCT", "STRUCT_PACK")
+    if is_call or (isinstance(node, exp.Struct) and lowerer.dialect != "snowflake"):
+        return Struct(lowerer.struct_fields(node, lowerer), functions)
     if isinstance(node, exp.PositionalColumn):
         return Reference((POSITION + node.name,), functions)
     if isinstance(node, exp.Star):
@@ -129,7 +197,19 @@ def _operand(node: exp.Expr, functions: tuple[str, ...], lowerer: Lowerer) -> Re
     return None
 
 
+def _field_access(node: exp.Expr, functions: tuple[str, ...], lowerer: Lowerer) -> FieldAccess | None:
+    path = []
+    while isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
+        path.append(lowerer.name(node.expression))
+        node = node.this
+    if not path or isinstance(node, exp.Identifier | exp.Var):
+        return None
+    return FieldAccess(expression(node, lowerer, with_text=True), tuple(reversed(path)), functions)
+
+
 def _is_no_column(node: exp.Expr, parts: Names, lowerer: Lowerer) -> bool:
+    if parts[-1].lower() in _PSEUDO_COLUMNS:
+        return True
     if parts[-1] == "*":
         counted = node.parent.parent if isinstance(node.parent, exp.Distinct) else node.parent
         return isinstance(counted, exp.Count | exp.Dot)
@@ -139,14 +219,6 @@ def _is_no_column(node: exp.Expr, parts: Names, lowerer: Lowerer) -> bool:
         return "CONNECT BY" in lowerer.text.upper()
     special = parts[0][0] in "@$" and not parts[0][1:].isdigit()
     return parts[-1] == UNKNOWN or special or (len(parts) > 1 and parts[-1].lower() == "nextval")
-
-
-def _member(operand: exp.Expr, struct: exp.Struct) -> str:
-    """Empty where the field's name was a string, which is gone."""
-    while operand.parent is not None and operand.parent is not struct:
-        operand = operand.parent
-    name = operand.name if isinstance(operand, exp.PropertyEQ | exp.Column) else ""
-    return name if name.isidentifier() else ""
 
 
 def _reveal_receiver(call: exp.Dot) -> None:

@@ -9,8 +9,9 @@ from governance_assets.sql.limits import excess
 from governance_assets.sql.lowering.recovery import name_at, recovered
 from governance_assets.sql.lowering.rewrites import plainer, readable, with_unknown_functions
 from governance_assets.sql.lowering.statements import lower
+from governance_assets.sql.lowering.table_arguments import with_tables_named
 from governance_assets.sql.syntax import UNKNOWN, text_of, tree_of
-from governance_assets.sql.tokens import RESERVED, TSQL, Token, tag_at, words
+from governance_assets.sql.tokens import RESERVED, TSQL, Token, first_of, tag_at, words
 from governance_assets.sql.tsql_boundaries import begins_cte
 
 # One dialect's grammar in sqlglot often has what another's lacks.
@@ -26,13 +27,16 @@ class Lowered(NamedTuple):
     problem: str | None = None
 
 
-def best_ir(tokens: list[Token], dialect: str) -> Lowered:
+def best_ir(tokens: list[Token], dialect: str, pivot_values: bool = False) -> Lowered:
     if tokens[0].tag == "USE":
         return Lowered(_use(tokens, dialect))
     if beyond := excess(tokens):
         return Lowered(recovered(tokens, dialect), beyond)
-    for text, grammar in _variants(tokens, dialect):
-        if (ir := _lowered(text, grammar, dialect)) is not None:
+    tokens = with_tables_named(tokens, dialect)
+    for text, grammar in _variants(tokens, dialect, pivot_values):
+        if (ir := _lowered(text, grammar, dialect, pivot_values)) is not None:
+            if tokens[0].tag == "INSERT" and first_of(tokens, ("EXEC", "EXECUTE")) < len(tokens):
+                return Lowered(ir, "its rows come from a procedure or from dynamic SQL")
             if tokens[-1].kind == "open":
                 return Lowered(ir, "it ends inside a quote")
             return Lowered(ir, "a placeholder hides a name" if UNKNOWN in text else None)
@@ -46,17 +50,17 @@ def best_ir(tokens: list[Token], dialect: str) -> Lowered:
     return Lowered(tables, "its syntax is not understood")
 
 
-def _lowered(text: str, grammar: str, dialect: str) -> Query | None:
+def _lowered(text: str, grammar: str, dialect: str, pivot_values: bool = False) -> Query | None:
     tree = tree_of(text, grammar)
     try:
-        return None if tree is None else lower(tree, text, dialect)
+        return None if tree is None else lower(tree, text, dialect, pivot_values)
     except Exception:  # sqlglot makes trees of any form out of broken SQL.
         return None
 
 
-def _variants(tokens: list[Token], dialect: str) -> Iterator[tuple[str, str]]:
+def _variants(tokens: list[Token], dialect: str, pivot_values: bool) -> Iterator[tuple[str, str]]:
     """Texts that mean the same as the statement, each with the grammar to try it in."""
-    text = readable(text_of(tokens, dialect), dialect)
+    text = readable(text_of(tokens, dialect, pivot_values=pivot_values), dialect)
     yield text, dialect
     if len(tokens) > _MAX_RETRIED_TOKENS or _unclosed(tokens):
         return
@@ -66,7 +70,7 @@ def _variants(tokens: list[Token], dialect: str) -> Iterator[tuple[str, str]]:
         yield lenient, dialect
     for grammar in _OTHER_GRAMMARS.get(dialect, () if dialect in TSQL else ("", "snowflake", "databricks")):
         if grammar != dialect:
-            yield plainer(readable(text_of(tokens, grammar), grammar)), grammar
+            yield plainer(readable(text_of(tokens, grammar, pivot_values=pivot_values), grammar)), grammar
 
 
 def _repairs(tokens: list[Token]) -> Iterator[tuple[list[Token], str]]:

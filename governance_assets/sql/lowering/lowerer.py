@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from governance_assets.sql.ir import Name, Names, Query, Table, name_of
+from governance_assets.sql.ir import Name, Names, Output, Query, Star, Table, name_of
 from governance_assets.sql.syntax import HASH, UNKNOWN
 from governance_assets.sql.system_tables import is_system
 from governance_assets.sql.tokens import SPARK, TSQL
@@ -26,9 +26,13 @@ class Lowerer:
     text: str
     """What sqlglot parsed, into which the positions in its tree point."""
     dispatch: Callable[[exp.Expr, "Lowerer"], Query]
+    struct_fields: Callable[[exp.Expr, "Lowerer"], tuple[Output | Star, ...]]
+    pivot_values: bool = False
+    """Whether the text has the values that a PIVOT lists."""
     ctes: frozenset[str] = frozenset()
     aliases: frozenset[str] = frozenset()
     windows: Mapping[str, exp.Expr] = field(default_factory=dict)
+    scalars: Mapping[str, exp.Expr] = field(default_factory=dict)
     used_ctes: list[str] = field(default_factory=list)
 
     def query(self, node: exp.Expr) -> Query:
@@ -58,6 +62,9 @@ class Lowerer:
         if self.dialect == "bigquery":
             # `$20240101` picks a partition of the table, and `@1700000000000` a moment of it.
             parts = (*parts[:-1], _DECORATOR.sub("", parts[-1]))
+        if self.dialect == "databricks" and len(parts) == 2 and parts[0].lower() == "live":
+            # A pipeline's own schema.
+            return parts[1:]
         if node.args.get("catalog") and not node.args.get("db"):
             parts = (*parts[:-1], "dbo" if self.dialect in TSQL or not self.dialect else "public", parts[-1])
         return parts

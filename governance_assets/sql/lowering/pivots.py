@@ -8,7 +8,7 @@ from sqlglot import exp
 from governance_assets.sql.ir import (
     CteUse,
     Expression,
-    Nested,
+    Operand,
     Output,
     Pivot,
     Reference,
@@ -18,7 +18,7 @@ from governance_assets.sql.ir import (
 )
 from governance_assets.sql.lowering.expressions import expression
 from governance_assets.sql.lowering.lowerer import Lowerer
-from governance_assets.sql.lowering.outputs import output
+from governance_assets.sql.lowering.outputs import output, star
 
 _MAX_COLUMNS = 10_000
 
@@ -44,14 +44,14 @@ def matched(source: Source, node: exp.Expr, lowerer: Lowerer) -> Source:
     return Source(Pivot(source, (), tuple(plain)), lowerer.name(node.args.get("alias")) or source.alias)
 
 
-def _unqualified(operand: Reference | Nested) -> Reference | Nested:
+def _unqualified(operand: Operand) -> Operand:
     return operand._replace(parts=operand.parts[-1:]) if isinstance(operand, Reference) else operand
 
 
 def _pivot(source: Source, node: exp.Expr, lowerer: Lowerer) -> Pivot:
     standard = bool(node.args.get("fields"))
     fields = node.args["fields"] if standard else node.expressions
-    listed = [_values(field) for field in fields]
+    listed = [_values(field, lowerer) for field in fields]
     aggregates = [
         output(item, lowerer) for item in list(node.expressions if standard else node.args.get("using") or ())
     ]
@@ -70,10 +70,12 @@ def _pivot(source: Source, node: exp.Expr, lowerer: Lowerer) -> Pivot:
     return Pivot(source, consumed, tuple(outputs), kept)
 
 
-def _values(field: exp.Expr) -> list[str]:
-    """The names that a pivot lists. Empty where the data decides them."""
+def _values(field: exp.Expr, lowerer: Lowerer) -> list[str]:
+    """The names that a pivot lists. Empty where the data decides them, or they are values that are gone."""
     items = field.expressions if isinstance(field, exp.In) else []
     if any(isinstance(item, exp.PivotAny | exp.Query) for item in items):
+        return []
+    if not lowerer.pivot_values and not all(isinstance(item, exp.Alias) for item in items):
         return []
     return [item.alias_or_name for item in items]
 
@@ -85,14 +87,16 @@ def _unpivot(source: Source, node: exp.Expr, lowerer: Lowerer) -> Pivot:
         into, groups = node.args.get("into"), node.expressions
         label, values = (lowerer.name(into.this), into.expressions) if into else ("name", [])
     names = lowerer.names(item for value in values for item in _members(value)) or ("value",)
-    rows = [[expression(item, lowerer) for item in _members(group)] for group in groups]
+    stars = [star(group, lowerer) for group in groups]
+    listed = [group for group, several in zip(groups, stars, strict=True) if not several]
+    rows = [[expression(item, lowerer) for item in _members(group)] for group in listed]
     consumed = tuple(cell for row in rows for cell in row)
     outputs = [
         Output(_any_of([row[i] for row in rows if i < len(row)]), name) for i, name in enumerate(names)
     ]
     labels = Output(_any_of(list(consumed))._replace(text="(name of the column)"), label)
     ordered = (*outputs, labels) if node.args.get("value_columns_first") else (labels, *outputs)
-    return Pivot(source, consumed, ordered)
+    return Pivot(source, consumed, ordered, unpivoted=next(filter(None, stars), None))
 
 
 def _members(node: exp.Expr) -> list[exp.Expr]:

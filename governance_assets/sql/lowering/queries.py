@@ -33,9 +33,11 @@ def with_ctes(node: exp.Expr, lowerer: Lowerer, body: Callable[[exp.Expr, Lowere
     ctes = []
     for cte in _in_order_of_use(clause.expressions) if clause.args.get("recursive") else clause.expressions:
         name = lowerer.name(cte.args["alias"])
-        seeing = replace(lowerer, ctes=lowerer.ctes | {loose(name)})
         if cte.args.get("scalar"):
+            # ClickHouse's `WITH expression AS name` is an alias that the whole query sees.
+            lowerer = replace(lowerer, scalars={**lowerer.scalars, loose(name): cte.this})
             continue
+        seeing = replace(lowerer, ctes=lowerer.ctes | {loose(name)})
         may_recur = clause.args.get("recursive") or lowerer.dialect in _ALWAYS_RECURSIVE
         before = len(lowerer.used_ctes)
         if may_recur and isinstance(inner := cte.this.unnest(), exp.Union) and not inner.args.get("with_"):
@@ -75,6 +77,8 @@ def select(node: exp.Expr, lowerer: Lowerer) -> Query:
         clause.sources[-1] = matched(clause.sources[-1], pattern, lowerer)
     lowerer = clause.lowerer
     items = tuple(item for written in list(node.expressions) for item in outputs(written, lowerer))
+    if node.args.get("kind") == "VALUE" and len(items) == 1 and isinstance(items[0], Output):
+        items = (Star(of=items[0].value),)
     query = Select(items or (Star(),), tuple(clause.sources), (*clause.clauses, *clauses(node, lowerer)))
     if not (into := node.args.get("into")):
         return query

@@ -67,7 +67,7 @@ def recovered(tokens: Sequence[Token], dialect: str) -> Query | None:
     mode = "touch" if tokens[0].tag in ("ALTER", "DELETE", "DROP", "TRUNCATE") else "insert"
     if tokens[0].tag == "CREATE":
         mode = "temporary" if any(token.tag in _TEMPORARY for token in tokens[:6]) else "create"
-    return Steps(tuple(Fill(target, rows, mode=mode) for target in targets))
+    return Steps(tuple(Fill(target, rows if sources else None, mode=mode) for target in targets))
 
 
 def name_at(tokens: Sequence[Token], index: int, dialect: str) -> tuple[Names, int]:

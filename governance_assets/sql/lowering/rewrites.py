@@ -5,10 +5,10 @@ The patterns run on `syntax.text_of`, which has no comments or values, and at mo
 
 import re
 
-from governance_assets.sql.syntax import CALL, METHOD, function_names
+from governance_assets.sql.syntax import CALL, METHOD, PATTERN, function_names
 from governance_assets.sql.tokens import MYSQL, TSQL
 
-_PART = r'(?:\w+|"[^"]*"|`[^`]*`)'
+_PART = r'(?:[\w$#]+|"[^"]*"|`[^`]*`)'
 _NAME = rf"@?{_PART}(?: ?\.+ ?{_PART})*"
 _GROUP = r"\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"
 _OUTSIDE = rf"(?:[^()]|{_GROUP})"
@@ -70,6 +70,15 @@ _MISREAD_UNITS = _rules(
 _MISREAD_IN_POSTGRES = _rules(
     (rf"(?<![\w.])(date_trunc|date_part)(?= ?\( ?(?!(?:{_UNITS})\b)\w)", rf"{CALL}\1"),
 )
+_MISREAD_PIPELINES = _rules(
+    (
+        rf"^CREATE .*?\bDYNAMIC TABLE (?:IF NOT EXISTS )?({_NAME}).*? "
+        r"REFRESH USING ?\((\w+ INTO) SELF\b(.*)\)$",
+        r"\2 \1\3",
+    ),
+    (r"^INSERT (?:ONCE INTO|INTO ONCE)\b", "INSERT INTO"),
+)
+_STAR_PATTERN = re.compile(r'\* (NOT )?(I?LIKE|GLOB|SIMILAR TO) "((?:[^"]|"")*)"', re.IGNORECASE)
 _REFUSED = _rules(
     (r"^(?:REPLACE|UPSERT)\b(?! TABLE| VIEW)", "INSERT"),
     _MODIFIERS,
@@ -114,6 +123,7 @@ _CREATE = re.compile(
     re.IGNORECASE,
 )
 _COLUMN = re.compile(rf" ?({_PART})(?:[^(),]|{_GROUP})*+,?")
+_NOT_COLUMNS = frozenset({"CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK"})
 _AFTER_QUERY = re.compile(r" WITH (?:NO )?(?:DATA|SCHEMA BINDING)\b.*| DISTRIBUTED (?:BY|RANDOMLY).*", re.I)
 _CALLED = re.compile(r'(?<![."`])(?<!INTO )(?<!TABLE )(?<!VIEW )(?<!AS )(?<!::)\b(\w+)(?= ?\()', re.I)
 
@@ -124,6 +134,10 @@ def readable(text: str, dialect: str) -> str:
     if dialect in TSQL:
         needed = any(sign in upper for sign in _SIGNS_IN_TSQL)
         return _applied(_MISREAD_IN_TSQL, text) if needed else text
+    if "REFRESH USING" in upper or " ONCE " in upper:
+        text = _applied(_MISREAD_PIPELINES, text)
+    if dialect in ("snowflake", "duckdb", "clickhouse", "") and '"' in text:
+        text = _STAR_PATTERN.sub(_as_exclusion, text)
     if dialect in MYSQL:
         text = _applied(_MISREAD_IN_MYSQL, text)
     if dialect == "postgres" and "DATE_" in upper:
@@ -140,7 +154,8 @@ def plainer(text: str) -> str:
     temporary = (
         "TEMPORARY " if re.search(r"\b(?:TEMP|TEMPORARY|VOLATILE)\b", create["modifiers"], re.I) else ""
     )
-    columns = ", ".join(_COLUMN.findall(create["columns"][1:-1])) if create["columns"] else ""
+    items = _COLUMN.findall(create["columns"][1:-1]) if create["columns"] else []
+    columns = ", ".join(item for item in items if item.upper() not in _NOT_COLUMNS)
     query = _AFTER_QUERY.sub("", create["query"]) if create["query"] else f"SELECT * FROM {create['clone']}"
     return f"CREATE {temporary}VIEW {create['name']} {columns and f'({columns})'} AS {query}"
 
@@ -149,6 +164,15 @@ def with_unknown_functions(text: str, dialect: str) -> str:
     """With each function renamed, so that sqlglot does not hold it to a number of arguments."""
     known = function_names(dialect)
     return _CALLED.sub(lambda call: CALL + call[1] if call[1].upper() in known else call[1], text)
+
+
+def _as_exclusion(star: re.Match[str]) -> str:
+    operator, pattern = star[2].upper(), star[3].replace('""', '"')
+    wild = {"*": ".*", "?": "."} if operator == "GLOB" else {"%": ".*", "_": "."}
+    if operator != "SIMILAR TO":
+        pattern = "".join(wild.get(sign) or re.escape(sign) for sign in pattern)
+    whole = f"{'!' * bool(star[1])}{'(?i)' * (operator == 'ILIKE')}^(?:{pattern})$"
+    return f"* EXCEPT ({PATTERN}{whole.encode(errors='replace').hex()})"
 
 
 def _applied(rules: tuple[tuple[re.Pattern[str], str], ...], text: str) -> str:

@@ -1,10 +1,12 @@
 """Lowers a FROM clause: tables, subqueries, table functions and joins."""
 
+import re
 from dataclasses import replace
 
 from sqlglot import exp
 
 from governance_assets.sql.ir import (
+    OUTSIDE,
     Clause,
     CteUse,
     Expression,
@@ -20,7 +22,7 @@ from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.lowering.outputs import everything_in
 from governance_assets.sql.lowering.pivots import pivoted
 from governance_assets.sql.relation import loose
-from governance_assets.sql.tokens import SPARK
+from governance_assets.sql.tokens import SPARK, words
 
 _FLATTENED = ("seq", "key", "path", "index", "value", "this")
 _COLUMNS_OF = {
@@ -30,7 +32,15 @@ _COLUMNS_OF = {
     **dict.fromkeys(("split_to_table", "strtok_split_to_table"), ("seq", "index", "value")),
     **dict.fromkeys(("json_each", "json_each_text", "jsonb_each", "jsonb_each_text"), ("key", "value")),
 }
-_REMOTE = frozenset({"openquery", "openrowset", "opendatasource"})
+_REMOTE = words("openquery openrowset opendatasource external_query dblink postgresql mysql jdbc odbc remote")
+_READS_FILE = re.compile(
+    r"read_\w+|\w+_scan|file|url|s3\w*|gcs|hdfs|cloud_files|pg_\w+|duckdb_\w+|dm_\w+|\w+_history"
+)
+# These give nothing but what is in their arguments.
+_TRANSPARENT = re.compile(
+    r"(?:json|regexp|string|generate|unnest|explode|posexplode|inline|variant|xml|parse|split|strtok)\w*"
+    r"|range|numbers\w*|zeros|sequence|generator|stack|nodes|each|values|flatten|crosstab|transform|array_?join"
+)
 _ARRAY_PATHS = frozenset({"bigquery", "redshift"})
 
 
@@ -43,7 +53,7 @@ class FromClause:
         self.clauses: list[Clause] = []
 
     def add(self, node: exp.Expr) -> None:
-        while isinstance(node, exp.From | exp.Stream):
+        while isinstance(node, exp.From | exp.Stream | exp.Final):
             node = node.this
         if _is_bracketed_join(node) and not node.alias and not node.args.get("pivots"):
             self.add(node.this)
@@ -108,14 +118,14 @@ class FromClause:
             return Source(CteUse(parts[0]), alias, columns)
         if len(parts) > 1 and loose(parts[0]) in lowerer.aliases:
             alias = alias or parts[-1]
-            return Source(Rows((Expression((Reference(parts),)),), (alias,)), alias)
+            return Source(Rows((Expression((Reference(parts),)),), (alias,), spread=True), alias)
         table = lowerer.table(node)
-        return Source(table, alias, columns) if table else Source(Rows(), alias or parts[-1], columns)
+        return Source(table or Rows(gap=OUTSIDE), alias or (parts[-1] if not table else ""), columns)
 
     def _rows(self, call: exp.Expr | None, alias: Name, columns: Names) -> Rows:
         lowerer = self.lowerer
-        if call is None:
-            return Rows()
+        if call is None or isinstance(call, exp.Literal | exp.Var | exp.ReadCSV | exp.ReadParquet):
+            return Rows((), columns, bool(columns), gap=OUTSIDE)
         if isinstance(call, exp.Unnest):
             offset = call.args.get("offset")
             counter = lowerer.name(offset) if isinstance(offset, exp.Expr) else "ordinality" if offset else ""
@@ -124,7 +134,8 @@ class FromClause:
                 for array in list(call.expressions)
             )
             columns = columns or ((alias,) if alias else ())
-            return Rows(arguments, columns, zipped=len(arguments) == len(columns) > 1, counter=counter)
+            zipped, spread = len(arguments) == len(columns) > 1, lowerer.dialect not in ("duckdb", *SPARK)
+            return Rows(arguments, columns, zipped=zipped, counter=counter, spread=spread)
         complete = bool(columns)
         if not columns and isinstance(call, exp.Explode):
             if lowerer.dialect == "snowflake":
@@ -145,9 +156,15 @@ class FromClause:
         ):
             # The alias of a function that gives single values also names them.
             columns = (*columns, alias)
-        if isinstance(call, exp.Func) and called(call, lowerer) in _REMOTE:
-            return Rows((), columns, complete)
-        return Rows((expression(call, lowerer, with_text=True),), columns, complete)
+        name = called(call, lowerer) if isinstance(call, exp.Func) else ""
+        if isinstance(call, exp.Dot) and isinstance(call.expression, exp.Func):
+            name, call = called(call.expression, lowerer), call.expression
+        if name in _REMOTE:
+            return Rows((), columns, complete, gap=f"it reads another database through {name.upper()}")
+        is_opaque = isinstance(call, exp.Anonymous) and not _TRANSPARENT.fullmatch(name)
+        gap = OUTSIDE if _READS_FILE.fullmatch(name) else f"it reads the table function `{name}`" * is_opaque
+        spread = isinstance(call, exp.Inline)
+        return Rows((expression(call, lowerer, with_text=True),), columns, complete, gap=gap, spread=spread)
 
     def _array_join(self, item: exp.Expr) -> Source:
         name = self.lowerer.name(item.args.get("alias"))

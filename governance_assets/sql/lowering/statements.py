@@ -7,16 +7,16 @@ from sqlglot import exp
 from governance_assets.sql.ir import Expression, Fill, Output, Query, Reference, Select, Source, Steps
 from governance_assets.sql.lowering import changes, queries
 from governance_assets.sql.lowering.lowerer import Lowerer, UnsupportedError
-from governance_assets.sql.lowering.outputs import everything_in
+from governance_assets.sql.lowering.outputs import everything_in, struct_fields
 from governance_assets.sql.tokens import MYSQL
 
 _NOTHING = Steps(())
 _TEMPORARY = (exp.TemporaryProperty, exp.VolatileProperty)
 
 
-def lower(tree: exp.Expr, text: str, dialect: str) -> Query:
+def lower(tree: exp.Expr, text: str, dialect: str, pivot_values: bool) -> Query:
     """Raises UnsupportedError for a tree that is no statement about tables."""
-    return _dispatch(tree, Lowerer(dialect, text, _dispatch))
+    return _dispatch(tree, Lowerer(dialect, text, _dispatch, struct_fields, pivot_values))
 
 
 def _dispatch(node: exp.Expr, lowerer: Lowerer) -> Query:
@@ -48,7 +48,12 @@ def _create(node: exp.Expr, lowerer: Lowerer) -> Query:
     if rows and lowerer.dialect in MYSQL and node.args["kind"] == "TABLE":
         # MySQL adds the query's columns to the declared ones, and does not rename them.
         columns = ()
-    return Fill(target, lowerer.query(rows) if rows else None, columns, mode)
+    made = Fill(target, lowerer.query(rows) if rows else None, columns, mode)
+    # ClickHouse's materialized view can put its rows into another table.
+    fed = next(
+        (lowerer.table(item.this) for item in properties if isinstance(item, exp.ToTableProperty)), None
+    )
+    return Steps((made, Fill(fed, made.query, mode="by_name"))) if fed and rows else made
 
 
 def _cache(node: exp.Expr, lowerer: Lowerer) -> Query:
@@ -65,11 +70,21 @@ def _alter(node: exp.Expr, lowerer: Lowerer) -> Query:
         if isinstance(action, exp.AlterRename | exp.SwapTable) and (other := lowerer.table(action.this)):
             if isinstance(action, exp.SwapTable):
                 pairs = ((table, other), (other, table))
-                return Steps(tuple(Fill(a, everything_in(Source(b)), mode="by_name") for a, b in pairs))
+                return Steps(tuple(Fill(a, everything_in(Source(b)), mode="swap") for a, b in pairs))
             if len(other.parts) == 1 and lowerer.dialect not in MYSQL:
                 other = other._replace(parts=table.parts[:-1] + other.parts)
             return Fill(other, everything_in(Source(table)), mode="rename")
-    return Fill(table, mode="touch")
+        if isinstance(action, exp.RenameColumn):
+            old, new = lowerer.name(action.this), lowerer.name(action.args["to"])
+            moved = Select((Output(Expression((Reference((old,)),)), new),), (Source(table),))
+            return Steps((Fill(table, columns=(new,), mode="add"), Fill(table, moved, (new,))))
+    added = [column for action in node.args.get("actions") or () for column in _added(action)]
+    return Fill(table, columns=lowerer.names(added), mode="add" if added else "touch")
+
+
+def _added(action: exp.Expr) -> list[exp.Expr]:
+    items = action.expressions if isinstance(action, exp.Schema) else [action]
+    return [item for item in items if isinstance(item, exp.ColumnDef)]
 
 
 def _drop(node: exp.Expr, lowerer: Lowerer) -> Query:

@@ -1,6 +1,6 @@
 """Which column a name means, among the sources and aliases that a query can see."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from governance_assets.sql.ir import POSITION, Expression, Name, Names, Reference
@@ -9,11 +9,17 @@ from governance_assets.sql.relation import (
     Field,
     Relation,
     UnknownColumns,
+    as_gaps,
     field_of,
+    flows_of,
+    joined,
     loose,
+    member,
     merged,
     named,
+    struct_of,
     unknown_parts,
+    untraced,
     without,
 )
 
@@ -26,6 +32,8 @@ class BoundSource:
     relation: Relation
     table: TableName | None = None
     aliased: bool = False
+    is_element: bool = False
+    """True for an unnested array, whose alias also names its element."""
     _index: dict[str, list[Field]] | None = None
 
     def named(self, name: Name) -> list[Field]:
@@ -46,7 +54,7 @@ class BoundSource:
         return field_of(self.relation, name)
 
     def whole(self) -> Field:
-        return Field("", merged(flow for item in self.relation for flow in item.flows))
+        return struct_of(self.relation)
 
 
 @dataclass
@@ -64,6 +72,9 @@ class Scope:
     """The columns that an UPDATE sets, which its target must have."""
     defining: bool = False
     """True while the CTEs of a WITH are resolved, and false for its body."""
+    defines_aliases: bool = True
+    variables: Mapping[str, Field] = field(default_factory=dict)
+    """A script's, which only the outermost scope has."""
     _evidence: dict[str, set[BoundSource]] | None = None
 
     def outwards(self) -> Iterator["Scope"]:
@@ -95,12 +106,30 @@ class Scope:
                 element = (
                     not bound.table and not bound.named(parts[length]) and bound.named(parts[length - 1])
                 )
-                return bound.field(parts[length]) or (element[0] if element else None)
+                if element and (element[0].members or not bound.field(parts[length])):
+                    return _inside(element[0], parts[length:])
+                return _inside(bound.field(parts[length]), parts[length + 1 :])
         if parts == ("*",):
-            return BoundSource((), self.star).whole()
+            return struct_of(self.star)
         if len(parts) > 1 and (bound := self._by_table_name(parts[-2])):
             return bound.field(parts[-1])
-        return self._unqualified(parts[0], aliases)
+        return _inside(self._unqualified(parts[0], aliases), parts[1:])
+
+    def variable(self, name: Name) -> Field | None:
+        *_, outermost = self.outwards()
+        return outermost.variables.get(loose(name))
+
+    def has_column(self, name: Name) -> bool:
+        return any(bound.named(name) for scope in self.outwards() for bound in scope.sources)
+
+    def untraced(self, parts: Names) -> Field:
+        """What stands for a name that `find` could not place."""
+        bound = self.source(parts[:1]) if len(parts) > 1 else None
+        visible = [bound] if bound else [one for scope in self.outwards() for one in scope.sources]
+        relation = tuple(item for one in visible for item in one.relation)
+        if parts[-1][0] == POSITION:
+            return Field("", as_gaps(flows_of(relation), "the order of the columns is not known"))
+        return Field("", untraced(relation, parts[bool(bound)]))
 
     def join(self, bound: BoundSource, using: Names, side: str) -> list[tuple[Field, Field]]:
         """Adds a source, and returns the pairs of columns that USING equates."""
@@ -110,18 +139,19 @@ class Scope:
             pairs += [(left, right)] if left and right else []
             # The standard defines the column as COALESCE of both, whichever side is the outer one.
             sides = [left] if side == "semi" else [left, right]
-            flows = merged(flow for one in sides if one for flow in one.flows)
-            shared.append(Field(left.name if left else name, flows))
+            sides[0] = left or self.untraced((name,))
+            shared.append(joined(left.name if left else name, sides))
         self.shared.update((loose(one.name), one) for one in shared)
         self.sources.append(bound)
         if side != "semi":
-            joined = self.star + bound.relation
-            self.star = (*shared, *without(joined, using)) if using else joined
+            both = self.star + bound.relation
+            self.star = (*shared, *without(both, using)) if using else both
         return pairs
 
     def _unqualified(self, name: Name, aliases: str) -> Field | None:
         key = loose(name)
         fallback: list[Field] = []
+        variable = self.variable(name)
         for scope in self.outwards():
             alias = scope.aliases.get(key)
             if alias and aliases == "first":
@@ -132,6 +162,9 @@ class Scope:
                 return known[0] if all(one.flows == known[0].flows for one in known) else None
             if alias and aliases != "last" and not scope._is_column(key, alias):
                 return alias
+            if variable:
+                fallback = [variable]
+                continue
             unknown = [
                 (bound, rest) for bound in scope.sources for rest in unknown_parts(bound.relation, name)
             ]
@@ -140,6 +173,7 @@ class Scope:
             if row and not likely:
                 return row.whole()
             if len(likely) > 1:
+                likely = [pair for pair in likely if named(pair[1].known, name)] or likely
                 likely = [pair for pair in likely if pair[0] in scope._having(key)] or likely
             if likely:
                 fields = [rest.field(name) for _, rest in likely]
@@ -155,9 +189,8 @@ class Scope:
         head = (bound.relation if bound else self.star)[: int(parts[-1][1:9])]
         if any(isinstance(item, UnknownColumns) for item in head):
             # A staged file's columns have no source to tell.
-            return (
-                None if any(isinstance(item, UnknownColumns) and item.tables for item in head) else Field("")
-            )
+            of_tables = any(isinstance(item, UnknownColumns) and item.tables for item in head)
+            return None if of_tables else Field("", merged(flows_of(head)))
         return head[-1] if head and len(head) == int(parts[-1][1:9]) and isinstance(head[-1], Field) else None
 
     def _is_column(self, key: str, alias: Field) -> bool:
@@ -184,6 +217,12 @@ class Scope:
             return None
         found = [b for b in self.sources if b.table and loose(b.table.keys[-1]) == loose(name)]
         return found[0] if len(found) == 1 else None
+
+
+def _inside(struct: Field | None, path: Names) -> Field | None:
+    for name in path:
+        struct = struct if name == "*" else struct and member(struct, name)
+    return struct
 
 
 def _is_called(bound: BoundSource, qualifier: tuple[str, ...]) -> bool:

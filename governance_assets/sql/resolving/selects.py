@@ -16,22 +16,24 @@ from governance_assets.sql.ir import (
     Table,
     Union,
     With,
-    spelling_of,
 )
 from governance_assets.sql.relation import (
     UNKNOWN_COLUMNS,
     Field,
     Relation,
     UnknownColumns,
-    field_of,
+    flows_of,
+    gap,
     loose,
     merged,
     positions,
     renamed,
     united,
+    widened,
     without,
 )
 from governance_assets.sql.resolving.scope import BoundSource, Scope
+from governance_assets.sql.resolving.stars import expand
 from governance_assets.sql.resolving.values import Resolver
 
 _MAX_ROUNDS = 12
@@ -81,11 +83,11 @@ def project(
     columns: list[Field | UnknownColumns] = []
     for item in outputs:
         if isinstance(item, Star):
-            columns += _expand(item, scope, resolver)
+            columns += expand(item, scope, resolver, clause)
             continue
-        field = Field(item.name, resolver.value(item.value, scope, clause))
+        field = resolver.value(item.value, scope, clause, item.name)
         columns.append(field)
-        if item.name and clause == "select":
+        if item.name and clause == "select" and scope.defines_aliases:
             scope.aliases.setdefault(loose(item.name), field)
     return tuple(columns)
 
@@ -127,16 +129,30 @@ def _bind(source: Source, scope: Scope, resolver: Resolver) -> BoundSource:
     else:
         relation = resolver.rows(what, scope)
     names = (source.alias,) if source.alias else names
-    return BoundSource(tuple(map(loose, names)), renamed(relation, source.columns), table, bool(source.alias))
+    relation, is_element = renamed(relation, source.columns), isinstance(what, Rows) and what.spread
+    return BoundSource(tuple(map(loose, names)), relation, table, bool(source.alias), is_element)
 
 
 def _rows(rows: Rows, scope: Scope, resolver: Resolver) -> Relation:
     each = [resolver.value(argument, scope, "join") for argument in rows.arguments]
-    flows = merged(flow for one in each for flow in one)
-    fields = [Field(name, each[i] if rows.zipped else flows) for i, name in enumerate(rows.columns)]
-    fields += [Field(rows.counter, flows)] if rows.counter else []
-    rest = () if rows.complete or rows.zipped else (UnknownColumns((), flows, unlikely=bool(rows.columns)),)
-    return (*fields, *rest)
+    flows = merged(flow for one in each for flow in one.flows)
+    if rows.gap:
+        flows = (*flows, gap(rows.gap))
+    element = each[0] if len(each) == 1 and not rows.gap else Field("", flows)
+    counter = (Field(rows.counter, flows),) if rows.counter else ()
+    if rows.zipped:
+        return (*(one._replace(name=name) for one, name in zip(each, rows.columns, strict=True)), *counter)
+    if element.members and rows.spread and len(rows.columns) < 2:
+        return (
+            *element.members,
+            *(element._replace(name=name, hidden=True) for name in rows.columns),
+            *counter,
+        )
+    if len(element.members) == len(rows.columns) > 1 and rows.spread:
+        return (*renamed(element.members, rows.columns), *counter)
+    fields = [element._replace(name=name) for name in rows.columns]
+    rest = () if rows.complete else (UnknownColumns((), flows, unlikely=bool(rows.columns)),)
+    return (*fields, *counter, *rest)
 
 
 def _pivot(pivot: Pivot, outer: Scope, resolver: Resolver) -> Relation:
@@ -146,45 +162,13 @@ def _pivot(pivot: Pivot, outer: Scope, resolver: Resolver) -> Relation:
     for expression in pivot.consumed:
         resolver.uses(expression, scope, "select")
         consumed += [operand.parts[-1] for operand in expression.operands if isinstance(operand, Reference)]
+    picked = expand(pivot.unpivoted, scope, resolver, "select") if pivot.unpivoted else ()
+    consumed += [item.name for item in picked if isinstance(item, Field)]
     passed = project(pivot.kept, scope, resolver) if pivot.kept else without(scope.star, consumed)
-    made = tuple(Field(item.name, resolver.value(item.value, scope, "select")) for item in pivot.outputs)
-    dynamic = merged(flow for value in pivot.dynamic for flow in resolver.value(value, scope, "select"))
+    more = merged(flows_of(picked))
+    made = tuple(widened(resolver.value(one.value, scope, "select", one.name), more) for one in pivot.outputs)
+    dynamic = merged(flow for value in pivot.dynamic for flow in resolver.value(value, scope, "select").flows)
     return (*passed, *made, *([UnknownColumns((), dynamic)] if pivot.dynamic else []))
-
-
-def _expand(star: Star, scope: Scope, resolver: Resolver) -> Relation:
-    if star.filtered:
-        return UNKNOWN_COLUMNS
-    bounds, relation = scope.sources, scope.star
-    if star.qualifier:
-        bound = scope.source(star.qualifier)
-        if bound is None:
-            struct = scope.find(star.qualifier, "last")
-            if struct is None:
-                resolver.found.ambiguous.add(".".join((*map(spelling_of, star.qualifier), "*")))
-            return (UnknownColumns((), struct.flows if struct else ()),)
-        bounds, relation = [bound], bound.relation
-    elif not bounds:
-        return UNKNOWN_COLUMNS
-    resolver.found.stars.update(bound.table for bound in bounds if bound.table)
-    if any(isinstance(item, Field) for item in relation):
-        relation = tuple(
-            item for item in relation if not (isinstance(item, UnknownColumns) and item.unlikely)
-        )
-    relation = without(relation, star.without) if star.without else relation
-    for item in star.replaced:
-        relation = _swapped(
-            relation, item.name, Field(item.name, resolver.value(item.value, scope, "select"))
-        )
-    for old, new in star.renamed:
-        field = field_of(relation, old)
-        relation = _swapped(relation, old, Field(new, field.flows if field else ()))
-    return relation
-
-
-def _swapped(relation: Relation, name: str, new: Field) -> Relation:
-    swapped = tuple(new if isinstance(c, Field) and loose(c.name) == loose(name) else c for c in relation)
-    return swapped if new in swapped else (*without(relation, [name]), new)
 
 
 def union(query: Union, scope: Scope, resolver: Resolver) -> Relation:

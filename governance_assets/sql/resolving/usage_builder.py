@@ -4,19 +4,33 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from governance_assets.sql.catalogue import Catalogue, Context
-from governance_assets.sql.ir import Names, Table, key_of, spelling_of, table_name
-from governance_assets.sql.names import ColumnName, TableName, name_key
-from governance_assets.sql.relation import UNKNOWN_COLUMNS, Field, Flow, Relation, UnknownColumns, loose
+from governance_assets.sql.ir import Table, key_of, spelling_of, table_name
+from governance_assets.sql.names import ColumnName, TableName, loosely
+from governance_assets.sql.relation import (
+    ANY,
+    Field,
+    Flow,
+    Relation,
+    UnknownColumns,
+    flows_of,
+    gap,
+    loose,
+    united,
+)
 from governance_assets.sql.system_tables import is_temporary
 from governance_assets.sql.usage import (
     ColumnUse,
     Derivation,
     FunctionUse,
+    Gap,
     Join,
+    Made,
     Predicate,
+    StarCopy,
     Temporaries,
     Temporary,
     Usage,
+    WholeRow,
 )
 
 
@@ -25,8 +39,12 @@ class UsageBuilder:
         self.catalogue, self.context = catalogue, context
         self.temporaries = {loose(one.name.keys[-1]): one for one in temporaries}
         self.created: dict[TableName, Relation] = {}
+        self.defined: TableName | None = None
+        """The table whose definition this is, all of whose listed columns it must fill."""
         self.upstream: dict[TableName, None] = {}
         """The real tables behind what the current statement has read."""
+        self.lost: tuple[Flow, ...] = ()
+        """The gaps of the current statement, if it is understood only in part."""
         self.reads: dict[TableName, None] = {}
         self.writes: dict[TableName, None] = {}
         self.stars: set[TableName] = set()
@@ -38,12 +56,21 @@ class UsageBuilder:
         self.table_lineage: set[tuple[TableName, TableName]] = set()
         self.ambiguous: set[str] = set()
         self.outputs: tuple[str, ...] = ()
+        self.variables: dict[str, Field] = {}
+        self.constants: dict[ColumnName, None] = {}
+        self.gaps: dict[Gap, None] = {}
+        self.star_copies: dict[StarCopy, None] = {}
+        self.made: list[Made] = []
+        self._taken: set[ColumnName] = set()
+        self._taken_unknown: dict[TableName, set[str]] = {}
+        self._rows_taken: set[TableName] = set()
 
     def temporary(self, table: Table) -> Temporary | None:
         name = table_name(table.parts)
         found = self.temporaries.get(loose(name.keys[-1]))
         if is_temporary(table.parts):
-            return found or Temporary(name, UNKNOWN_COLUMNS)
+            unseen = gap(f"what fills the temporary table {name} is not known")
+            return found or Temporary(name, (UnknownColumns(flows=(unseen,)),))
         # A temporary table hides a permanent one only where the name does not say which schema.
         return found if found and (len(name.keys) == 1 or name.keys[-2:] == found.name.keys[-2:]) else None
 
@@ -61,26 +88,13 @@ class UsageBuilder:
             return self.created[table]
         return self.catalogue.relation(table)
 
-    def within(self, field: Field, path: Names) -> Field:
-        """The field of a struct column, as deep as the catalogue lists it."""
-
-        def deepest(flow: Flow) -> Flow:
-            for length in range(len(path) if flow.copied else 0, 0, -1):
-                name = ".".join((flow.source.name, *map(spelling_of, path[:length])))
-                if column := self.catalogue.column(flow.source.table, name_key(name)):
-                    return Flow(column, column.name)
-            return flow._replace(expression=".".join((flow.expression, *map(spelling_of, path))), member="")
-
-        wanted = ("", loose(path[0])) if path else None
-        return field._replace(
-            flows=tuple(deepest(f) for f in field.flows if not wanted or f.member in wanted)
-        )
-
     def look_up(self, table: Table) -> tuple[Relation, TableName | None]:
         if temporary := self.temporary(table):
             return temporary.relation, None
-        name = self.real(table)
-        return self.relation(name), name
+        first, *others = self.catalogue.tables(table_name(table.parts), self.context)
+        if others:
+            return united([self.relation(name) for name in (first, *others)], by_name=True), None
+        return self.relation(first), first
 
     def read(self, table: Table) -> None:
         if temporary := self.temporary(table):
@@ -88,8 +102,19 @@ class UsageBuilder:
             if not temporary.was_read and temporary.upstream:
                 self.keep(replace(temporary, was_read=True))
         else:
-            name = self.real(table)
-            self.reads[name] = self.upstream[name] = None
+            for name in self.catalogue.tables(table_name(table.parts), self.context):
+                self.reads[name] = self.upstream[name] = None
+
+    def take(self, relation: Relation, *, as_row: bool = False) -> None:
+        """Notes the columns whose values come out, which may be more than the statement names."""
+        for item in relation:
+            tables = [flow.source.table for flow in item.flows if flow.source.key == ANY]
+            left_out = set(item.without) if isinstance(item, UnknownColumns) else set()
+            for table in (*tables, *(item.tables if isinstance(item, UnknownColumns) else ())):
+                self._taken_unknown[table] = left_out & self._taken_unknown.get(table, left_out)
+            self._taken.update(flow.source for flow in item.flows if not flow.gap)
+        if as_row:
+            self._rows_taken.update(flow.source.table for flow in flows_of(relation))
 
     def column(self, table: TableName, name: str) -> ColumnName:
         return self.catalogue.column(table, key_of(name)) or ColumnName(
@@ -98,7 +123,17 @@ class UsageBuilder:
 
     def derive(self, target: ColumnName | str, field: Field) -> None:
         for flow in field.flows:
-            self.lineage[Derivation(flow.source, target, flow.expression, flow.functions)] = None
+            if flow.gap:
+                self.gap(target, flow)
+            elif flow.source != target or not self.catalogue.merges(flow.source.table):
+                self.lineage[Derivation(flow.source, target, flow.expression, flow.functions)] = None
+        if not field.flows and isinstance(target, ColumnName):
+            self.constants[target] = None
+
+    def gap(self, target: TableName | ColumnName | str | None, flow: Flow) -> None:
+        self.gaps[Gap(flow.gap, target, flow.source if flow.source.table.keys else None, flow.functions)] = (
+            None
+        )
 
     def use(self, field: Field, clause: str) -> None:
         self.columns.update((column, clause) for column in copies(field))
@@ -124,7 +159,22 @@ class UsageBuilder:
             ambiguous=tuple(sorted(self.ambiguous)),
             temporaries=tuple(kept),
             stars=tuple(sorted(self.stars)),
+            whole_rows=tuple(self._whole_rows()),
+            constants=tuple(self.constants),
+            gaps=tuple(self.gaps),
+            star_copies=tuple(self.star_copies),
+            made=tuple(self.made),
         )
+
+    def _whole_rows(self) -> Iterator[WholeRow]:
+        named = {column for column, clause in self.columns if clause in ("select", "set")}
+        for table in sorted((self.stars | self._rows_taken) & self.reads.keys()):
+            if table in self._taken_unknown:
+                yield WholeRow(table, tuple(sorted(self._taken_unknown[table])))
+                continue
+            columns = [item.flows[0].source for item in self.relation(table) if isinstance(item, Field)]
+            if any(column in self._taken and column not in named for column in columns):
+                yield WholeRow(table, tuple(sorted(loosely(c.key) for c in columns if c not in self._taken)))
 
     def feed(self, target: TableName, sources: Iterable[TableName]) -> None:
         self.table_lineage.update((source, target) for source in sources if source != target)
@@ -134,9 +184,7 @@ class UsageBuilder:
         table = column.table
         if table not in self.reads and table not in self.writes:
             return False
-        return bool(self.catalogue.column(table, column.key)) or isinstance(
-            self.catalogue.relation(table)[0], UnknownColumns
-        )
+        return bool(self.catalogue.column(table, column.key)) or not self.catalogue.is_described(table)
 
 
 def copies(field: Field) -> Iterator[ColumnName]:

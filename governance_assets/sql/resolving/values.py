@@ -1,11 +1,37 @@
 """The real columns that flow into an expression, and the uses that it makes of them."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
-from governance_assets.sql.ir import SLOT, Expression, Nested, Query, Reference, spelling_of
-from governance_assets.sql.relation import Field, Flow, Relation, loose, merged
+from governance_assets.sql.ir import (
+    SLOT,
+    Expression,
+    FieldAccess,
+    Name,
+    Nested,
+    Operand,
+    Output,
+    Query,
+    Reference,
+    Star,
+    Struct,
+    spelling_of,
+)
+from governance_assets.sql.relation import (
+    Field,
+    Flow,
+    Relation,
+    flows_of,
+    joined,
+    loose,
+    mapped,
+    member,
+    merged,
+    struct_of,
+    widened,
+)
 from governance_assets.sql.resolving.scope import Scope
 from governance_assets.sql.resolving.usage_builder import UsageBuilder, copies
 from governance_assets.sql.tokens import SPARK
@@ -32,15 +58,14 @@ _NOTHING = Field("")
 class Resolver:
     found: UsageBuilder
     rule: Callable[[Query, Scope, "Resolver"], Relation]
+    project: Callable[[Iterable[Output | Star], Scope, "Resolver", str], Relation]
 
     def rows(self, query: Query, scope: Scope) -> Relation:
         return self.rule(query, scope, self)
 
-    def value(self, expression: Expression, scope: Scope, clause: str) -> tuple[Flow, ...]:
+    def value(self, expression: Expression, scope: Scope, clause: str, name: Name = "") -> Field:
         fields = self.uses(expression, scope, clause)
-        if not expression.text:
-            return fields[0].flows if len(fields) == 1 else merged(f for field in fields for f in field.flows)
-        return merged(_composed(expression, fields))
+        return _composed(expression, fields, name) if expression.text else joined(name, fields)
 
     def uses(self, expression: Expression, scope: Scope, clause: str) -> list[Field]:
         """Records what an expression uses, and returns what each of its operands stands for."""
@@ -60,31 +85,63 @@ class Resolver:
                 found.predicates.update(Predicate(c, operator, clause) for c in copies(fields[index]))
         return fields
 
-    def _operand(self, operand: Reference | Nested, scope: Scope, clause: str) -> Field:
-        if isinstance(operand, Nested):
-            relation = self.rows(operand.query, scope)
-            return (
-                _NOTHING if operand.only_tested else Field("", merged(f for c in relation for f in c.flows))
+    def _operand(self, operand: Operand, scope: Scope, clause: str) -> Field:
+        if isinstance(operand, Reference):
+            return self._column(operand, scope, clause)
+        if isinstance(operand, FieldAccess):
+            return reduce(member, operand.path, self.value(operand.value, scope, clause))
+        if isinstance(operand, Struct):
+            # A field's name is no alias that later outputs can use.
+            inner = replace(scope, defines_aliases=False)
+            return _struct(self.project(operand.fields, inner, self, clause))
+        relation = self.rows(operand.query, scope)
+        if operand.only_tested:
+            return _NOTHING
+        if len(relation) == 1 and isinstance(relation[0], Field) and not operand.as_struct:
+            return relation[0]
+        return _struct(relation) if operand.as_struct else struct_of(relation)
+
+    def _column(self, operand: Reference, scope: Scope, clause: str) -> Field:
+        parts, dialect = operand.parts, self.found.context.dialect
+        if parts[0].startswith("@"):
+            return scope.variable(parts[0]) or _NOTHING
+        if len(parts) == 1 and (dialect == "bigquery" or _ROW_FUNCTIONS.intersection(operand.functions[:1])):
+            is_row = (
+                scope.source(parts)
+                and not scope.has_column(parts[0])
+                and loose(parts[0]) not in scope.aliases
             )
-        parts = operand.parts
-        if len(parts) == 1 and _ROW_FUNCTIONS.intersection(operand.functions[:1]):
-            row = scope.source(parts)
-            parts = (*parts, "*") if row and not row.named(parts[0]) else parts
-        early = clause in ("group_by", "having") or self.found.context.dialect in _LATERAL_ALIASES
+            parts = (*parts, "*") if is_row else parts
+        early = clause in ("group_by", "having") or dialect in _LATERAL_ALIASES
         field = scope.find(parts, "first" if clause == "order_by" else "early" if early else "last")
         if field is None:
             self.found.ambiguous.add(_as_written(operand))
-            return _NOTHING
+            return scope.untraced(parts)
         if field.name:
-            if len(parts) > 1 and loose(parts[-1]) != (name := loose(field.name)):
-                position = next((index for index, part in enumerate(parts) if loose(part) == name), 0)
-                field = self.found.within(field, parts[position + 1 :])
             self.found.use(field, clause)
+        elif field.members:
+            self.found.take(field.members, as_row=True)
+            written = _as_written(operand)
+            return field._replace(flows=tuple(flow._replace(expression=written) for flow in field.flows))
         return field
 
 
-def _same_row(a: Reference | Nested, b: Reference | Nested, scope: Scope) -> bool:
-    if isinstance(a, Nested) or isinstance(b, Nested):
+def _struct(members: Relation) -> Field:
+    def wrapped(flow: Flow, name: Name) -> Flow:
+        inner = f"{flow.expression} AS {spelling_of(name)}" if name else flow.expression
+        text = f"STRUCT({inner})" if len(inner) < MAX_EXPRESSION else "STRUCT(...)"
+        return Flow(flow.source, text, (*flow.functions, "struct")[-_MAX_FUNCTIONS:], False, flow.gap)
+
+    flows = (
+        wrapped(f, item.name if isinstance(item, Field) else "")
+        for item in members
+        for f in flows_of((item,))
+    )
+    return Field("", merged(flows), members)
+
+
+def _same_row(a: Operand, b: Operand, scope: Scope) -> bool:
+    if not isinstance(a, Reference) or not isinstance(b, Reference):
         return False
     if sum(len(visible.sources) for visible in scope.outwards()) < 2:
         return True
@@ -93,13 +150,11 @@ def _same_row(a: Reference | Nested, b: Reference | Nested, scope: Scope) -> boo
     return list(map(loose, a.parts[:-1])) == list(map(loose, b.parts[:-1]))
 
 
-def _composed(expression: Expression, fields: list[Field]) -> list[Flow]:
+def _composed(expression: Expression, fields: list[Field], name: Name) -> Field:
     """Each operand's flows, one step longer."""
     pieces = _SLOTS.split(expression.text)
     names = [_as_written(operand) for operand in expression.operands]
-    steps = [
-        _step(field.flows[0]) if field.flows else name for field, name in zip(fields, names, strict=True)
-    ]
+    steps = [_step(field.flows[0]) if field.flows else own for field, own in zip(fields, names, strict=True)]
 
     def text(shown: list[str]) -> str:
         whole = "".join(shown[int(piece)] if index % 2 else piece for index, piece in enumerate(pieces))
@@ -108,20 +163,34 @@ def _composed(expression: Expression, fields: list[Field]) -> list[Flow]:
         return whole[:MAX_EXPRESSION] + "..." if shown is names else text(names)
 
     usual = text(steps)
-    flows = []
-    for index, (operand, field) in enumerate(zip(expression.operands, fields, strict=True)):
-        for flow in field.flows:
-            # The branches of a UNION reach one operand by different steps.
-            other = flow.expression != field.flows[0].expression and len(usual) < MAX_EXPRESSION
-            shown = text([*steps[:index], _step(flow), *steps[index + 1 :]]) if other else usual
-            functions = (flow.functions + operand.functions)[-_MAX_FUNCTIONS:]
-            flows.append(Flow(flow.source, shown, functions, False, loose(operand.member)))
-    return flows
+
+    def longer(index: int, flow: Flow) -> Flow:
+        # The branches of a UNION reach one operand by different steps.
+        other = flow.expression != fields[index].flows[0].expression and len(usual) < MAX_EXPRESSION
+        shown = text([*steps[:index], _step(flow), *steps[index + 1 :]]) if other else usual
+        functions = (flow.functions + expression.operands[index].functions)[-_MAX_FUNCTIONS:]
+        return Flow(flow.source, shown, functions, False, flow.gap)
+
+    kept = [index for index, operand in enumerate(expression.operands) if operand.kept]
+    if not any(fields[index].members for index in kept):
+        return Field(name, merged(longer(i, flow) for i, field in enumerate(fields) for flow in field.flows))
+    chosen = joined(
+        name, [mapped(fields[i], partial(longer, i)) if fields[i].flows else fields[i] for i in kept]
+    )
+    others = (longer(i, flow) for i, field in enumerate(fields) if i not in kept for flow in field.flows)
+    return widened(chosen, tuple(map(_as_filter, others)))
+
+
+def _as_filter(flow: Flow) -> Flow:
+    """A condition that chooses between whole rows filters them: its value is in none of their fields."""
+    return flow._replace(functions=tuple("(filter)" if f == "(condition)" else f for f in flow.functions))
 
 
 def _step(flow: Flow) -> str:
     return flow.expression if flow.copied or _CALL.fullmatch(flow.expression) else f"({flow.expression})"
 
 
-def _as_written(operand: Reference | Nested) -> str:
-    return ".".join(map(spelling_of, operand.parts)) if isinstance(operand, Reference) else "(SELECT ...)"
+def _as_written(operand: Operand) -> str:
+    if isinstance(operand, Reference):
+        return ".".join(map(spelling_of, operand.parts))
+    return "(SELECT ...)" if isinstance(operand, Nested) else "..."

@@ -4,43 +4,51 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from governance_assets.sql.ir import INCOMING, Assignment, Change, Fill, Name, Select, Table, table_name
-from governance_assets.sql.names import TableName
 from governance_assets.sql.relation import (
-    UNKNOWN_COLUMNS,
     Field,
     Relation,
     UnknownColumns,
+    as_gaps,
     field_of,
+    is_open,
+    joined,
     loose,
     merged,
     named,
-    numbered,
     of_columns,
     positions,
     renamed,
+    widened,
     without,
 )
 from governance_assets.sql.resolving.scope import BoundSource, Scope
 from governance_assets.sql.resolving.selects import filter_by, join, project
+from governance_assets.sql.resolving.targets import define
 from governance_assets.sql.resolving.usage_builder import UsageBuilder, copies
 from governance_assets.sql.resolving.values import Resolver
 from governance_assets.sql.system_tables import is_temporary
-from governance_assets.sql.usage import Temporary
+from governance_assets.sql.usage import Made, Temporary
 
 
 def fill(ir: Fill, outer: Scope, resolver: Resolver) -> Relation:
     found, target = resolver.found, ir.target
     rows = resolver.rows(ir.query, outer) if ir.query is not None else ()
     if target is None:
+        found.take(rows)
         return ()
     if ir.mode in ("create", "temporary", "like", "rename"):
         _create(ir, target, rows, found)
         return ()
-    if ir.mode in ("drop", "empty", "touch"):
+    if ir.mode == "swap" and _is_same(ir, target, found):
+        return ()
+    if ir.mode == "add" and not found.temporary(target):
+        added = tuple(found.column(found.real(target), name) for name in ir.columns)
+        found.made.append(Made(found.real(target), added, is_complete=False, are_added=True))
+    if ir.mode in ("drop", "empty", "touch", "add"):
         _alter(ir.mode, target, found)
         return ()
     relation, table = found.look_up(target)
-    incoming = _aligned(rows, without(relation, ir.static), ir.columns, by_name=ir.mode == "by_name")
+    incoming = _aligned(rows, without(relation, ir.static), ir.columns, by_name=ir.mode != "insert")
     _store(target, incoming, found)
     if table:
         found.columns.update((found.column(table, name), "set") for name in ir.columns)
@@ -78,8 +86,11 @@ def change(ir: Change, outer: Scope, resolver: Resolver) -> Relation:
             stored.setdefault(first, []).extend(rows)
         for parts, value in zip(assignment.columns, positions(values, len(assignment.columns)), strict=True):
             if parts:
-                index, name = _assigned_column(parts, ir.targets, bounds, scope)
-                stored.setdefault(index, []).append(Field(name, value.flows if value else ()))
+                index, (name, *path) = _assigned_column(parts, ir.targets, bounds, scope)
+                value = value or Field("")
+                for inner in reversed(path):
+                    value = Field("", value.flows, (value._replace(name=inner),))
+                stored.setdefault(index, []).append(value._replace(name=name))
                 if table := bounds[index].table:
                     found.columns.add((found.column(table, name), "set"))
     for index in ir.targets:
@@ -93,15 +104,6 @@ def change(ir: Change, outer: Scope, resolver: Resolver) -> Relation:
         else:
             _alter("touch", target, found)
     return _returned(ir, bounds[ir.targets[0]], scope, resolver)
-
-
-def define(table: TableName, rows: Relation, found: UsageBuilder) -> None:
-    """Records that the rows go into a real table, each column under its own name."""
-    found.writes[table] = None
-    found.feed(table, found.upstream)
-    for item in rows:
-        if isinstance(item, Field) and item.name:
-            found.derive(found.column(table, item.name), item)
 
 
 def _returned(ir: Change | Fill, target: BoundSource, scope: Scope, resolver: Resolver) -> Relation:
@@ -129,29 +131,41 @@ def _assigned_values(assignment: Assignment, scope: Scope, resolver: Resolver) -
 
 def _assigned_column(
     parts: Sequence[Name], targets: Sequence[int], bounds: list[BoundSource], scope: Scope
-) -> tuple[int, Name]:
-    if len(parts) > 1 and (bound := scope.source(tuple(parts[:-1]))) in bounds:
-        return bounds.index(bound), parts[-1]
+) -> tuple[int, Sequence[Name]]:
+    """Which source is changed, and the column with any fields of it."""
+    for length in range(len(parts) - 1, 0, -1):
+        if (bound := scope.source(tuple(parts[:length]))) in bounds:
+            return bounds.index(bound), parts[length:]
     first = bounds[targets[0]]
     qualified = len(parts) > 1 and first.table and loose(first.table.keys[-1]) == loose(parts[-2])
-    name = parts[-1] if qualified else parts[0]
-    return next((index for index in targets if bounds[index].named(name)), targets[0]), name
+    path = parts[-1:] if qualified else parts
+    return next((index for index in targets if bounds[index].named(path[0])), targets[0]), path
 
 
 def _aligned(rows: Relation, target: Relation, columns: Sequence[Name], *, by_name: bool = False) -> Relation:
     """The rows under the names of the columns that receive them."""
     names = [item.name for item in target if isinstance(item, Field)]
-    if not columns and len(names) < len(target):
-        # With the target's order unknown, the query's own names are the only evidence.
-        return numbered(rows)
+    # With the target's order unknown, the query's own names are the only evidence.
+    if is_open(target) and (by_name or not columns):
+        return rows
     if by_name:
-        return tuple(Field(name, f.flows) for name in names if (f := field_of(rows, name))) if names else rows
+        return tuple(item for item in rows if isinstance(item, UnknownColumns) or named(target, item.name))
     names = list(columns) or names
-    return tuple(Field(n, f.flows) for n, f in zip(names, positions(rows, len(names)), strict=True) if f)
+    placed = (f._replace(name=n) for n, f in zip(names, positions(rows, len(names)), strict=True) if f)
+    # The target has gained columns since it was catalogued, and which ones is not known.
+    surplus = () if is_open(rows) else rows[len(names) :]
+    return (*placed, *(Field("", item.flows) for item in surplus))
 
 
 def _create(ir: Fill, target: Table, rows: Relation, found: UsageBuilder) -> None:
-    rows = numbered(renamed(rows, ir.columns)) or UNKNOWN_COLUMNS
+    if ir.query is None and not (ir.mode == "temporary" or is_temporary(target.parts)):
+        table = found.real(target)
+        found.writes[table] = None
+        if columns := tuple(found.column(table, name) for name in ir.columns):
+            found.made.append(Made(table, columns, is_complete=True))
+            found.created[table] = of_columns(columns)
+        return
+    rows = renamed(rows, ir.columns) or (UnknownColumns(),)
     if ir.mode == "like":
         rows = _emptied(rows)
         found.upstream.clear()
@@ -165,13 +179,27 @@ def _create(ir: Fill, target: Table, rows: Relation, found: UsageBuilder) -> Non
         or is_temporary(target.parts)
         or (ir.mode == "like" and found.temporary(target))
     ):
+        found.take(rows)
         found.keep(Temporary(table_name(target.parts), rows, tuple(sorted(found.upstream))))
         return
     table = found.real(target)
-    define(table, rows, found)
-    fields = [item for item in rows if isinstance(item, Field)]
-    if len(fields) == len(rows):
-        found.created[table] = of_columns(found.column(table, field.name) for field in fields)
+    if ir.mode == "rename" and _is_same(ir, target, found):
+        return
+    constants = dict(found.constants)
+    made = define(table, rows, found, creates=True)
+    if ir.mode == "like":
+        found.constants = constants
+    if all(isinstance(item, Field) and item.name for item in rows):
+        found.created[table] = of_columns(made)
+
+
+def _is_same(ir: Fill, target: Table, found: UsageBuilder) -> bool:
+    """Whether a staging table takes the place of the table that it counts as, which reads nothing."""
+    moved = ir.query.sources[0].relation if isinstance(ir.query, Select) else None
+    if is_same := isinstance(moved, Table) and found.real(moved) == (table := found.real(target)):
+        found.reads.pop(table, None)
+        found.writes[table] = None
+    return is_same
 
 
 def _alter(mode: str, target: Table, found: UsageBuilder) -> None:
@@ -189,15 +217,18 @@ def _store(target: Table, rows: Relation, found: UsageBuilder) -> None:
     if not (temporary := found.temporary(target)):
         define(found.real(target), rows, found)
         return
+    found.take(rows)
     relation = list(temporary.relation)
     for item in rows:
         if isinstance(item, UnknownColumns):
-            relation = [_widened(old, item) if isinstance(old, UnknownColumns) else old for old in relation]
+            relation = [_widened(old, item) for old in relation]
+        elif not item.name:
+            lost = as_gaps(item.flows, "an output has no name")
+            relation = list(widened(Field("", (), tuple(relation)), lost).members)
         elif known := named(tuple(relation), item.name):
-            relation[relation.index(known[0])] = known[0]._replace(flows=merged(known[0].flows + item.flows))
-        elif item.name:
-            old = field_of(temporary.relation, item.name)
-            relation.append(Field(item.name, merged((old.flows if old else ()) + item.flows)))
+            relation[relation.index(known[0])] = joined(known[0].name, (known[0], item))
+        else:
+            relation.append(joined(item.name, (field_of(temporary.relation, item.name), item)))
     found.keep(
         Temporary(temporary.name, tuple(relation), tuple(sorted({*temporary.upstream, *found.upstream})))
     )
@@ -218,11 +249,16 @@ def _store_through(view: BoundSource, fields: Sequence[Field | UnknownColumns], 
         found.writes.update(dict.fromkeys(tables & found.reads.keys() if len(tables) == 1 else ()))
 
 
-def _widened(old: UnknownColumns, new: UnknownColumns) -> UnknownColumns:
+def _widened(old: Field | UnknownColumns, new: UnknownColumns) -> Field | UnknownColumns:
+    if isinstance(old, Field):
+        return old if loose(old.name) in new.without else joined(old.name, (old, new.field(old.name)))
     return old._replace(
         tables=tuple(dict.fromkeys(old.tables + new.tables)), flows=merged(old.flows + new.flows)
     )
 
 
 def _emptied(relation: Relation) -> Relation:
-    return tuple(Field(item.name) if isinstance(item, Field) else UnknownColumns() for item in relation)
+    return tuple(
+        Field(item.name, (), _emptied(item.members)) if isinstance(item, Field) else UnknownColumns()
+        for item in relation
+    )

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from governance_assets.catalog.lineage.executions import Span
 from governance_assets.catalog.lineage.flow import Flow, flow
+from governance_assets.catalog.lineage.gaps import ListedGap, listed_gaps
 from governance_assets.catalog.lineage.starts import starts
 from governance_assets.catalog.lineage.trace import Hop, trace
 from governance_assets.errors import GovernanceError
@@ -58,6 +59,12 @@ def hops(
     graph, span, upstream = now.lineage, Span.of_days(since, until), direction == "upstream"
     found = trace(graph, starts(graph, [name]), upstream=upstream, span=span, depth=depth, columns=columns)
     return window.page(found.hops)
+
+
+@router.get("/gaps", response_model=Page[ListedGap])
+def gaps(now: Now, window: Paged, name: str | None = None) -> object:
+    """Where lineage could not be followed, first the places that sensitive data reaches."""
+    return window.page(listed_gaps(now.model, name))
 
 
 @router.post("/lineage", status_code=201)

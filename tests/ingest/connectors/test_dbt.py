@@ -114,6 +114,8 @@ def test_a_manifest_alone(version, saved, load, lineage, local_graph):
         ('"People".id', "contacts.id"),
         ('"People".email', "contacts.address"),
         ("contacts.id", "sent.id"),
+        ('"People".id', "past.id"),
+        ('"People".email', "past.email"),
     }
     assert rows(local_graph, "MATCH (a)-[r:TAGGED|OWNED_BY|MEMBER_OF]->(b) RETURN a.uid, type(r), b.uid") == {
         ('column:dw.main."People".email', "TAGGED", "tag:pii"),

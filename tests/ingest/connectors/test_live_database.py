@@ -112,8 +112,9 @@ def test_a_database_and_its_dump_say_the_same(shop, load, local_graph, tmp_path)
     def facts(source):
         found = {tuple(row[:4]): decode(row[4]) for row in local_graph.facts(f"source:{source}").rows()}
         for (_, uid, _, _), properties in found.items():
-            if "spend." in uid or "big." in uid:  # DDL does not give the types of a view's columns.
+            if "spend." in uid or "big." in uid:  # DDL does not list a view's columns. They are inferred.
                 properties.pop("type", None)
+                properties.pop("position", None)
         return found
 
     (tmp_path / "dump.sql").write_text(shop.dump)

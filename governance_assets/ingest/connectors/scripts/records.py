@@ -51,4 +51,6 @@ def _node(record: Record, asset: Table | Column, **properties: object) -> str:
     if isinstance(asset, Table):
         return record.table(asset.name, **properties)
     record.table(asset.table.name)
+    for path, text in asset.field_comments.items():
+        record.column(asset.full_name.field(path), description=text.strip() or None)
     return record.column(asset.full_name, **properties)

@@ -10,6 +10,9 @@ import polars as pl
 from governance_assets.graph.facts import digest
 from governance_assets.ingest.connectors.connector import NO, POSSIBLY, PROBABLY, Input, Options, Unrecognised
 from governance_assets.ingest.connectors.scripts.records import record_of
+from governance_assets.ingest.connectors.scripts.replaced_tables import ReplacedTables
+from governance_assets.ingest.connectors.scripts.routines import Routines
+from governance_assets.ingest.connectors.scripts.variables import ScriptVariables
 from governance_assets.ingest.connectors.sql_detection import looks_like_sql, set_dialect
 from governance_assets.ingest.files.formats import SUFFIXES
 from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Reject
@@ -18,7 +21,10 @@ from governance_assets.sql.ddl.create import create, unique_index
 from governance_assets.sql.ddl.cursor import Cursor, Unreadable, words
 from governance_assets.sql.ddl.schema import Schema, SchemaObject
 from governance_assets.sql.ddl.statements import script_dialect, statements
-from governance_assets.sql.script import Statement
+from governance_assets.sql.ir import Change, Partial, Select, Union, With
+from governance_assets.sql.ir_storage import nodes_in
+from governance_assets.sql.parse import Parsed, parse
+from governance_assets.sql.script import MAX_CHARACTERS, TOO_LONG, Statement
 from governance_assets.sql.tokens import scan
 
 _SUFFIXES = frozenset({".sql", ".ddl", ".hql", ".psql", ".pgsql", ".tsql", ".bq"})
@@ -41,6 +47,20 @@ _OBJECTS = words(
 )
 _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 _SELECTS = re.compile(r"\bSELECT\b.*?\bFROM\b|\b(?:UPDATE|DELETE|MERGE)\s", re.IGNORECASE | re.DOTALL)
+
+
+_MAY_MATTER = re.compile(
+    r"(?:ALTER|DROP|RENAME)\s+(?:\w+\s+)?(?:TABLE|VIEW)\b|ALTER\s+SCHEMA\s+\S+\s+TRANSFER|CALL|EXEC|DO\b|BEGIN|IF|WHILE"
+    r"|FOR|LOOP|REPEAT|APPLY|EXCHANGE|UNDROP|LOCK|DECLARE|SET|LET|FETCH|OPEN|PREPARE",
+    re.IGNORECASE,
+)
+
+
+def _moves_data(parsed: Parsed, has_prefix: bool) -> bool:
+    nodes = [node for ir in parsed.statements for node in nodes_in(ir)]
+    is_opaque = any(isinstance(node, Partial) and node.may_write for node in nodes)
+    reads = any(isinstance(ir, Select | With | Union) for ir in parsed.statements) and parsed.tables
+    return is_opaque or any(isinstance(node, Change) for node in nodes) or bool(reads and not has_prefix)
 
 
 def script_confidence(source: Input) -> float:
@@ -79,11 +99,19 @@ class _Script:
         self._touched: list[list[SchemaObject]] = []
         self._queries: list[tuple[int, str, str | None, str | None]] = []
         self._temporary: dict[str, str] = {}
+        self._routines, self._variables = Routines(), ScriptVariables(self._dialect)
+        self._replaced = ReplacedTables(self._schema)
 
     def take(self, statement: Statement) -> None:
         # The start tells what a statement is, and a dump's INSERT may run to megabytes.
         start = Cursor(list(islice(scan(statement.text, self._dialect), 40)), self._dialect)
         verb = start.tag()
+        if len(statement.text) > MAX_CHARACTERS and not self._is_dumped(
+            start, statement.text[:MAX_CHARACTERS]
+        ):
+            raise Unreadable(TOO_LONG)
+        if self._routines.take(statement, start.tokens, self._schema.context):
+            return
         if verb == "CREATE" or start.sees("ALTER", "VIEW"):
             self._create(statement)
         elif self._moves(start) or self._is_dumped(start, statement.text):
@@ -94,13 +122,32 @@ class _Script:
             or (verb in _MAY_HOLD_QUERIES and _SELECTS.search(statement.text))
         ):
             self._query(statement)
-        elif verb in _OTHERS or verb == "RENAME":
-            self._touched.append(self._change(statement) if self._as_catalogue else [])
+        elif verb in _OTHERS or verb in (
+            "RENAME",
+            "LET",
+            "FOR",
+            "LOOP",
+            "REPEAT",
+            "APPLY",
+            "EXCHANGE",
+            "UNDROP",
+            "LOCKING",
+        ):
+            self._command(statement)
         else:
             raise Unreadable("this is not a SQL statement: check its first word, and the semicolon before it")
 
     def finish(self) -> None:
         output = self._output
+        for statement, context in self._replaced.still_needed(text for _, text, *_ in self._queries):
+            self._queries.append(
+                (statement.line, statement.text, context.database or None, context.schema or None)
+            )
+            # It was counted as skipped.
+            output.skipped -= self._replaced.was_skipped(statement)
+        self._queries.sort(key=lambda query: query[0])
+        output.records += self._routines.records()
+        output.skipped += self._routines.skipped
         for parts in self._touched:
             if len(record := record_of(parts)):
                 output.records.append(record)
@@ -113,8 +160,28 @@ class _Script:
             frame = pl.DataFrame(self._queries, schema=schema, orient="row")
             output.executions = [frame.with_columns(session=pl.lit(session, pl.String))]
 
+    def _command(self, statement: Statement) -> None:
+        """Loads it as an execution if it moves data, moves a table, or may do so unseen."""
+        touched = self._change(statement) if self._as_catalogue else []
+        if touched or not _MAY_MATTER.match(statement.text):
+            self._touched.append(touched)
+            return
+        text = self._variables.with_assignments(statement.text)
+        parsed = parse(text, self._dialect)
+        if self._as_catalogue and self._replaced.ends_table(statement, parsed):
+            self._touched.append([])
+        elif any(c.mode not in ("touch", "empty") for c in parsed.changes) or _moves_data(
+            parsed, text != statement.text
+        ):
+            self._query(statement)
+        else:
+            self._variables.note(statement.text)
+            self._touched.append([])
+
     def _query(self, statement: Statement) -> None:
-        context = self._schema.context
+        context, own = self._schema.context, statement.text
+        statement = replace(statement, text=self._variables.with_assignments(own))
+        self._variables.note(own)
         self._queries.append(
             (statement.line, statement.text, context.database or None, context.schema or None)
         )
@@ -135,6 +202,9 @@ class _Script:
         if self._as_catalogue and first[found] == "INDEX" and "UNIQUE" in first[:found]:
             self._unique_index(self._cursor(statement), found + 1)
             return
+        if first[found] in ("SCHEMA", "DATABASE") and "CLONE" in first:
+            self._query(statement)
+            return
         if first[found] not in ("TABLE", "VIEW") or first[found + 1 : found + 2] == ["FUNCTION"]:
             self._output.skipped += 1
             return
@@ -149,6 +219,7 @@ class _Script:
         else:
             kind = "materialized view" if "MATERIALIZED" in first[:found] else first[found].lower()
             self._touched.append(create(cursor, statement.text, kind, self._schema))
+            self._replaced.created(statement, self._touched[-1][0])
 
     def _unique_index(self, cursor: Cursor, start: int) -> None:
         cursor.at = start

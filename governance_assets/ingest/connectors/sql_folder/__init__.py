@@ -1,0 +1,1 @@
+"""The connector for a repository in which each SQL file defines one table."""

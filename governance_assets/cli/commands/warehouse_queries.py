@@ -14,7 +14,7 @@ def queries(
         str, Argument(help="postgres, snowflake, bigquery, databricks, redshift, clickhouse or trino.")
     ],
     database: Annotated[
-        str | None, Option(help="Snowflake's database, Trino's catalog, or BigQuery's PROJECT.DATASET.")
+        str | None, Option(help="The database or catalog, or BigQuery's PROJECT.DATASET.")
     ] = None,
     region: Annotated[str, Option(help="BigQuery's region.")] = "us",
     user: Annotated[str, Option(help="The user or role that is given the privileges.")] = "governance_reader",

@@ -136,7 +136,8 @@ class WarehouseLoad:
         return self._session.ask(self._warehouse.statement(query.sql, self._values | values), query.before)
 
     def _failed(self, query: Query, each: str, failure: QueryFailed) -> None:
-        needs = self._warehouse.grants(query.needs, {**self._values, "each": each or "NAME"})
+        named = each or self._values.get("database") or "NAME"
+        needs = self._warehouse.grants(query.needs, {**self._values, "each": named})
         self._failures[(str(failure), *needs)].append(f"{query.name} of {each}" if each else query.name)
 
     def _report(self) -> None:

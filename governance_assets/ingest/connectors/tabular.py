@@ -21,7 +21,7 @@ from governance_assets.ingest.files.text import STRAY
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 
 NO_VALUE = (
-    *("", "-", "\u2014", "\\N", "NULL", "Null", "null", "(null)", "<null>", "[NULL]"),
+    *("", "-", "\u2014", "\\N", "\\\\N", "NULL", "Null", "null", "(null)", "<null>", "[NULL]"),
     *("None", "none", "N/A", "n/a", "#N/A", "NaN", "NaT"),
 )
 """What exports and people put in a cell that is empty. Case matters, since `nat` may be a login."""
@@ -110,6 +110,8 @@ def sql_columns(table: Table) -> tuple[str, ...]:
 def describe_columns(source: Input, options: Options) -> str:
     """What a user needs in order to see why no field was found. It quotes no SQL."""
     table = source.tables[0]
+    if any(column.endswith(("\\", "\\N")) for column in table.columns):
+        return "It is an unload with no header row: add HEADER = TRUE to COPY INTO, or HEADER to UNLOAD."
     if any(looks_like_sql(column) for column in table.columns):
         return "Its first row holds SQL, not the names of columns: add a header row such as `sql,user,time`."
     shown = [f"`{column[:40]}`" for column in table.columns[:_SHOWN_COLUMNS]]

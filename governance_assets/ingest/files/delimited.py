@@ -47,6 +47,7 @@ class Style:
     """Spark and MySQL write a quote inside a cell as \\". Snowflake, Redshift and ClickHouse may not quote
     at all, and put a backslash before each separator and line break."""
     padded: bool = False
+    quoted: bool = True
 
     def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
@@ -55,6 +56,7 @@ class Style:
             map(self._spelled_out, lines) if escape else lines,
             delimiter=self.separator,
             escapechar=escape,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=self.padded,
             strict=True,
         )
@@ -125,7 +127,13 @@ def delimited_tables(file: TextFile) -> list[Table]:
     # Of two styles that fit equally well, the earlier is taken.
     unloaded = [replace(style, backslashes=True) for style in styles if _is_escaped(text, style.separator)]
     escaped = [replace(style, backslashes=True) for style in styles if '\\"' in text]
-    styles = list(dict.fromkeys([*unloaded, *styles, *escaped]))
+    # A value that opens with a quote may be quoted or not. Only the rows can tell.
+    doubtful = [s for s in unloaded if re.search(rf'(?m)(?:^|(?<!\\){re.escape(s.separator)})"', text)]
+    unquoted = [
+        replace(s, quoted=False) for s in doubtful if f"\\{s.separator}" in text and '"' not in head[0]
+    ]
+    unloaded = [style for style in unloaded if style not in doubtful]
+    styles = list(dict.fromkeys([*unloaded, *styles, *escaped, *unquoted]))
     styles += [replace(style, padded=True) for style in styles if f"{style.separator} " in text]
     ranked = sorted((_ranked(file, head, style) for style in styles), key=lambda r: r[0], reverse=True)
     found = [table for _, tables in ranked for table in tables]
@@ -138,12 +146,12 @@ def _is_escaped(text: str, separator: str) -> bool:
     """Whether the backslashes are those of an unload without quotes, and not part of the values."""
     if "\\" not in text:
         return False
-    mark, in_tabs = re.escape(separator), separator == "\t"
+    in_tabs = separator == "\t"
     found = set(re.findall(r"\\(.)", text, re.DOTALL))
     known = {"\\", "\n", "N", '"', "'", separator, *"ntr" * in_tabs}
     # A folder's name may end in a backslash, but hardly holds no other.
     is_plain = found <= {"\\", "t", "r", "n"} and not re.search(r"\\n[\sA-Z]", text)
-    return found <= known and not is_plain and not re.search(rf'(?m)(?:^|(?<!\\){mark})"', text)
+    return found <= known and not is_plain
 
 
 def _head(file: TextFile) -> list[str]:

@@ -33,8 +33,10 @@ _BETWEEN = re.compile(r"(?:[\s,]+|(?://|#|```)[^\n]*)*+")
 _TOKEN = re.compile(r'"(?:[^"\\\n]+|\\.)*+"?|[\[\]{}]')
 _KEY = re.compile(r'\s*,?\s*"(?:[^"\\]+|\\.)*+"\s*:\s*')
 _ROW_KEYS = re.compile(
-    r'"(data|rows|records|results?|res|items|values?|entries|jobs|queries)"', re.IGNORECASE
+    r'"(data|rows|records|results?|res|items|values?|entries|events|jobs|queries)"', re.IGNORECASE
 )
+# These list ClickHouse's columns and CloudWatch's streams, beside the rows.
+_OTHER_KEYS = re.compile(r'"(meta|searchedLogStreams)"')
 _TOO_DEEP = f"the JSON is nested more than {limits.MAX_JSON_DEPTH} levels deep"
 
 Value = tuple[int, Any, int]
@@ -153,7 +155,7 @@ def _wrapped_rows(text: str, start: int) -> int | None:
     arrays, members, position = [], 0, start + 1
     while key := _KEY.match(text, position):
         members, position = members + 1, _end_of_value(text, key.end())
-        if re.match(r"\[\s*\{", text[key.end() : key.end() + 200]):
+        if re.match(r"\[\s*\{", text[key.end() : key.end() + 200]) and not _OTHER_KEYS.search(key.group()):
             arrays.append((key.end(), _ROW_KEYS.search(key.group()) is not None))
     alone = _skip(text, _skip(text, position) + 1) >= len(text)
     return arrays[0][0] if alone and len(arrays) == 1 and (arrays[0][1] or members == 1) else None

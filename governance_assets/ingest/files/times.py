@@ -22,7 +22,7 @@ from governance_assets.ingest.files.table import as_text
 
 UTC_TIME = pl.Datetime("us", "UTC")
 _PARTS = (
-    r"(?i)^(?<date>.+?)(?:(?:T|[ ,_:]+(?:at |- )?)(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
+    r"(?i)^(?<date>.+?)(?:(?:[T/]|[ ,_:]+(?:at |- )?)(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
     r"(?:[:.](?<second>[0-9]{2})(?:[.,:](?<fraction>[0-9]+))?)? ?(?:(?<half>[ap])\.? ?m\b\.?)?"
     r" ?(?<zone>[-+−\[(a-z].*?)??(?<year> [0-9]{4})?)?$"  # noqa: RUF001
 )

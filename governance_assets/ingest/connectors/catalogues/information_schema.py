@@ -1,5 +1,6 @@
 """INFORMATION_SCHEMA's COLUMNS, TABLES and VIEWS, and their like in ClickHouse, Redshift and Oracle."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import ClassVar
@@ -17,6 +18,8 @@ from governance_assets.ingest.databases.database import Table
 from governance_assets.ingest.files.headers import Synonyms, header_key
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
 from governance_assets.sql.dialects import detect_dialect
+
+_CREATES = re.compile(r"(?is)(?:\s|--[^\n]*|/\*.*?\*/)*+CREATE\s")
 
 
 class InformationSchema(Listing):
@@ -87,7 +90,9 @@ class InformationSchema(Listing):
                 elif "TEMPORARY" in (row.get("table_type") or "").upper():
                     output.skip("temporary tables")
                 else:
-                    if ddl := row.get("ddl"):
+                    # The list of columns in a CREATE VIEW may rename those of its query.
+                    definition = row.get("view_definition") or ""
+                    if ddl := row.get("ddl") or (_CREATES.match(definition) and definition):
                         place = ("table_catalog", "table_schema", "table_name")
                         statements[tuple(row.get(field) or "" for field in place)] = ddl
                     yield row

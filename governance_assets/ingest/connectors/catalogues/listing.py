@@ -24,7 +24,7 @@ PLACE = headers(
 _SYSTEM = re.compile(
     r"(?i)information_schema|pg_(catalog|toast|internal|automv|temp_\d+)|performance_schema|sys|mysql"
 )
-_NULLS = ("", "\\N", "NULL", "null", "(null)", "<null>", "[NULL]")
+_NULLS = ("", "\\N", "\\\\N", "NULL", "null", "(null)", "<null>", "[NULL]")
 # Above a glossary and the like, which take columns such as `name`, `table` and `column` too.
 _SURE = 0.9
 

@@ -11,7 +11,7 @@ from governance_assets.sql.ddl import schema as ddl
 from governance_assets.sql.ddl.column_types import spelled_type
 from governance_assets.sql.ddl.create import create
 from governance_assets.sql.ddl.cursor import Cursor, Unreadable
-from governance_assets.sql.names import ColumnName, TableName
+from governance_assets.sql.names import ColumnName, TableName, name_key
 from governance_assets.sql.tokens import scan
 
 
@@ -74,11 +74,18 @@ def complete_from_ddl(table: Table, statement: str, dialect: str) -> None:
         assert isinstance(made, ddl.Table)
         comments = {one.subject: one.text for one in parts if isinstance(one, ddl.Comment)}
         table.columns = table.columns or [
-            Column(c.name, c.type, comments.get(c)) for c in made.columns.values()
+            Column(_as_listed(c.name, key, dialect), c.type, comments.get(c))
+            for key, c in made.columns.items()
         ]
         table.comment, table.definition = table.comment or comments.get(made), table.definition or made.query
         if made.primary_key and dialect != "clickhouse":  # There it only orders the rows.
             table.primary_key = table.primary_key or [column.name for column in made.primary_key.columns]
+
+
+def _as_listed(name: str, key: str, dialect: str) -> str:
+    """A statement's name in the letter case that the database stores, as its system views give it."""
+    spellings = (name, name.upper(), name.lower())
+    return next((one for one in spellings if name_key(one, quoted=True, dialect=dialect) == key), name)
 
 
 def _named(table: Table, context: Context, naming: str) -> TableName:

@@ -27,8 +27,12 @@ def readings(rows: pl.DataFrame, output: ConnectorOutput) -> pl.DataFrame:
     if "by_interval" in rows.columns:  # Query Store has a row for each interval, and past ones stay put.
         rank = pl.int_range(pl.len()).over("counter", order_by=["time", "line"])
         rows = rows.with_columns(counter=pl.concat_str("counter", rank, separator=":"))
-    summed = rows.group_by("counter", maintain_order=True).agg(
-        pl.exclude("runs", "time").first(), pl.col("runs").sum(), pl.col("time").max()
+    # A table that collects snapshots has many readings of each counter.
+    taken = pl.col("time") if "by_snapshot" in rows.columns else pl.lit(None)
+    summed = (
+        rows.with_columns(taken=taken)
+        .group_by("counter", "taken", maintain_order=True)
+        .agg(pl.exclude("runs", "time").first(), pl.col("runs").sum(), pl.col("time").max())
     )
     output.skip("rows whose counts were added to another row of their statement", len(rows) - len(summed))
     return summed.with_columns(id=_hashes(summed.select("counter", "runs", "work")))

@@ -1,11 +1,11 @@
 """Databricks' history holds notebook cells in any language, and has no column for a statement's schema."""
 
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
 
 import polars as pl
 
-from governance_assets.sql.tokens import scan, unquoted
+from governance_assets.sql.script import split
+from governance_assets.sql.tokens import Token, scan, unquoted
 
 _BEFORE = r"(?is)^(?:[\s(]|--[^\n]*|/\*.*?\*/)*"
 _VERBS = (
@@ -22,7 +22,7 @@ WITHOUT_MAGIC = pl.col("sql").str.replace(r"^\s*%sql\b", "")
 IS_OTHER_CODE = WITHOUT_MAGIC.str.contains(r"\S") & (
     ~WITHOUT_MAGIC.str.contains(_SQL) | WITHOUT_MAGIC.str.contains(_IMPORT)
 )
-MAY_MOVE = WITHOUT_MAGIC.str.contains(rf"{_BEFORE}(?:USE|SET\s+CATALOG)\s")
+MAY_MOVE = ~IS_OTHER_CODE & WITHOUT_MAGIC.str.contains(r"(?i)\b(?:USE|SET\s+CATALOG)\s")
 
 _SESSION = pl.concat_str(pl.col("session").fill_null(""), pl.col("user").fill_null(""), separator="\0")
 _MOVES = pl.Schema(
@@ -52,10 +52,22 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(who=_SESSION, at=time * 1_000_000 + pl.col("line") % 1_000_000)
 
 
+def _uses(moves: pl.DataFrame) -> Iterator[tuple[str, int, list[Token]]]:
+    """What follows each USE. One that comes after a cell's query holds only from the next cell on."""
+    for who, at, _, sql in moves.iter_rows():
+        has_run = False
+        for statement in split(sql, "databricks"):
+            tokens = [token for token in scan(statement.text, "databricks") if token.tag != ";"]
+            tags = [token.tag for token in tokens[:2]]
+            if tags[:1] == ["USE"] or tags == ["SET", "CATALOG"]:
+                yield who, at + has_run, tokens[1:]
+            else:
+                has_run = True
+
+
 def _followed(moves: pl.DataFrame) -> Iterator[tuple[str, int, str | None, str | None]]:
     catalogs: dict[str, str] = {}
-    for who, at, _, sql in moves.iter_rows():
-        _, *tokens = takewhile(lambda token: token.tag != ";", scan(sql, "databricks"))
+    for who, at, tokens in _uses(moves):
         what = tokens[0].tag if len(tokens) > 1 and tokens[1].tag != "." else ""
         tokens = tokens[what in ("CATALOG", "SCHEMA", "DATABASE", "NAMESPACE") :]
         named = [token for token in tokens if token.kind != "symbol" and token.tag != "IDENTIFIER"]

@@ -10,7 +10,8 @@ IS_INTERNAL = (
     pl.col("user").is_in(["1", "rdsdb"])
     | (pl.col("user_number") == "1")
     | pl.col("sql").str.contains(
-        r"^\s*(padb_fetch_sample:|Undoing \d+ transactions? |Small table validation)"
+        r"^\s*(padb_fetch_sample:|Undoing \d+ transactions? |Small table validation|COPY ANALYZE "
+        r"|(?i:analyze compression phase \d)|Vacuum .*(integrity check|\(|(sort|merge|delete) phase))"
     )
 )
 

@@ -42,6 +42,8 @@ class Warehouse:
     cut_remedy: str = ""
     follows_use: bool = False
     """Whether only a session's USE statements tell its schema."""
+    bare: str = ""
+    """An export with the first two of these columns, and none that is not among them, is a sign too."""
 
     @property
     def fields(self) -> list[str]:
@@ -63,8 +65,25 @@ def _in_events(**fields: str) -> Synonyms:
     return {f: [*names, *(f"eventPayload.{name}" for name in names)] for f, names in _words(**fields).items()}
 
 
+_NO_QUERY_JOBS = {
+    "load, copy and export jobs": pl.col("job_type").str.to_uppercase() != "QUERY",
+    "scripts, whose statements are jobs of their own": bigquery.IS_PARENT,
+}
+_PG_COLUMNS = "queryid userid dbid rolname total_exec_time total_time mean_exec_time mean_time"
 # `(@P1 int,@P2 nvarchar(50))SELECT ...`
 _PARAMETERS = r"^\s*\(@(?:[^()]|\([^()]*\))*\)"
+
+
+def _from_its_start(frame: pl.DataFrame, output: ConnectorOutput) -> pl.DataFrame:
+    """ClickHouse has a row for a query's start and one for its end, and their `event_time` differs."""
+    types = {"1": "QueryStart", "3": "Exception", "4": "Exception"}
+    frame = frame.with_columns(pl.col("status").replace(types))
+    if "time" not in frame.columns:
+        return frame
+    is_start = (pl.col("status") == "QueryStart") & pl.col("id").is_not_null()
+    started = pl.when(is_start).then("time").forward_fill(1).over("id", order_by=["time", ~is_start])
+    return frame.with_columns(time=pl.coalesce(started, "time"))
+
 
 ANY_LOG = Warehouse("a query log", "", ())
 WAREHOUSES = (
@@ -111,10 +130,31 @@ WAREHOUSES = (
             to_table="destination_table.table_id",
             destination="destination_table",
         ),
-        {
-            "load, copy and export jobs": pl.col("job_type").str.to_uppercase() != "QUERY",
-            "scripts, whose statements are jobs of their own": bigquery.IS_PARENT,
-        },
+        _NO_QUERY_JOBS,
+        bigquery.with_destinations,
+    ),
+    Warehouse(
+        "BigQuery's list of jobs",
+        "bigquery",
+        ("configuration.query.query",),
+        _words(
+            sql="configuration.query.query",
+            id="jobReference.jobId",
+            time="statistics.creationTime",
+            database="configuration.query.defaultDataset.projectId jobReference.projectId",
+            schema="configuration.query.defaultDataset.datasetId",
+            session="statistics.sessionInfo.sessionId",
+            status="",
+            error="status.errorResult.reason errorResult.reason",
+            job_type="configuration.jobType",
+            statement_type="statistics.query.statementType",
+            parent="statistics.parentJobId",
+            to_project="configuration.query.destinationTable.projectId",
+            to_dataset="configuration.query.destinationTable.datasetId",
+            to_table="configuration.query.destinationTable.tableId",
+            destination="",
+        ),
+        _NO_QUERY_JOBS,
         bigquery.with_destinations,
     ),
     Warehouse(
@@ -155,7 +195,13 @@ WAREHOUSES = (
     Warehouse(
         "ClickHouse's query log",
         "clickhouse",
-        ("query is_initial_query", "query type query_start_time", "query exception_code", "query query_kind"),
+        (
+            "query is_initial_query",
+            "query type query_start_time",
+            "query type event_time current_database",
+            "query exception_code",
+            "query query_kind",
+        ),
         _words(
             time="query_start_time event_time",
             status="type",
@@ -169,7 +215,7 @@ WAREHOUSES = (
                 r"(?i)^\s*(SYSTEM|KILL|EXISTS|CHECK)\s"
             ),
         },
-        _setting(status=pl.col("status").replace(["3", "4"], "Exception")),
+        _from_its_start,
         {"query": 100_000},
         "Raise the server's log_queries_cut_to_length.",
     ),
@@ -197,17 +243,19 @@ WAREHOUSES = (
     Warehouse(
         "pg_stat_statements",
         "postgres",
-        tuple(f"query calls {other}" for other in ("queryid", "userid", "total_exec_time", "total_time")),
+        tuple(f"query calls {other}" for other in _PG_COLUMNS.split()),
         _counters(
             runs="calls",
             user="user_name usename rolname user userid",
-            time="",
+            time="snapshot_time snapshot_at captured_at collected_at sample_time exported_at",
             variant="toplevel",
             instance="dbid",
             counted_since="stats_since stats_reset",
             work="total_exec_time total_time",
         ),
         {"texts that are hidden without the role pg_read_all_stats": _SQL == "<insufficient privilege>"},
+        _setting(by_snapshot=pl.lit(True)),
+        bare="query calls rows usename datname",
     ),
     Warehouse(
         "SQL Server's query statistics",
@@ -253,5 +301,8 @@ def warehouse_of(columns: Iterable[str]) -> Warehouse:
     keys = set(map(header_key, columns))
     for warehouse in WAREHOUSES:
         if any(keys.issuperset(map(header_key, sign.split())) for sign in warehouse.signs):
+            return warehouse
+        bare = [header_key(name) for name in warehouse.bare.split()]
+        if bare and set(bare[:2]) <= keys <= set(bare):
             return warehouse
     return ANY_LOG

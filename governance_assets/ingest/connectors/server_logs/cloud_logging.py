@@ -1,9 +1,10 @@
-"""Log entries that a cloud service has wrapped in JSON, as Cloud SQL's come from Cloud Logging."""
+"""Log entries that a cloud service has wrapped: Cloud SQL's in Cloud Logging, and RDS's in CloudWatch."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from governance_assets.ingest.connectors.connector import Input
 from governance_assets.ingest.connectors.tabular import headers, rows_of, table_with
@@ -11,23 +12,49 @@ from governance_assets.ingest.files.table import Table
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 
 _AUDITED = ("auditType", "statementId", "substatementId", "auditClass", "command", "objectType", "object")
-_HEADERS = headers(text="textPayload", timestamp="", insertId="") | {
+_HEADERS = headers(text="textPayload message", timestamp="", logName="") | {
     name: [f"protoPayload.request.{name}"]
     for name in (*_AUDITED, "statement", "user", "database", "databaseSessionId", "chunkIndex")
 }
+_FIRST_ENTRIES = 200
 
 
 def wrapped_log(source: Input) -> Table | None:
-    if not re.search("textPayload|PgAuditEntry|substatementId", source.head):
-        return None
-    return table_with(source, ["textPayload"], ["protoPayload.request.substatementId"])
+    if re.search("textPayload|PgAuditEntry|substatementId", source.head):
+        return table_with(source, ["textPayload"], ["protoPayload.request.substatementId"])
+    if re.search(r'"(logStreamName|ingestionTime)"\s*:|@timestamp\W+@message', source.head):
+        return table_with(source, ["timestamp", "message"])
+    return None
 
 
-def wrapped_entries(table: Table, output: ConnectorOutput) -> Iterator[tuple[int, str | None, str]]:
+def log_head(source: Input) -> str:
+    """The beginning of a log's own text, whether or not it is wrapped."""
+    if not (table := wrapped_log(source)):
+        return source.head
+    first = islice(rows_of(table, _HEADERS, ConnectorOutput("")), _FIRST_ENTRIES)
+    return "\n".join(row.get("text") or "" for _, row in first)
+
+
+def log_lines(source: Input, output: ConnectorOutput, name: str) -> Iterator[tuple[int, str]]:
+    """A log's own lines with their numbers. `name` tells it from the server's other logs in an export."""
+    if not (table := wrapped_log(source)):
+        return enumerate(source.file.lines(), 1)
+    entries = wrapped_entries(table, output, name)
+    return ((number, f"{line}\n") for number, _, text in entries for line in text.rstrip("\n").split("\n"))
+
+
+def wrapped_entries(
+    table: Table, output: ConnectorOutput, name: str = ""
+) -> Iterator[tuple[int, str | None, str]]:
     """Each entry's line, time and text, oldest first. `gcloud logging read` gives the newest first."""
-    rows = sorted(rows_of(table, _HEADERS, output), key=lambda row: _order(row[1]))
+    rows = list(rows_of(table, _HEADERS, output))
+    if rows and _order(rows[0][1]) > _order(rows[-1][1]):
+        rows.reverse()  # For the entries that share a time.
     pending: list[tuple[int, dict[str, str | None]]] = []
-    for line, row in rows:
+    for line, row in sorted(rows, key=lambda row: _order(row[1])):
+        if name not in (row.get("logName") or name).rpartition("/")[2]:
+            output.skip("entries of the server's other logs")
+            continue
         if pending and (row.get("chunkIndex") or "1") != "1" and row.get("statement"):
             pending[0][1]["statement"] = f"{pending[0][1].get('statement')}{row['statement']}"
             output.skip("pieces that were joined to their statement")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
+from governance_assets.ingest.connectors.server_logs.cloud_logging import log_head, log_lines
 from governance_assets.ingest.connectors.server_logs.executions import (
     NO_STATEMENT,
     STRAY_LINES,
@@ -34,6 +35,10 @@ _COMMANDS = (
     "|Create DB|Drop DB|Error"
 )
 _ENTRY = re.compile(rf"(?:({TIME})[ \t]*|[ \t]+)(\d+) ({_COMMANDS})(?:[\t ]|$)", re.MULTILINE)
+# Cloud SQL names the account on every line, and the server's id after the connection's.
+_HOSTED = re.compile(
+    rf"({TIME})\s+([^\[\n]*\[[^\]\n]*\] @ [^\[\n]*\[[^\]\n]*\]) *(\d+) +\d+ ({_COMMANDS})(?:\s|$)"
+)
 _LOGIN = re.compile(r"(?!Access denied)(.*)@\S* (?:as \S+ )?on ?(.*?)(?: ?using [\w/ ]*)?")
 _HEADERS = headers(time="event_time", user_host="", thread="thread_id", command="command_type", argument="")
 _SIGN = ["thread_id", "command_type", "argument"]
@@ -64,12 +69,12 @@ class MysqlGeneralLog(Connector):
     type: str = "mysql_general_log"
 
     def recognises(self, source: Input, options: Options) -> float:
-        lines = [line for line in source.head.split("\n") if line.strip()]
+        lines = [line for line in log_head(source).split("\n") if line.strip()]
         entries = [entry for line in lines if (entry := _ENTRY.match(line))]
         is_log = any(entry[1] or entry[0].endswith("\t") for entry in entries) or (
             bool(lines) and BANNER.fullmatch(lines[0].strip()) is not None
         )
-        return bool(is_log or table_with(source, _SIGN))
+        return bool(is_log or any(map(_HOSTED.match, lines)) or table_with(source, _SIGN))
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
         if not self.recognises(source, options):
@@ -95,7 +100,7 @@ def _rows(table: Table, output: ConnectorOutput) -> Iterator[_Entry]:
 
 def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
     entry, time, is_whole = None, None, False
-    for number, line in enumerate(source.file.lines(), 1):
+    for number, line in log_lines(source, output, "general"):
         if found := _ENTRY.match(line):
             if entry:
                 yield entry
@@ -103,6 +108,10 @@ def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
             time = iso_time(found[1]) if found[1] else time
             entry = _Entry(number, time, found[2], found[3], [line[found.end() :]])
             entry.has_lost_its_time = time is None and not is_whole
+        elif found := _HOSTED.match(line):
+            if entry:
+                yield entry
+            entry = _Entry(number, found[1], found[3], found[4], [line[found.end() :]], account(found[2]))
         elif BANNER.fullmatch(line.strip()):
             output.skip(NO_STATEMENT)
             is_whole = True

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from governance_assets.ingest.connectors.connector import Connector, Input, Options, Unrecognised
+from governance_assets.ingest.connectors.server_logs.cloud_logging import log_head, log_lines
 from governance_assets.ingest.connectors.server_logs.executions import (
     NO_STATEMENT,
     Execution,
@@ -30,7 +31,7 @@ _START = re.compile(
     rf"# Time: (?:({TIME})|(\S+ +\d\d?:\d\d:\d\d|\S+$))(?:.*?# User@Host: (.*))?|# User@Host: (.*)"
 )
 _STAMP = re.compile(r"SET (?:\w+=\d+,)*timestamp=([\d.]+);\s*")
-_FIELD = re.compile(r"\b(Id|Thread_id|Schema|Query_time|Errno|Last_errno): +(?:(?=\w+: )|(\S*))")
+_FIELD = re.compile(r"\b(Id|[Tt]hread_id|Schema|Query_time|Errno|Last_errno): +(?:(?=\w+: )|(\S*))")
 
 
 @dataclass
@@ -49,10 +50,9 @@ class MysqlSlowLog(Connector):
     type: str = "mysql_slow_log"
 
     def recognises(self, source: Input, options: Options) -> float:
-        opens = re.search(r"(?m)^# (?:User@Host|Time): |\A# Query_time: ", source.head) or BANNER.match(
-            source.head
-        )
-        has_entry = opens and _STATISTICS.search(source.head)
+        head = log_head(source)
+        opens = re.search(r"(?m)^# (?:User@Host|Time): |\A# Query_time: ", head) or BANNER.match(head)
+        has_entry = opens and _STATISTICS.search(head)
         return bool(has_entry or table_with(source, _SIGN))
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
@@ -77,7 +77,7 @@ class MysqlSlowLog(Connector):
 
 def _execution(entry: _Entry, sql: str) -> Execution:
     fields = entry.fields
-    thread = fields.get("Thread_id") or fields.get("Id")
+    thread = fields.get("Thread_id") or fields.get("thread_id") or fields.get("Id")
     return Execution(
         entry.line,
         sql,
@@ -101,7 +101,7 @@ def _rows(table: Table, output: ConnectorOutput) -> Iterator[_Entry]:
 def _entries(source: Input, output: ConnectorOutput) -> Iterator[_Entry]:
     entry: _Entry | None = None
     time = database = None
-    for number, line in enumerate(source.file.lines(), 1):
+    for number, line in log_lines(source, output, "slow"):
         if start := _START.match(line):
             if entry and entry.sql:
                 yield entry

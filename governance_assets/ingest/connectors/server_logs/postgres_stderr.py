@@ -31,6 +31,7 @@ _LABEL = re.compile(
     rf"(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG[1-5]?|{'|'.join(_PARTS)}):(  ?|$)"
     r"(?:(?!AUDIT)[0-9A-Z]{5}: )?"
 )
+_PART = re.compile(rf"(?:{'|'.join(_PARTS)}):  ")
 _OWN_WORDS = re.compile(r"(?:AUDIT|duration|statement|connection \w+|disconnection|execute \S+): ")
 # A log that went through an editor or a ticket may have lost its tabs.
 _CONTINUES = re.compile(
@@ -163,7 +164,9 @@ def unwrapped(lines: Iterable[str], saved: date) -> Iterator[Line]:
             start = found.start("plain_piece") - 1 if found["plain_piece"] == pid else found.end()
             time = found["time"] if found["time"][0].isdigit() else _with_year(found["time"], saved)
             parts = text[start:].replace("#015", "").replace("#011", "\t").split("#012")
-            continues = piece not in (None, "1", pid) and not parts[0].startswith("\t")
+            # An error's DETAIL and STATEMENT are further pieces of its message, each with its own prefix.
+            is_new_line = parts[0].startswith("\t") or _PART.search(parts[0], 0, _LONGEST_PREFIX)
+            continues = piece not in (None, "1", pid) and not is_new_line
             yield Line(number, "\n".join(parts), pid, time, pid, continues)
         elif (found := _CONTAINER.match(text)) and found.end():
             yield Line(number, text[found.end() :], found["service"] or "", found["time"])

@@ -112,3 +112,13 @@ def test_grants_and_roles(tmp_path):
         ("MEMBER_OF", "role:head", "role:clerk", ""),
     }
     assert listed.output.skipped == 2
+
+
+@pytest.mark.parametrize("dialect", [None, "snowflake"])
+def test_a_view_s_own_list_names_its_columns(tmp_path, load, lineage, dialect):
+    view = ("LIB", "APP", "OWED", "-- daily\ncreate view owed (amount) as select fee from loans;")
+    path = write(
+        tmp_path / "views.csv", csv_text("TABLE_CATALOG TABLE_SCHEMA TABLE_NAME VIEW_DEFINITION", view)
+    )
+    load(path, dialect=dialect)
+    assert lineage("Column") == {("loans.fee", "owed.amount")}

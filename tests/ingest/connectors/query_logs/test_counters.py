@@ -60,3 +60,20 @@ def test_oracle_s_child_cursors_add_up(tmp_path):
         tmp_path / "v.csv", csv_text("SQL_TEXT SQL_FULLTEXT SQL_ID EXECUTIONS PARSING_SCHEMA_NAME", *counted)
     )
     assert (log.values("sql", "schema", "runs"), log.output.skipped) == ([(sql, "LIB", 9)], 3)
+
+
+@pytest.mark.parametrize("more", [{}, {"mean_exec_time": 0.5}])
+def test_a_few_columns_of_pg_stat_statements_are_enough(tmp_path, more):
+    row = {"query": "SELECT a FROM t", "calls": 70, **more}
+    assert read(write(tmp_path / "top.json", [row])).values("runs") == [70]
+
+
+def test_a_table_of_snapshots_is_not_added_up(tmp_path, load, local_graph):
+    taken = [(7, "SELECT a FROM t", calls, f"2024-03-0{day}") for day, calls in ((1, 10), (2, 25), (3, 4))]
+    load(write(tmp_path / "history.csv", csv_text("queryid query calls captured_at", *taken)))
+    assert runs(local_graph) == {"t": 29}
+
+
+def test_oracle_s_time_with_a_slash(tmp_path):
+    text = csv_text("SQL_FULLTEXT EXECUTIONS LAST_ACTIVE_TIME", ("SELECT a FROM t", 3, "2024-03-01/09:30:00"))
+    assert read(tmp_path / "vsql.csv", text).values("time") == ["2024-03-01 09:30:00"]

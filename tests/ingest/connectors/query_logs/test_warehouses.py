@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from governance_assets.errors import GovernanceError
 from governance_assets.ingest.store.cut_texts import certain_part
 from tests.graph.contents import rows
 from tests.ingest.connectors.outputs import read
@@ -21,11 +22,39 @@ ISSUED = "MATCH ()-[i:ISSUED]->() RETURN sum(i.runs), sum(i.failed)"
         ("sql\tuser\trole\nselect a\\n from t\\t-- \\'\ta1\t\\N\n", ("select a\n from t\t-- '", "a1", None)),
         ("sql\tuser\trole\nselect a from t\tCORP\\nightly\tr\n", ("select a from t", "CORP\\nightly", "r")),
         ("sql,user,role\nselect a from t,CORP\\a1,\\N\n", ("select a from t", "CORP\\a1", None)),
+        ("sql,user,role\nselect a from t,a1,\\\\N\n", ("select a from t", "a1", None)),
+        ('sql,user,role\nselect a\\, b from t,a1,"r" x\n', ("select a, b from t", "a1", '"r" x')),
+        ('sql,user,role\n"select a, \'\\,\' from t",a1,"r"\n', ("select a, '\\,' from t", "a1", "r")),
     ],
 )
 def test_an_unload_without_quotes(tmp_path, text, expected):
     log = read(tmp_path / "data_0_0_0.csv", text)
     assert (log.values("sql", "user", "role"), log.rejects) == ([expected], {})
+
+
+def test_an_unload_without_its_header_is_told_how_to_get_one(tmp_path):
+    with pytest.raises(GovernanceError, match="HEADER = TRUE"):
+        read(tmp_path / "data_0_0_0.csv", f"01b2,select a\\, b from t,LIB,\\N,{AT}\n" * 3)
+
+
+def test_bigquery_s_list_of_jobs(tmp_path):
+    def job(id, configuration, **more):
+        said = {"jobReference": {"projectId": "p-1", "jobId": id}, "user_email": "a1"}
+        return said | {"configuration": configuration, "statistics": {"creationTime": "1710430200000"}} | more
+
+    query = {"query": "SELECT a FROM t", "defaultDataset": {"datasetId": "d"}}
+    to = {"destinationTable": {"projectId": "p-1", "datasetId": "m", "tableId": "kept"}}
+    jobs = [
+        job("1", {"jobType": "QUERY", "query": query | to}),
+        job("2", {"jobType": "QUERY", "query": query}, status={"errorResult": {"reason": "notFound"}}),
+        job("3", {"jobType": "LOAD"}),
+    ]
+    log = read(tmp_path / "jobs.json", json.dumps(jobs))
+    assert log.values("sql", "database", "schema", "time", "failed") == [
+        ("CREATE TABLE `p-1.m.kept` AS SELECT a FROM t", "p-1", "d", AT, False),
+        ("SELECT a FROM t", "p-1", "d", AT, True),
+    ]
+    assert (log.rejects, log.output.skipped) == ({}, 1)
 
 
 @pytest.mark.parametrize("nested", [True, False])
@@ -74,12 +103,13 @@ def test_redshift_s_cut_texts_and_internal_queries(tmp_path, load, local_graph):
         (100, 2, padded(3999).replace("memb", "fees")),
         (1, 3, "select 1 from internal_table"),
         (100, 4, "padb_fetch_sample: select * from loans"),
+        (100, 5, "COPY ANALYZE lib.loans"),
     ]
     (loaded,) = load(write(tmp_path / "stl.csv", csv_text("userid query querytxt", *logged))).inputs
     assert tables(local_graph) == {"lib.loans", "lib.fees"}
     cut = "MATCH (q:Query) WHERE q.error CONTAINS 'cut' RETURN q.status"
     assert local_graph.read(cut).values == [("partial",)]
-    assert (loaded.read, loaded.notes[0]) == (2, "Skipped: internal queries of Redshift (2).")
+    assert (loaded.read, loaded.notes[0]) == (2, "Skipped: internal queries of Redshift (3).")
     assert "SYS_QUERY_TEXT" in loaded.notes[-1]
 
 
@@ -91,7 +121,9 @@ def test_databricks_sessions_are_followed_in_time(tmp_path):
         ("s2", "USE SCHEMA other.hr", "FINISHED", ("other", "hr")),
         ("s1", "USE SCHEMA typo", "FAILED", ("lake", "lib")),
         ("s1", "%sql\nSELECT a FROM t", "FINISHED", ("lake", "lib")),
-        ("s3", "SELECT a FROM t", "FINISHED", (None, None)),
+        ("s3", "SELECT a FROM t -- use b", "FINISHED", (None, None)),
+        ("s3", "USE CATALOG c; USE s; SELECT a FROM t; USE later", "FINISHED", ("c", "s")),
+        ("s3", "SELECT a FROM t", "FINISHED", ("c", "later")),
     ]
     newest_first = [(*one[:3], "a1", f"{AT[:-1]}{n}") for n, one in enumerate(ran)][::-1]
     header = "session_id statement_text execution_status executed_by start_time"
@@ -119,6 +151,15 @@ def test_a_clickhouse_query_counts_once_and_may_fail_in_a_later_export(tmp_path,
     assert counts(load(path)) == (3, 2, 1, 0)
     assert counts(load(write(path, [row("b", "ExceptionWhileProcessing", copy)]))) == (1, 0, 1, 0)
     assert (rows(local_graph, ISSUED), tables(local_graph)) == ({(2, 1)}, {"lib.loans"})
+
+
+def test_clickhouse_s_json_format_without_the_start_time(tmp_path):
+    said = {"query": "SELECT a FROM t", "query_id": "q", "current_database": "lib"}
+    ran = [("ExceptionWhileProcessing", "2024-03-14 15:30:09"), ("QueryStart", AT)]
+    data = [said | {"type": type, "event_time": at} for type, at in ran]
+    answer = {"meta": [{"name": "query", "type": "String"}], "data": data, "rows": 2}
+    log = read(tmp_path / "log.json", json.dumps(answer, indent=1))
+    assert log.values("time", "failed") == [(AT, True), (AT, False)]
 
 
 @pytest.mark.parametrize("wrap", [lambda event: event, lambda event: {"eventPayload": event}])

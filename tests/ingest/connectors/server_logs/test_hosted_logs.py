@@ -40,6 +40,46 @@ def test_heroku(tmp_path):
     assert read(tmp_path / "log", text).values("sql", "user", "time") == [(SQL, "a1", AT)]
 
 
+def test_a_failed_statement_is_a_later_piece_of_its_error(tmp_path):
+    def line(piece, text):
+        return f"2024-03-05T10:00:00+00:00 app[postgres.77]: [RED] [4-{piece}] {text}\n"
+
+    prefix = ' sql_error_code = 42501 user="a1" '
+    pieces = [f"{prefix}ERROR:  permission denied", f"{prefix}STATEMENT:  SELECT a", "\tFROM t"]
+    log = read(tmp_path / "log", "".join(line(*piece) for piece in enumerate(pieces, 1)))
+    assert log.values("sql", "user", "failed") == [(SQL, "a1", True)]
+
+
+def cloud_sql_mysql(*entries):
+    """Each is a log's name, a second and a text. They are exported newest first."""
+    return [
+        {"logName": f"projects/p/logs/mysql-{name}.log", "timestamp": f"2024-03-05T10:00:0{at}Z"}
+        | {"textPayload": text}
+        for name, at, text in reversed(entries)
+    ]
+
+
+def test_cloud_sql_s_general_log_of_mysql(tmp_path):
+    start = "2024-03-05T10:00:00.000000Z\ta1[a1] @  [192.0.2.1]   12 3456 "
+    entries = [("general", 0, f"{start}Init DB\tlib"), ("general", 1, f"{start}Query\t{SQL}")]
+    log = read(write(tmp_path / "logs.json", cloud_sql_mysql(*entries, ("error", 2, "Aborted connection"))))
+    assert log.values("sql", "user", "database", "session", "time") == [(SQL, "a1", "lib", "12", AT)]
+
+
+def test_cloud_sql_s_slow_log_has_an_entry_for_each_line(tmp_path):
+    head = ["# User@Host: a1[a1] @  [192.0.2.1]  thread_id: 4", "# Query_time: 0.2  Lock_time: 0.0"]
+    entries = [("slow", at, text) for at in (0, 1) for text in (*head, "SELECT a", f"FROM t{at};")]
+    log = read(write(tmp_path / "logs.json", cloud_sql_mysql(*entries)))
+    assert sorted(log.values("sql", "user", "session")) == [(f"{SQL}0", "a1", "4"), (f"{SQL}1", "a1", "4")]
+
+
+def test_cloudwatch(tmp_path):
+    message = f"{AT} UTC:192.0.2.4(5100):a1@lib:[7]:LOG:  statement: SELECT a\n\tFROM t"
+    event = {"logStreamName": "db.0", "timestamp": 1709632800000, "message": message}
+    answer = {"events": [event], "searchedLogStreams": [{"logStreamName": "db.0"}]}
+    assert read(tmp_path / "log.json", json.dumps(answer)).values("sql", "user", "time") == [(SQL, "a1", AT)]
+
+
 def test_a_statement_that_starts_on_the_next_line(tmp_path):
     log = read(tmp_path / "log", f"{AT} UTC [7] a1@lib LOG:  statement:\n    SELECT 1\n")
     assert log.values("sql") == ["SELECT 1"]

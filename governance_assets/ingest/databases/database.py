@@ -63,6 +63,8 @@ class Table:
     primary_key: list[str] = field(default_factory=list)
     unique_keys: list[list[str]] = field(default_factory=list)
     foreign_keys: list[ForeignKey] = field(default_factory=list)
+    fills: str = ""
+    """The table to which a materialized view of ClickHouse writes, as SQL names it."""
 
 
 class Database(ABC):

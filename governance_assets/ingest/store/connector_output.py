@@ -66,6 +66,8 @@ class Definition:
     """Why the SQL is not all that runs, such as a template that could not be filled."""
     only_tables: bool = False
     """Whether that problem leaves nothing to go by but the tables that it names."""
+    is_one_of_many: bool = False
+    """Other queries may fill the same table, so it does not replace them."""
 
 
 class Record(Facts):

@@ -58,11 +58,11 @@ def _definition_row(definition: Definition) -> tuple[str, str, str, str, str]:
     }
     # Routines can share a name with each other and with a table.
     uid = f"{_ROUTINE}{shaped.fingerprint}" if definition.is_routine else definition.table.uid
-    return _DEFINITION, uid, "", "", json.dumps(content)
+    return _DEFINITION, uid, "", shaped.fingerprint if definition.is_one_of_many else "", json.dumps(content)
 
 
 def definitions_in(records: pl.DataFrame) -> Iterator[StoredDefinition]:
-    latest = records.filter(IS_DEFINITION).unique("uid", keep="last").sort("uid")
+    latest = records.filter(IS_DEFINITION).unique(["uid", "key"], keep="last").sort("uid", "key")
     for uid, text in latest.select("uid", "properties").iter_rows():
         content = json.loads(text)
         is_routine = uid.startswith(_ROUTINE)

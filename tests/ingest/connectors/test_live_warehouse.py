@@ -72,6 +72,15 @@ def test_a_second_load_of_postgres_adds_only_what_is_new(postgres, library, load
     assert postgres.password not in all_kept(local_graph.home)
 
 
+def test_postgres_s_security_labels_become_tags(postgres, library, load, local_graph):
+    # SECURITY LABEL needs a provider such as anon, and stores this row.
+    row = "INSERT INTO pg_seclabel VALUES ('app.loans'::regclass, 'pg_class'::regclass, 2, 'anon', 'masked')"
+    postgres.run(row, database=library)
+    load(postgres.url(library, f"{library}_reader"))
+    tagged = "MATCH (c)-[:TAGGED]->(t) RETURN c.uid, t.name"
+    assert rows(local_graph, tagged) == {(f"column:{library}.app.loans.fee", "anon:masked")}
+
+
 def test_a_missing_privilege_is_named_and_what_it_gave_before_is_kept(postgres, library, load, local_graph):
     url, reader = postgres.url(library, f"{library}_reader"), f"{library}_reader"
     borrow(postgres, library, 1)

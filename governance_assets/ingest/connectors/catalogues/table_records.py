@@ -1,5 +1,6 @@
 """States the tables that a database lists as its own DDL would state them."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +14,9 @@ from governance_assets.sql.ddl.create import create
 from governance_assets.sql.ddl.cursor import Cursor, Unreadable
 from governance_assets.sql.names import ColumnName, TableName, name_key
 from governance_assets.sql.tokens import scan
+
+_NAME = r"(?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))?"
+_FILLS = re.compile(rf"CREATE MATERIALIZED VIEW {_NAME}\s(?:(?!\sAS\s)[^(])*?\bTO (?!INNER )({_NAME})")
 
 
 def table_record(table: Table, context: Context, naming: str | None = None) -> Record:
@@ -48,6 +52,14 @@ def table_record(table: Table, context: Context, naming: str | None = None) -> R
             record.edge(record.column(column), "REFERENCES", end)
     if table.definition and (query := _query(table.definition, context.dialect)):
         record.definitions.append(Definition(name, query, _inside(table, context), tuple(own)))
+        if table.fills:  # Columns are matched by their names.
+            *outer, last = TableName.parse(table.fills).parts
+            other = replace(table, name=last)
+            if outer:  # An export calls ClickHouse's database either.
+                other = replace(other, schema=outer[0]) if table.schema else replace(other, database=outer[0])
+            filled = _named(other, context, naming)
+            record.table(filled)
+            record.definitions.append(Definition(filled, query, _inside(table, context), is_one_of_many=True))
     return record
 
 
@@ -69,6 +81,8 @@ def complete_from_ddl(table: Table, statement: str, dialect: str) -> None:
     kind = cursor.tag().lower()
     cursor.skip()
     table.kind = table.kind or kind
+    if kind == "view" and (found := _FILLS.match(statement)):
+        table.fills = found[1]
     with suppress(Unreadable):
         made, *parts = create(cursor, statement, kind, ddl.Schema(Context(dialect)))
         assert isinstance(made, ddl.Table)

@@ -122,3 +122,15 @@ def test_a_view_s_own_list_names_its_columns(tmp_path, load, lineage, dialect):
     )
     load(path, dialect=dialect)
     assert lineage("Column") == {("loans.fee", "owed.amount")}
+
+
+def test_clickhouse_s_materialized_views_fill_their_target(tmp_path, load, lineage):
+    def view(name, query):
+        ddl = f"CREATE MATERIALIZED VIEW lib.{name} TO marts.`totals` (`fee` Int8) AS {query}"
+        return "lib", name, "MaterializedView", ddl, query
+
+    views = [view("a", "SELECT fee FROM lib.loans"), view("b", "SELECT fine AS fee FROM lib.fines")]
+    load(
+        write(tmp_path / "tables.csv", csv_text("database name engine create_table_query as_select", *views))
+    )
+    assert {source for source, to in lineage("Column") if to == "totals.fee"} == {"loans.fee", "fines.fine"}

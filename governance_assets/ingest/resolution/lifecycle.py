@@ -12,7 +12,9 @@ from governance_assets.ingest.resolution.sessions import times_of
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import TableName
 
+_ENDING = ("dropped", "renamed")
 _STAGING = re.compile(r"(?:^|_)(?:te?mp|stg|staging|swap|shadow|new|old|bak|backup)(?:$|[_\d])")
+_SHORT_LIVED = re.compile(r"_(?:te?mp|swap|bak|backup)[_\d]*$")
 
 
 class _Event(NamedTuple):
@@ -29,13 +31,14 @@ class Lifecycle:
         self._catalogue = catalogue
         self._temporary = {name for one in log.issued for name in one.named.creates_temporary}
         ending = [one for one in log.issued if one.succeeded and one.named.changes]
-        ended = {
-            e.table.last_part for one in ending for e in self._events(one) if e.verb in ("dropped", "renamed")
-        }
+        ended = {e.table.last_part for one in ending for e in self._events(one) if e.verb in _ENDING}
         concerned = [i for i, one in enumerate(log.issued) if not ended.isdisjoint(one.named.last_parts)]
         times = times_of(log, concerned)
         self._history = [
             (log.issued[i], times[i].last.date()) for i in sorted(times, key=lambda i: (times[i], i))
+        ]
+        self._unordered = [
+            (log.issued[i], ran.last.date()) for i, ran in sorted(times.items()) if ran.is_unordered
         ]
         for staging, table in self._staging_tables().items():
             catalogue.count_as(staging, table)
@@ -52,7 +55,14 @@ class Lifecycle:
     def _ends(self) -> dict[TableName, tuple[_Event, date]]:
         """Any later statement that names a table, and does not fail, shows that it is back."""
         last = {event.table: (event, day) for one, day in self._history for event in self._events(one)}
-        return {table: end for table, end in last.items() if end[0].verb in ("dropped", "renamed")}
+        # Where a day's order is not known, a table that was both ended and used is taken to exist,
+        # unless it is named like one that does not last.
+        for one, day in self._unordered:
+            for table, event in {event.table: event for event in self._events(one)}.items():
+                is_brief = bool(_SHORT_LIVED.search(table.last_part)) and not self._catalogue.is_listed(table)
+                if last[table][1] == day and (event.verb in _ENDING) == is_brief:
+                    last[table] = event, day
+        return {table: end for table, end in last.items() if end[0].verb in _ENDING}
 
     def _staging_tables(self) -> dict[TableName, TableName]:
         """Those that the log made and ended, that traded places with one table, and are named like that."""

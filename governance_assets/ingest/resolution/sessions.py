@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from governance_assets.ingest.resolution.log import Log
+from governance_assets.ingest.store.counters import IS_COUNTER
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.resolve import resolve
 from governance_assets.sql.usage import NO_TEMPORARIES, Usage
@@ -19,6 +20,8 @@ class Ran(NamedTuple):
     last: datetime
     line: int
     first_day: date
+    is_unordered: bool
+    """A running total without a time does not tell which statement of its day ran first."""
 
 
 def times_of(log: Log, statements: Collection[int]) -> dict[int, Ran]:
@@ -30,7 +33,12 @@ def times_of(log: Log, statements: Collection[int]) -> dict[int, Ran]:
     found = (
         _succeeded(log, statements)
         .group_by("issued")
-        .agg(last=moment.max(), line=line.filter(moment == moment.max()).max(), first=pl.col("day").min())
+        .agg(
+            last=moment.max(),
+            line=line.filter(moment == moment.max()).max(),
+            first=pl.col("day").min(),
+            is_unordered=(IS_COUNTER & pl.col("time").is_null()).filter(moment == moment.max()).all(),
+        )
     )
     return {index: Ran(*times) for index, *times in found.collect().iter_rows()}
 

@@ -77,3 +77,21 @@ def test_a_table_of_snapshots_is_not_added_up(tmp_path, load, local_graph):
 def test_oracle_s_time_with_a_slash(tmp_path):
     text = csv_text("SQL_FULLTEXT EXECUTIONS LAST_ACTIVE_TIME", ("SELECT a FROM t", 3, "2024-03-01/09:30:00"))
     assert read(tmp_path / "vsql.csv", text).values("time") == ["2024-03-01 09:30:00"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_order_of_running_totals_drops_no_table(tmp_path, load, lineage, local_graph, step):
+    ran = [
+        "DROP TABLE IF EXISTS daily",
+        "CREATE TABLE daily AS SELECT fee FROM loans",
+        "CREATE TABLE dim__dbt_tmp AS SELECT fee FROM loans",
+        "ALTER TABLE dim RENAME TO dim__dbt_backup",
+        "ALTER TABLE dim__dbt_tmp RENAME TO dim",
+        "DROP TABLE IF EXISTS dim__dbt_backup",
+        "DROP TABLE gone",
+    ]
+    counted = [(id, sql, 1) for id, sql in enumerate(ran)][::step]
+    load(write(tmp_path / "earlier.csv", csv_text("sql time", ("SELECT a FROM gone", "2024-03-01"))))
+    load(write(tmp_path / "totals.csv", csv_text("queryid query calls", *counted)))
+    ended = rows(local_graph, "MATCH (t:Table) WHERE t.current = false RETURN t.name")
+    assert (ended, lineage("Table")) == ({("gone",)}, {("loans", "daily"), ("loans", "dim")})

@@ -18,6 +18,7 @@ from governance_assets.cli.context import opened_graph
 # For each kind that the demo prints: its heading, how many to show, and how many sentences of each.
 _PROBLEMS = {
     "tag": ("Personal data that no tag or term marks", 6, 2),
+    "violation": ("Rules that are broken", 4, 4),
     "term": ("Columns that lack a term", 6, 1),
     "policy": ("Policies that should reach further", 8, 1),
     "ungoverned_table": ("Tables under no policy", 3, 3),

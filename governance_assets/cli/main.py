@@ -9,7 +9,16 @@ from typing import Annotated
 import typer
 
 from governance_assets.cli import output
-from governance_assets.cli.commands import admin, edits, exchange, queries, recommendations, sources, specs
+from governance_assets.cli.commands import (
+    admin,
+    compliance,
+    edits,
+    exchange,
+    queries,
+    recommendations,
+    sources,
+    specs,
+)
 from governance_assets.cli.commands.adopt import adopt
 from governance_assets.cli.commands.assets import history, show
 from governance_assets.cli.commands.compose import compose
@@ -17,6 +26,7 @@ from governance_assets.cli.commands.gaps import gaps
 from governance_assets.cli.commands.lineage import lineage
 from governance_assets.cli.commands.profile import profile, profiles
 from governance_assets.cli.commands.quality import archive, land, promote, quality, unarchive, zones
+from governance_assets.cli.commands.review import review
 from governance_assets.cli.commands.search import search
 from governance_assets.cli.commands.serve import serve, token
 from governance_assets.cli.commands.tags import block, override, tag, untag
@@ -37,6 +47,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Data": (profile, profiles),
     "Specs": (specs.check, specs.preview, specs.run, specs.backfill, specs.reference, compose),
     "Questions": (search, show, history, queries.suggest, lineage, gaps, queries.cypher, queries.parse),
+    "Compliance": (compliance.audit, compliance.access, compliance.impact, review),
     "Quality": (quality, zones, land, promote, archive, unarchive),
     "Recommendations": (recommendations.recommend, recommendations.accept, recommendations.dismiss),
     "Stewards": (tag, untag, block, override, edits.set_, edits.link, edits.unlink, edits.undo),

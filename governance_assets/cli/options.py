@@ -1,5 +1,7 @@
 """The arguments and options that several commands take."""
 
+import re
+from datetime import date, timedelta
 from typing import Annotated
 
 from typer import Argument, Option
@@ -26,3 +28,11 @@ Encoding = Annotated[str | None, Option(metavar="NAME", help=_ENCODING, callback
 Name = Annotated[str, Argument(help="A table, a table.column, or any node's uid.")]
 Reason = Annotated[str | None, Option(help="Why. It is kept in the history.")]
 Create = Annotated[bool, Option("--create", help="Add NAME if it is new, as in partition:orders/2024-03-01.")]
+
+
+def day(text: str | None, option: str) -> date | None:
+    from governance_assets.pipeline.partitions import parse_day, today
+
+    if ago := re.fullmatch(r"(\d{1,5})d", text or ""):
+        return today() - timedelta(int(ago[1]))
+    return None if text is None else parse_day(text, option)

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from governance_assets.pipeline.formatting import cell_text
+from governance_assets.formatting import cell_text
 
 _settings = {"json": False}
 

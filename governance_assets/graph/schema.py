@@ -43,6 +43,7 @@ EdgeType = CoreEdgeType | Literal["ABOUT", "RECOMMENDS", "MEASURES", "IN_ZONE"] 
 CORE_LABELS: frozenset[CoreLabel] = frozenset(get_args(CoreLabel))
 CORE_EDGE_TYPES: frozenset[CoreEdgeType] = frozenset(get_args(CoreEdgeType))
 
+ZoneName = Literal["landing", "raw", "trusted", "refined", "sandbox", "archival"]
 ACCESSES: tuple[EdgeType, ...] = ("READS", "WRITES", "REFERS_TO")
 # The edges that describe one of their ends, the subject: a term describes its asset, a table its column.
 DESCRIBE_SOURCE: tuple[EdgeType, ...] = ("PART_OF", "IS_A", "TAGGED", "OWNED_BY", "IMPLEMENTS", "MEMBER_OF")

@@ -22,6 +22,7 @@ from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.ingest.store.reparse import reparsed
 from governance_assets.ingest.store.source_store import Manifest, Source, Store
 from governance_assets.ingest.store.writer import Prepared, StoreWriter
+from governance_assets.ingest.unknown_names import with_unknown_names
 
 __all__ = ["Ingested", "Location", "Report", "Request", "ingest", "locations"]
 
@@ -74,6 +75,13 @@ def _ingest(graph: ContextGraph, request: Request) -> Report:
             return Report(inputs, 0)
         written = resolve_sources(graph, Provenance(f"ingested {names}", request.actor))
         purge_sensitive(graph)
+        checked = {one.label: one.key for one in request.locations if writer.checks.get(one.key)}
+        inputs = [
+            with_unknown_names(one, key, writer.checks[key], graph.model(), store)
+            if (key := checked.get(one.path)) and one.source
+            else one
+            for one in inputs
+        ]
         if written and (note := on_default_schema(graph.model(), request.options.default_schema)):
             inputs = [replace(one, notes=[*one.notes, note]) if one.source else one for one in inputs]
     topics = {one.label: one.place for one in request.locations if isinstance(one.place, Topic)}
@@ -167,7 +175,7 @@ def _postdated(prepared: Prepared) -> Iterator[str]:
 
 def _skips(output: ConnectorOutput) -> Iterator[str]:
     reasons = output.skip_reasons.copy()
-    reasons["statements with nothing to load, such as grants and settings"] = output.skipped - reasons.total()
+    reasons["statements with nothing to load, such as settings"] = output.skipped - reasons.total()
     if output.skipped:
         yield f"Skipped: {'; '.join(f'{why} ({count:,})' for why, count in reasons.most_common() if count)}."
 

@@ -10,7 +10,7 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
-from governance_assets.pipeline.formatting import cell_text
+from governance_assets.formatting import cell_text
 from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.persist.config import Annotation, Edge, Node
 from governance_assets.pipeline.retrieve.config import RECOMMENDED

@@ -22,7 +22,7 @@ from governance_assets.pipeline.models.clustering import Clustering
 from governance_assets.pipeline.partitions import time_parameters
 from governance_assets.pipeline.persist.exports import export, planned
 from governance_assets.pipeline.persist.external import ExternalNodes
-from governance_assets.pipeline.persist.recommendations import best, facts_of
+from governance_assets.pipeline.persist.recommendations import best, facts_of, unsettled
 from governance_assets.pipeline.persist.results import Results
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.retrieve.config import RECOMMENDED
@@ -190,6 +190,9 @@ class SpecRun:
                 self._write(plan, ReadPoint.of(trained.note), run_id)
         kept = plan.facts.clear() if plan.withheld else plan.facts
         counts = plan.facts.group_by("label").len().sort("label")
+        recommending, waiting = self.spec.persist.recommendations, {}
+        if recommending and recommending.expect_none and RECOMMENDED in plan.tables:
+            waiting = unsettled(plan.tables[RECOMMENDED], trained.tables["result"], self._graph.model())
         note = self._note(
             trained.note["data"] + self.file.version,
             ReadPoint.of(trained.note),
@@ -203,6 +206,7 @@ class SpecRun:
             run=run_id,
             record=record_of(self.file, retrieved.note.get("reads", []), kept, plan.files),
             **sizes,
+            **waiting,
         )
         return PhaseOutput(plan.tables, note)
 

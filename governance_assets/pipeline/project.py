@@ -1,6 +1,5 @@
 """The specs folder as a whole. A broken spec is set aside with its problems, and the others load."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +16,8 @@ from governance_assets.graph.facts import ANNOTATION
 from governance_assets.home import Home
 from governance_assets.ingest.files.paths import is_hidden
 from governance_assets.pipeline.dependencies import blocked_by, order_specs, specs_named
+from governance_assets.pipeline.folders import shipped_specs as shipped_specs
+from governance_assets.pipeline.folders import specs_folder as specs_folder
 from governance_assets.pipeline.hocon.document import Document, read_hocon
 from governance_assets.pipeline.hocon.problems import Problem, SpecError, short_path
 from governance_assets.pipeline.included_specs import is_shared_part
@@ -33,22 +34,6 @@ SOURCES = "sources/"
 """The folder of the source specs, and the start of their names."""
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
-
-
-def shipped_specs() -> Path:
-    """Inside the package when it was installed from a wheel, and beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    return next(path for path in (package / "hocon_specs", package.parent / "hocon_specs") if path.is_dir())
-
-
-def specs_folder() -> Path:
-    if chosen := os.environ.get("GOVERNANCE_SPECS"):
-        if not (folder := Path(chosen).expanduser()).is_dir():
-            raise GovernanceError(
-                f"GOVERNANCE_SPECS names {chosen}, which is not a folder. Correct or unset it."
-            )
-        return folder.resolve()
-    return Path("hocon_specs").resolve() if Path("hocon_specs").is_dir() else shipped_specs()
 
 
 @dataclass

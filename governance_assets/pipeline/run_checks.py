@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from governance_assets.errors import GovernanceError
+from governance_assets.formatting import first_few
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.spec import Spec
 from governance_assets.pipeline.tables import PhaseOutput
@@ -80,10 +81,13 @@ Verdict = tuple[bool, str, bool]
 
 
 def _checks_of(spec: Spec, phase: str) -> list[Callable[[Spec, Note], Verdict]]:
+    recommending = spec.persist.recommendations
     checks: dict[str, list[Callable[[Spec, Note], Verdict]]] = {
         "retrieve": [known_names, core_names_present, enough_rows],
         "train": [good_fit] if spec.train.models else [],
-        "persist": [no_sudden_loss],
+        "persist": [no_sudden_loss, none_open]
+        if recommending and recommending.expect_none
+        else [no_sudden_loss],
     }
     return checks[phase]
 
@@ -120,6 +124,17 @@ def good_fit(spec: Spec, note: Note) -> Verdict:
         return False, f"{fit['outcome']} So there is no score for `train.min_score`.", True
     message = f"The {fit['measure']} is {fit['score']:.4g}, and `train.min_score` asks for {least:g}."
     return fit["score"] >= least, message, True
+
+
+def none_open(spec: Spec, note: Note) -> Verdict:
+    """Each finding has a decision, and nothing was left unchecked. It only warns."""
+    waiting, kind = note.get("open", ()), spec.persist.recommendations and spec.persist.recommendations.kind
+    about = first_few(list(dict.fromkeys(waiting)), 5)
+    found = [f"Open: {len(waiting):,}, about {about}. See `governance recommend --kind {kind}`."] * bool(
+        waiting
+    )
+    message = "\n".join([*note.get("problems", ()), *found])
+    return not message, message or "None is open.", False
 
 
 def no_sudden_loss(spec: Spec, note: Note) -> Verdict:

@@ -1,10 +1,9 @@
 """The zones of the lake, and the promotions that are allowed between them."""
 
-from typing import Literal
-
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.schema import ZoneName
 
-Zone = Literal["landing", "raw", "trusted", "refined", "sandbox", "archival"]
+Zone = ZoneName
 
 ZONES: dict[Zone, str] = {
     "landing": "Arriving data is checked and masked here, and nothing is kept.",

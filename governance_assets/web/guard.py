@@ -18,7 +18,7 @@ SIGN_IN = "/sign-in"
 _PUBLIC = (SIGN_IN, "/sign-out", "/api/v1/session")
 _PUBLIC_FOLDERS = ("/static/", "/vendor/")
 # Any other POST needs a steward, so a new route is closed to viewers unless it is listed here.
-_CHANGES_NOTHING = ("/api/v1/suggestions",)
+_CHANGES_NOTHING = ("/api/v1/suggestions", "/api/v1/review")
 _READING = ("GET", "HEAD")
 MOST_BYTES, MOST_LINEAGE_BYTES = 2**20, 16 * 2**20
 _HEADERS = {

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from governance_assets.catalog.recommend import decisions
@@ -59,13 +60,14 @@ class Stewarding:
         reason: str | None = None,
         *,
         create: bool = False,
+        until: date | None = None,
     ) -> tuple[Edited, list[Recommendation]]:
         """One edit for all the ids. Accepting an ungoverned table with no `policy` raises `PolicyNeeded`."""
         with self.graph() as graph, propagating_if_refused(graph):
             if verb == "accept":
                 outcome = decisions.accept(graph, ids, user.name, policy, reason, create=create)
             elif verb == "dismiss":
-                outcome = decisions.dismiss(graph, ids, user.name, reason)
+                outcome = decisions.dismiss(graph, ids, user.name, reason, until)
             else:
                 outcome = decisions.reopen(graph, ids, user.name)
             return _finished(graph, outcome.edit), outcome.recommendations

@@ -9,9 +9,7 @@ from governance_assets.catalog.lineage.executions import FOREVER, Execution, Spa
 from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.graph.schema import EdgeType
 
-_MAKES_VIEW = re.compile(
-    r"\s*(CREATE|ALTER)\s+(OR\s+\w+\s+)?((SECURE|RECURSIVE|FORCE)\s+)*VIEW\b", re.IGNORECASE
-)
+MAKES_VIEW = re.compile(r"(?i)^\s*(CREATE|ALTER)\s+(OR\s+\w+\s+)?((SECURE|RECURSIVE|FORCE)\s+)*VIEW\b")
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Links:
 
     def defines_view(self, query: str) -> bool:
         values = self.graph.properties(query)
-        return values.get("kind") == "definition" or bool(_MAKES_VIEW.match(str(values.get("text", ""))))
+        return values.get("kind") == "definition" or bool(MAKES_VIEW.match(str(values.get("text", ""))))
 
     def _find_around(self, uid: str, upstream: bool) -> list[Link]:
         edges = (self.graph.out if upstream else self.graph.into)(uid, "DERIVED_FROM")

@@ -13,6 +13,7 @@ from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.lineage.links import Link, Links
 from governance_assets.catalog.lineage.trace import family
 from governance_assets.errors import GovernanceError
+from governance_assets.graph.rules.column_reads import column_reads
 
 _REPLACING = ("OVERWRITE", "TRUNCATE", "CREATE")
 _EMPTIES = re.compile(
@@ -167,15 +168,19 @@ def _step(links: Links, uid: str, damage: _Damage) -> Step:
         runs=[graph.name(one.run) for one in executions if one.run],
         days=sorted({one.at.date() for one in executions if not one.run}),
         owners=graph.owners(uid) or sorted(of_jobs),
-        consumers=_consumers(links, graph.dataset(uid), damage.spans),
+        consumers=_consumers(links, uid, damage.spans),
     )
 
 
-def _consumers(links: Links, dataset: str, spans: Sequence[Span]) -> list[str]:
+def _consumers(links: Links, uid: str, spans: Sequence[Span]) -> list[str]:
     """The people and jobs that read it while it was wrong, and other readers, such as dashboards."""
     graph, found = links.graph, set()
+    dataset = graph.dataset(uid)
+    of_column = set(column_reads(graph, [uid])["query"]) if uid != dataset else None
     for reader, _ in graph.into(dataset, "READS"):
-        if (label := graph.label(reader)) in ("Query", "Run"):
+        if (label := graph.label(reader)) == "Query" and of_column is not None and reader not in of_column:
+            continue
+        if label in ("Query", "Run"):
             executions = links.of_query(reader) if label == "Query" else filter(None, [links.of_run(reader)])
             for one in executions:
                 if any(one.span.meets(span) for span in spans):

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -75,6 +75,16 @@ def read_inputs(model: ReadModel, rules: Rules) -> Inputs:
     )
 
 
+def masking_of(
+    said: Mapping[str, Any], rules: Rules, level_of: Callable[[str], MaskingLevel]
+) -> tuple[MaskingLevel, str]:
+    """From a lineage edge's properties: how far its least covered path hides a value, and by what."""
+    paths = said.get("paths") if isinstance(said.get("paths"), list) else None
+    edge = min((level_of(str(path)), str(path)) for path in paths or [""])
+    is_masked = rules.trust_events and said.get("masking") is True
+    return max(edge, (MaskingLevel.MASKED, "masking")) if is_masked else edge
+
+
 def _masking_by_edge(
     lineage: pl.DataFrame, rules: Rules, parents: dict[str, str], blocked: set[tuple[str, str]]
 ) -> dict[tuple[str, str], tuple[MaskingLevel, str]]:
@@ -82,11 +92,7 @@ def _masking_by_edge(
     edges: dict[tuple[str, str], tuple[MaskingLevel, str]] = {}
     between: dict[tuple[str, str], tuple[MaskingLevel, str]] = {}
     for target, source, text in lineage["source", "target", "properties"].iter_rows():
-        said, pair = json.loads(text), (target, source)
-        paths = said.get("paths") if isinstance(said.get("paths"), list) else None
-        edge = min((level_of(str(path)), str(path)) for path in paths or [""])
-        if rules.trust_events and said.get("masking") is True:
-            edge = max(edge, (MaskingLevel.MASKED, "masking"))
+        edge, pair = masking_of(json.loads(text), rules, level_of), (target, source)
         wholes = (parents.get(target, target), parents.get(source, source))
         if pair in blocked or wholes in blocked:
             edge = (MaskingLevel.GONE, "")

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 
-from governance_assets.catalog.recommend.listing import recommendations
+from governance_assets.catalog.recommend.listing import recommendations, today
 from governance_assets.catalog.recommend.recommendation import (
     ABOUT,
     LABEL,
@@ -56,7 +57,7 @@ def accept(
         for one in outcome.recommendations:
             if one.status == "accepted" and not (policy and one.kind == UNGOVERNED):
                 continue
-            uid = _record(draft, one, "accepted")
+            uid = _record(draft, one, "accepted", reason)
             if one.kind == UNCATALOGUED:
                 draft.set(Node(one.subject_uid, "Table", one.subject), catalogued=True)
             elif one.kind == UNGOVERNED:
@@ -69,7 +70,14 @@ def accept(
     return outcome
 
 
-def dismiss(graph: ContextGraph, ids: Sequence[str], actor: str, reason: str | None = None) -> Outcome:
+def dismiss(
+    graph: ContextGraph, ids: Sequence[str], actor: str, reason: str | None = None, until: date | None = None
+) -> Outcome:
+    """With `until` it is an exception, and the recommendation is open again after that day."""
+    if until and not (reason and reason.strip()):
+        raise GovernanceError("An exception needs a --reason.", without_flags="An exception needs a reason.")
+    if until and until < today():
+        raise GovernanceError(f"{until} is past. An exception must end today or later.")
     with _deciding(graph, ids, "dismissed", actor, reason) as (draft, outcome):
         for one in outcome.recommendations:
             if one.status == "accepted":
@@ -77,8 +85,8 @@ def dismiss(graph: ContextGraph, ids: Sequence[str], actor: str, reason: str | N
                     f"`{one.id}` was accepted. Take that back first: governance undo {one.id}",
                     without_flags=f"{one.title} was accepted. Undo that first.",
                 )
-            if not one.decision:
-                _record(draft, one, "dismissed")
+            if not one.decision or one.decision.until != until:
+                _record(draft, one, "dismissed", reason, until)
     return outcome
 
 
@@ -172,10 +180,13 @@ def _chosen_policy(draft: Draft, one: Recommendation, policy: str | None, create
     )
 
 
-def _record(draft: Draft, one: Recommendation, status: str) -> str:
+def _record(
+    draft: Draft, one: Recommendation, status: str, reason: str | None, until: date | None = None
+) -> str:
     """The decision holds a copy of the recommendation, which may be gone after the next run."""
     uid = _uid(one)
     copy = {name: getattr(one, name) for name in ("kind", "score", "evidence", "link", "link_from")}
+    copy |= {"reason": reason, "until": until}
     draft.set(Node(uid, LABEL, one.title), status=status, decided_by=draft.provenance.actor, **copy)
     draft.link(uid, ABOUT, one.subject_uid)
     if one.object_uid:

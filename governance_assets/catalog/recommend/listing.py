@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from datetime import UTC, date, datetime
 from typing import Any
 
 import polars as pl
@@ -53,6 +54,10 @@ def recommendations(
             if status in statuses or "all" in statuses:
                 listed.append(replace(one, status=status, decision=decision))
     return best_first(listed)
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
 
 
 def best_first(found: list[Recommendation]) -> list[Recommendation]:
@@ -113,9 +118,15 @@ def _decided(model: ReadModel, names: Mapping[str, str], among: set[str] | None)
     facts = model.said_by(STEWARDS).assertions(LABEL, ABOUT, RECOMMENDS, sources=among)
     ends = {(one.uid, one.label): one.target for one in facts}
     for uid, said in ((one.uid, one.properties) for one in facts if not one.target):
-        if (uid, ABOUT) in ends and {"status", "decided_by", "kind", "score"} <= said.keys():
+        has_ended = said.get("until", date.max) < today()
+        if (
+            (uid, ABOUT) in ends
+            and {"status", "decided_by", "kind", "score"} <= said.keys()
+            and not has_ended
+        ):
             one = _made(said, ends[uid, ABOUT], ends.get((uid, RECOMMENDS)), names)
-            yield replace(one, decision=Decision(uid, said["status"], said["decided_by"]))
+            terms = (said["status"], said["decided_by"], said.get("reason"), said.get("until"))
+            yield replace(one, decision=Decision(uid, *terms))
 
 
 def _made(

@@ -1,6 +1,7 @@
 """What a recommendation is, and how it is written in the graph."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Final
 
 import polars as pl
@@ -11,7 +12,18 @@ LABEL: Final = "Recommendation"
 ABOUT: Final = "ABOUT"
 RECOMMENDS: Final = "RECOMMENDS"
 UNCATALOGUED, UNGOVERNED = "uncatalogued_table", "ungoverned_table"
-SHIPPED_KINDS = ("related_table", UNCATALOGUED, UNGOVERNED, "policy", "term", "expert", "tag", "poor_quality")
+SHIPPED_KINDS = (
+    "related_table",
+    UNCATALOGUED,
+    UNGOVERNED,
+    "policy",
+    "term",
+    "expert",
+    "tag",
+    "poor_quality",
+    "violation",
+    "unused_grant",
+)
 
 # Recommendations as a table. It is also how each partition keeps them.
 COLUMNS = pl.Schema(
@@ -41,6 +53,9 @@ class Decision:
     """The node that it was recorded on. It keeps the id of that time, even if a table is renamed."""
     status: str
     actor: str
+    reason: str | None = None
+    until: date | None = None
+    """The last day of an exception."""
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from governance_assets.catalog.stewardship.draft import Draft
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import Node, UnknownName
+from governance_assets.graph.rules.rule_checks import CYPHER, check_list, check_named, listed_uids
 from governance_assets.graph.schema import STEWARDS, EdgeType, Label
 
+_OF_CHECK = {"check", "allowed"}
 _FIXED = ("uid", "name", "qualified_name", "managed_by")
 # Specs and search test these, and any other value would silently mean "no".
 _YES_OR_NO = {"Table": ("catalogued",), "Tag": ("sensitive",), "Person": ("service_account",)}
@@ -62,6 +64,9 @@ def unlink(draft: Draft, asset: Node, kind: str, name: str) -> None:
 
 def set_properties(draft: Draft, asset: Node, values: Mapping[str, str]) -> None:
     """An empty value clears a property. `owner` replaces the owners."""
+    if asset.label in RELATIONS["policy"].labels and values.keys() & _OF_CHECK:
+        _set_check(draft, asset, values.get("check"), values.get("allowed"))
+        values = {key: text for key, text in values.items() if key not in _OF_CHECK}
     for key, text in values.items():
         if key in _FIXED:
             raise GovernanceError(f"`{key}` comes from the sources, and cannot be set. Choose another key.")
@@ -85,6 +90,29 @@ def set_properties(draft: Draft, asset: Node, values: Mapping[str, str]) -> None
             draft.set(asset, **{key: text if key == "description" else _typed(text)})
         else:
             draft.set(asset, **{key: "" if _has_a_source(draft, asset, key) else None})
+
+
+def _set_check(draft: Draft, rule: Node, written: str | None, listed: str | None) -> None:
+    """What is not given stays as it is. An empty check makes the rule prose again."""
+    before = draft.model.properties(rule.uid)
+    if written == "":
+        draft.set(rule, **{key: "" if _has_a_source(draft, rule, key) else None for key in _OF_CHECK})
+        return
+    if not (written := written or before.get("check")):
+        raise GovernanceError(f"`{rule.name}` has no check yet. Set `check` too, such as check=readers.")
+    check = check_named(written)
+    if listed is None:
+        allowed = list(before.get("allowed") or ()) if check == before.get("check") else []
+    else:
+        items = (
+            [listed]
+            if check == CYPHER
+            else re.split(r"[;\n]" if re.search(r"[;\n]", listed) else ",", listed)
+        )
+        allowed = [item.strip() for item in items if item.strip()]
+    check_list(check, allowed)
+    listed_uids(draft.model, check, allowed)
+    draft.set(rule, check=check, allowed=allowed or "")
 
 
 def _truth(key: str, text: str) -> bool:

@@ -8,7 +8,7 @@ from typer import Option
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home
 from governance_assets.cli.options import Name
-from governance_assets.pipeline.formatting import cell_text, first_few
+from governance_assets.formatting import cell_text, first_few
 
 _SCREENFUL = 50
 _COUNTED = {"ABOUT": "recommendations", "RECOMMENDS": "recommended for", "INVOLVES": "patterns"}

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import current_model
-from governance_assets.pipeline.formatting import first_few
+from governance_assets.formatting import first_few
 
 
 def gaps(

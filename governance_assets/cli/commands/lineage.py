@@ -1,17 +1,16 @@
 """The command that traces data back and forward."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from datetime import date, timedelta
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home, current_model
+from governance_assets.cli.options import day
 from governance_assets.errors import GovernanceError
-from governance_assets.pipeline.formatting import first_few
+from governance_assets.formatting import first_few
 
 if TYPE_CHECKING:
     from governance_assets.catalog.lineage.executions import Span
@@ -64,7 +63,7 @@ def lineage(
         raise GovernanceError(f"{chosen[0]} and {chosen[1]} do not go together. Leave one out.")
     if format == "json":
         output.use_json(True)
-    span, home = Span.of_days(_day(since, "--since"), _day(until, "--until")), current_home()
+    span, home = Span.of_days(day(since, "--since"), day(until, "--until")), current_home()
     graph = LineageGraph(current_model(), spec_records(home, output.warn))
     uids = starts(graph, names)
     if any(reports.values()):
@@ -80,14 +79,6 @@ def lineage(
     if lost := {(gap.name, gap.reason): gap for one in traces for gap in gaps_on(graph, one)}:
         places = first_few([f"{name} ({reason})" for name, reason in lost], 3)
         output.warn(f"This may be incomplete, since lineage is lost at {places}. See `governance gaps`.")
-
-
-def _day(text: str | None, option: str) -> date | None:
-    from governance_assets.pipeline.partitions import parse_day, today
-
-    if ago := re.fullmatch(r"(\d{1,5})d", text or ""):
-        return today() - timedelta(int(ago[1]))
-    return None if text is None else parse_day(text, option)
 
 
 def _show(traces: "Sequence[Trace]", format: Format) -> None:
@@ -106,6 +97,11 @@ def _why_none(graph: "LineageGraph", uid: str, ways: Sequence[bool], ranged: boo
     text = f"Nothing is known {way} of {graph.name(uid)}{' in that range' * ranged}."
     if graph.properties(uid).get("state") in ("FAIL", "ABORT"):
         return f"{text} A run that failed asserts no lineage: --runs shows its error."
+    users = {query for query, _ in graph.into(uid, "REFERS_TO")} if not all(ways) else ()
+    if any(graph.out(query, "WRITES") for query in users):
+        return (
+            f"No column is made from it, but views or jobs use it. See: governance impact {graph.name(uid)}"
+        )
     if graph.dataset(uid) != uid:
         return f"{text} Not every job reports columns, so try {graph.name(graph.dataset(uid))}."
     return text

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from governance_assets.cli import output
 from governance_assets.cli.context import opened_graph
 from governance_assets.cli.editing import report_decisions
-from governance_assets.cli.options import Actor, Reason
+from governance_assets.cli.options import Actor, Reason, day
 
 if TYPE_CHECKING:
     from governance_assets.catalog.recommend.recommendation import Recommendation
@@ -72,6 +72,7 @@ def recommend(
 def show(found: Sequence["Recommendation"], sentences: int | None = None) -> None:
     for one in found:
         status = one.status + (f" by {one.decision.actor}" if one.decision else "")
+        status += f" until {one.decision.until}" if one.decision and one.decision.until else ""
         output.say(
             f"{one.id}  {one.score:.2f}  {one.title}" + f"  ({status})" * (status != "open"), bold=True
         )
@@ -101,10 +102,17 @@ def accept(
     report_decisions(outcome)
 
 
-def dismiss(ids: _Ids, reason: Reason = None, actor: Actor = "") -> None:
+def dismiss(
+    ids: _Ids,
+    until: Annotated[
+        str | None, Option(metavar="DAY", help="Grant an exception that ends after this day. Give a reason.")
+    ] = None,
+    reason: Reason = None,
+    actor: Actor = "",
+) -> None:
     """Hide recommendations, however often the specs make them again."""
     from governance_assets.catalog.recommend import decisions
 
     with opened_graph() as graph:
-        outcome = decisions.dismiss(graph, ids, actor, reason)
+        outcome = decisions.dismiss(graph, ids, actor, reason, day(until, "--until"))
     report_decisions(outcome)

@@ -11,7 +11,7 @@ from governance_assets.cli import output
 from governance_assets.cli.context import current_home, opened_graph
 from governance_assets.cli.options import Actor, Encoding
 from governance_assets.errors import GovernanceError, did_you_mean
-from governance_assets.pipeline.formatting import first_few
+from governance_assets.formatting import first_few
 
 if TYPE_CHECKING:
     from governance_assets.ingest.connectors.connector import Options

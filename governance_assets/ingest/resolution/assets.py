@@ -89,6 +89,8 @@ class AssetFacts(Facts):
                 self.edge(uid, edge_type, self.mention(table), labels=labels_of[table.uid])
         for row in usage.whole_rows:
             self.edge(uid, "READS", row.table.uid, all_columns=True, except_columns=list(row.without) or None)
+        for table in set(usage.stars).intersection(usage.reads):
+            self.edge(uid, "READS", table.uid, star=True)
         constants = defaultdict(list)
         for column in set(usage.constants) - {step.target for step in usage.lineage}:
             constants[column.table].append(column.key)

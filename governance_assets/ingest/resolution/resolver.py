@@ -13,6 +13,7 @@ from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.assets import STAR_COPY, AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache
+from governance_assets.ingest.resolution.grants import logged_grants, with_grantees
 from governance_assets.ingest.resolution.issued_facts import issued_facts
 from governance_assets.ingest.resolution.learned_columns import ColumnLearner
 from governance_assets.ingest.resolution.lifecycle import Lifecycle, annotate_shards
@@ -115,7 +116,8 @@ class Resolution:
         annotate_shards(inferred, self._written_names)
         follow_star_copies(inferred, [*facts.values(), inferred.frame()])
         facts = {origin: frame.filter(pl.col("label") != STAR_COPY) for origin, frame in facts.items()}
-        return facts | {INFERRED: inferred.frame()}
+        granted = logged_grants(self._log, self.names)
+        return with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])})
 
     def _versions(self, last_parts: Iterable[str]) -> list[str]:
         return [self.catalogue.version(part) for part in sorted(last_parts)]

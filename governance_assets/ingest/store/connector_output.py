@@ -52,6 +52,15 @@ class Reject:
 
 
 @dataclass(frozen=True)
+class RuleCheck:
+    """A check whose names can only be judged against the whole graph."""
+
+    line: int
+    check: str
+    allowed: list[str]
+
+
+@dataclass(frozen=True)
 class Definition:
     """A query that defines a table, such as the body of a view. Its lineage is found by name resolution."""
 
@@ -68,6 +77,8 @@ class Definition:
     """Whether that problem leaves nothing to go by but the tables that it names."""
     is_one_of_many: bool = False
     """Other queries may fill the same table, so it does not replace them."""
+    path: str = ""
+    """The file that it is written in, within its project. It is not stored."""
 
 
 class Record(Facts):
@@ -85,6 +96,7 @@ class Record(Facts):
         """The query that it came from, if a snapshot takes several and one may fail alone."""
         self.line, self.place = 0, ""
         """For a reject: its line, and words that go before its reason."""
+        self.check: RuleCheck | None = None
 
     def names(self) -> Iterator[tuple[str, bool]]:
         """Each label or edge type, and whether it is a label."""
@@ -130,7 +142,7 @@ class ConnectorOutput:
     executions: Iterable[pl.DataFrame] = ()
     rejects: list[Reject] = field(default_factory=list)
     skipped: int = 0
-    """Lines or statements that hold nothing to load, such as a checkpoint message or a GRANT."""
+    """Lines or statements that hold nothing to load, such as a checkpoint message."""
     skip_reasons: Counter[str] = field(default_factory=Counter)
     """How many were skipped for each reason. `skip` keeps both counts."""
     context: Context = field(default_factory=Context)

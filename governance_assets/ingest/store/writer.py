@@ -14,7 +14,7 @@ from governance_assets.graph.facts import IDENTITY, IS_NODE
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.graph.writer import Progress
-from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
+from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject, RuleCheck
 from governance_assets.ingest.store.counters import counter_notes, placed
 from governance_assets.ingest.store.events import event_rows
 from governance_assets.ingest.store.executions import Statements, prepare_executions
@@ -115,6 +115,8 @@ class StoreWriter:
         self._erased = Erased(store.home, self.manifest)
         self._events: set[str] | None = None
         self._values: list[pl.DataFrame] = []
+        self.checks: dict[str, list[RuleCheck]] = {}
+        """Those of the rules in each input that was added."""
 
     def name_for(self, location: str) -> str:
         """The file's name, with as many of its folders as it takes to be new."""
@@ -141,6 +143,7 @@ class StoreWriter:
             source.loads = {place: load for place, load in source.loads.items() if load.kind != kind}
         loads = []
         for one in inputs:
+            self.checks[one.location] = [record.check for record in one.output.records if record.check]
             new = set(one.hashes) - seen
             seen |= new
             if new and not one.output.snapshot:

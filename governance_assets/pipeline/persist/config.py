@@ -175,6 +175,8 @@ class Recommendations(ConfigModel):
     """How many to keep for each subject, best first."""
     most: int = Field(30_000, ge=1, le=33_000)
     """How many to keep in all, best first. Each is a node and up to two edges."""
+    expect_none: bool = False
+    """Adds the check `none_open`, which warns while one has no decision, or a row has a `problem`."""
 
 
 class Files(ConfigModel):

@@ -11,6 +11,7 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError
 from governance_assets.home import replacing
+from governance_assets.ingest.files.csv_output import as_csv
 from governance_assets.pipeline.models.columns import table_named
 from governance_assets.pipeline.models.model import SPARK_FILES
 from governance_assets.pipeline.persist.config import Files
@@ -48,9 +49,10 @@ def export(path: Path, content: Content) -> None:
             elif path.suffix == ".json":
                 content.write_json(draft)
             else:
-                content.with_columns(
+                flat = content.with_columns(
                     _as_json(values) for values in content if values.dtype.is_nested()
-                ).write_csv(draft)
+                )
+                draft.write_text(as_csv(flat), encoding="utf-8", newline="")
     except OSError as error:
         raise GovernanceError(
             f"cannot write {path}: {error.strerror or error}. Choose another `path`."

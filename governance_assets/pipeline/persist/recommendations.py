@@ -5,6 +5,7 @@ from datetime import date
 
 import polars as pl
 
+from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.recommend.recommendation import (
     ABOUT,
     COLUMNS,
@@ -16,6 +17,7 @@ from governance_assets.catalog.recommend.recommendation import (
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import Facts, node_uid
+from governance_assets.graph.model import ReadModel
 from governance_assets.ingest.resolution.resolve import current_catalogue
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.pipeline.models.columns import column
@@ -29,7 +31,9 @@ _ENDS = ["subject_uid", "object_uid"]
 
 def best(wanted: Recommendations, table: pl.DataFrame, names: Mapping[str, str]) -> tuple[pl.DataFrame, int]:
     """The recommendations to keep, and how many rows named a node that does not exist."""
-    rows = _checked(table)
+    rows = _checked(
+        table.filter(pl.col("problem").is_null()) if wanted.expect_none and "problem" in table else table
+    )
     if wanted.link and wanted.link.type == _TAGGED:  # The first use of a tag can be proposed too.
         tags = (uid for uid in rows["object_uid"].drop_nulls().unique() if uid.startswith("tag:"))
         names = {**{uid: uid[4:] for uid in tags if uid == node_uid("Tag", uid[4:]) != "tag:"}, **names}
@@ -59,6 +63,13 @@ def best(wanted: Recommendations, table: pl.DataFrame, names: Mapping[str, str])
         )
     )
     return kept.select(*COLUMNS), len(rows) - len(known)
+
+
+def unsettled(kept: pl.DataFrame, table: pl.DataFrame, model: ReadModel) -> dict[str, list[str]]:
+    """For the check `none_open`. Its note is kept with Dagster's history, so it names no person."""
+    waiting = recommendations(model, partition=kept, subjects=set(kept["subject_uid"])) if len(kept) else []
+    problems = table["problem"].drop_nulls().to_list() if "problem" in table else []
+    return {"open": sorted(one.subject for one in waiting), "problems": problems}
 
 
 def _checked(table: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from governance_assets.config import Registry
 from governance_assets.errors import GovernanceError
 from governance_assets.pipeline.stages.assemble import Assemble
+from governance_assets.pipeline.stages.compliance import CheckRules, UnusedGrants
 from governance_assets.pipeline.stages.count import Count
 from governance_assets.pipeline.stages.decisions import Decisions
 from governance_assets.pipeline.stages.drop_nulls import DropNulls
@@ -47,6 +48,8 @@ STAGES: Registry[Stage] = Registry(
     Sql,
     Lookup,
     Propagate,
+    CheckRules,
+    UnusedGrants,
     PersonalData,
     Decisions,
     Python,

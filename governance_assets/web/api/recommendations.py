@@ -1,6 +1,7 @@
 """The overview and the inbox."""
 
 from dataclasses import asdict, dataclass
+from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -28,6 +29,8 @@ class Recommended(BaseModel):
     evidence: list[str]
     status: str
     decided_by: str | None
+    until: date | None = None
+    """The last day of an exception."""
 
 
 class InboxPage(Page[Recommended]):
@@ -42,6 +45,8 @@ class Decision(Body):
     create: bool = False
     """Adds the policy if it is new."""
     reason: Text | None = None
+    until: date | None = None
+    """Makes a dismissal an exception, which ends after this day."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +99,6 @@ def recommendations_as_csv(found: Selected) -> Response:
 def decide(verb: Verb, decision: Decision, app: App, me: Me) -> Decided:
     """One edit for all the ids, or none if one is wrong. 409 means that a `policy` must be named."""
     edited, decided = app.stewarding.decide(
-        me, verb, decision.ids, decision.policy, decision.reason, create=decision.create
+        me, verb, decision.ids, decision.policy, decision.reason, create=decision.create, until=decision.until
     )
     return Decided(**asdict(edited), recommendations=list(map(_told, decided)))

@@ -7,10 +7,19 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from governance_assets.web.api import assets, assist, edits, lineage, profiles, recommendations, session
+from governance_assets.web.api import (
+    assets,
+    assist,
+    compliance,
+    edits,
+    lineage,
+    profiles,
+    recommendations,
+    session,
+)
 from governance_assets.web.problems import Problem
 
-_ROUTERS = (recommendations, assets, edits, lineage, profiles, assist, session)
+_ROUTERS = (recommendations, assets, edits, lineage, compliance, profiles, assist, session)
 # FastAPI's own page starts Swagger UI from an inline script, which the content security policy forbids.
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Governance API</title>

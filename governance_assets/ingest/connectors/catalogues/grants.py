@@ -50,7 +50,7 @@ class Grants(Listing):
                 yield record
             elif grantee and privilege and (subject := subject_of(row, record, options)):
                 named = privilege if "/" in privilege else privilege.upper()
-                record.edge(grantee, "GRANTED", subject, {"privilege": named})
+                record.edge(grantee, "GRANTED", subject, {"privilege": named}, listed=True)
                 yield record
             else:
                 output.rejects.append(Reject(line, "the row lacks its grantee, its privilege or its object"))

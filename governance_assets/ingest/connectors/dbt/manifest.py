@@ -55,7 +55,7 @@ class DbtManifest(Connector):
             if group := node.group or node.config.group:
                 _own_by_group(record, name, groups.get(group) or Group(name=group))
             if node.sql:
-                record.definitions.append(Definition(name, node.sql, context))
+                record.definitions.append(Definition(name, node.sql, context, path=node.original_file_path))
             if node.parents and (not node.sql or parse(node.sql, context.dialect).status != "whole"):
                 _depend(record, key, name, [parent.table_name(context) for parent in stored])
                 untraced.append(node.name)

@@ -77,6 +77,7 @@ class Node(Described, Dependent):
     schema_name: str = Field("", alias="schema")
     identifier: str = Field("", validation_alias=AliasChoices("identifier", "alias"))
     relation_name: str = ""
+    original_file_path: str = ""
     group: str = ""
     language: str = "sql"
     compiled_code: str = Field("", validation_alias=AliasChoices("compiled_code", "compiled_sql"))

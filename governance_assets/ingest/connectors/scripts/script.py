@@ -15,10 +15,12 @@ from governance_assets.ingest.connectors.scripts.routines import Routines
 from governance_assets.ingest.connectors.scripts.variables import ScriptVariables
 from governance_assets.ingest.connectors.sql_detection import looks_like_sql, set_dialect
 from governance_assets.ingest.files.formats import SUFFIXES
-from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Reject
+from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Record, Reject
+from governance_assets.ingest.store.grant_facts import add_grant, standing
 from governance_assets.sql.ddl import alter
 from governance_assets.sql.ddl.create import create, unique_index
 from governance_assets.sql.ddl.cursor import Cursor, Unreadable, words
+from governance_assets.sql.ddl.grants import Grant, grants_in
 from governance_assets.sql.ddl.schema import Schema, SchemaObject
 from governance_assets.sql.ddl.statements import script_dialect, statements
 from governance_assets.sql.ir import Change, Partial, Select, Union, With
@@ -45,6 +47,7 @@ _OBJECTS = words(
     STOPLIST STREAM SUBSCRIPTION SYNONYM TABLESPACE TAG TASK TRANSFORM TRIGGER TYPE USER VOLUME WAREHOUSE
     WRAPPER"""
 )
+_GRANTS = re.compile(r"GRANT\b|REVOKE\b|ALTER\s+(?:ROLE|GROUP)\s+\S+\s+(?:ADD|DROP)\b", re.IGNORECASE)
 _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 _SELECTS = re.compile(r"\bSELECT\b.*?\bFROM\b|\b(?:UPDATE|DELETE|MERGE)\s", re.IGNORECASE | re.DOTALL)
 
@@ -99,6 +102,7 @@ class _Script:
         self._touched: list[list[SchemaObject]] = []
         self._queries: list[tuple[int, str, str | None, str | None]] = []
         self._temporary: dict[str, str] = {}
+        self._grants: list[list[Grant]] = []
         self._routines, self._variables = Routines(), ScriptVariables(self._dialect)
         self._replaced = ReplacedTables(self._schema)
 
@@ -114,6 +118,8 @@ class _Script:
             return
         if verb == "CREATE" or start.sees("ALTER", "VIEW"):
             self._create(statement)
+        elif _GRANTS.match(statement.text):
+            self._grants.append(grants_in(statement.text, self._schema.context))
         elif self._moves(start) or self._is_dumped(start, statement.text):
             self._output.skipped += 1
         elif (
@@ -148,6 +154,7 @@ class _Script:
         self._queries.sort(key=lambda query: query[0])
         output.records += self._routines.records()
         output.skipped += self._routines.skipped
+        self._finish_grants()
         for parts in self._touched:
             if len(record := record_of(parts)):
                 output.records.append(record)
@@ -159,6 +166,18 @@ class _Script:
             session = digest(*self._temporary.values()) if self._temporary else None
             frame = pl.DataFrame(self._queries, schema=schema, orient="row")
             output.executions = [frame.with_columns(session=pl.lit(session, pl.String))]
+
+    def _finish_grants(self) -> None:
+        """One record for each statement, with what it said that still stands."""
+        final = set(standing(grant for some in self._grants for grant in some))
+        for some in self._grants:
+            record = Record()
+            for grant in (grant for grant in some if grant in final):
+                add_grant(record, grant)
+            if len(record):
+                self._output.records.append(record)
+            else:
+                self._output.skip("grants on what holds no data, or that a later statement overrules")
 
     def _command(self, statement: Statement) -> None:
         """Loads it as an execution if it moves data, moves a table, or may do so unseen."""

@@ -1,0 +1,1 @@
+"""What an auditor and an engineer ask: who read it, who should not have, and what would break."""

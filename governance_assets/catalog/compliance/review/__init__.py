@@ -1,0 +1,1 @@
+"""Compares proposed SQL with the graph, without writing."""

@@ -21,8 +21,13 @@ LISTING = """SELECT source, table_name, rows, profiled_at::TIMESTAMP_S AS profil
     ORDER BY ALL"""
 
 
-def table_profile(home: Home, name: str, model: ReadModel | None = None) -> dict[str, Any] | None:
-    """The latest profile of the table with this name or uid, or None if it has none. It needs no server."""
+def table_profile(
+    home: Home, name: str, model: ReadModel | None = None, *, source: str | None = None
+) -> dict[str, Any] | None:
+    """The latest profile of the table with this name or uid, or None if it has none. It needs no server.
+
+    If several sources have profiled the table, `source` chooses among them.
+    """
     model = model or ReadModel.of(home)
     uid = model.names.find(name, ["Table"]).uid
     # Only a table whose name ends alike can be the same one, however it is qualified.
@@ -43,7 +48,7 @@ def table_profile(home: Home, name: str, model: ReadModel | None = None) -> dict
         ]
         if not own:
             return None
-        source, called = own[0]
+        source, called = next((one for one in own if one[0] == source), own[0])
         new, *old = (
             store.load(connection, source, at, called) for at in store.times_of(connection, source)[:2]
         )

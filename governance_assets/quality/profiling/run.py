@@ -24,6 +24,7 @@ from governance_assets.quality.profiling.changes import changes
 from governance_assets.quality.profiling.dataset import profile_dataset
 from governance_assets.quality.profiling.join_paths import CrossSourceJoin, cross_source_joins
 from governance_assets.quality.profiling.names import column_name, table_name
+from governance_assets.quality.profiling.namesakes import kept_apart
 from governance_assets.quality.profiling.options import ProfileOptions
 from governance_assets.quality.profiling.report import Profile, TableProfile
 from governance_assets.sql.catalogue import NOWHERE, Context
@@ -85,12 +86,15 @@ def _profile(graph: ContextGraph, request: Request, places: list[str], is_alone:
             source = request.source if is_alone else f"{request.source}:{source.removeprefix(f'{KIND}:')}"
         searching = None if options.columns_only else options
         found, sketches = profile_dataset(dataset, source, searching, request.place, graph.progress)
+    found = replace(found, location=key)
     with file.reading() as connection:
+        # Whoever names a schema says which tables these are.
+        if request.place == NOWHERE:
+            found = kept_apart(connection, found, is_database=bool(dataset.engine))
         across = list(cross_source_joins(connection, found, sketches))
         earlier = [store.load(connection, source, at) for at in store.times_of(connection, source)[:1]]
     found = replace(
         found,
-        location=key,
         join_paths=[*found.join_paths, *(one.path for one in across)],
         changes=[sentence for old in earlier for _, sentence in changes(old, found)],
     )

@@ -62,6 +62,13 @@ def profiled_tables(
     return [ProfiledTable(*row) for row in rows], total
 
 
+def uids_by_name(home: Home, sources: list[str]) -> dict[tuple[str, str], str]:
+    """The uid of each table of these sources, by its source and its name there."""
+    query = "SELECT source, table_name, uid FROM latest_tables WHERE source IN ?"
+    with ProfileFile(home).reading() as connection:
+        return {(source, name): uid for source, name, uid in connection.execute(query, [sources]).fetchall()}
+
+
 def foreign_keys_of(home: Home, source: str, tables: list[str]) -> list[dict[str, Any]]:
     """Those that start or end in one of the tables, surest first."""
     query = """

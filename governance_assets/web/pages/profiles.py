@@ -18,6 +18,7 @@ from governance_assets.quality.profiling.tree import (
     foreign_keys_of,
     profiled_sources,
     profiled_tables,
+    uids_by_name,
 )
 from governance_assets.web.pages.addresses import address
 from governance_assets.web.pages.formatting import percent
@@ -73,23 +74,22 @@ def profiles(
 ) -> Response:
     schemas = _schemas(now.home, stamp(ProfileFile(now.home).path))
     if table:
-        return _of_table(request, now, schemas, table, column, page)
+        return _of_table(request, now, schemas, source, table, column, page)
     if not schemas:
         return render(request, "profiles", schemas=schemas)
     chosen = _Schema(source, schema) if source else next(iter(schemas))
     tables = chosen.tables(now.home, page)
     keys = foreign_keys_of(now.home, chosen.source, [one.name for one in tables.items])
-    return render(
-        request, "profiles", schemas=schemas, schema=chosen, tables=tables, picture=_join_picture(keys)
-    )
+    picture = _join_picture(now.home, chosen.source, keys)
+    return render(request, "profiles", schemas=schemas, schema=chosen, tables=tables, picture=picture)
 
 
 def _of_table(
-    request: Request, now: Now, schemas: dict[_Schema, int], table: str, column: str, page: int
+    request: Request, now: Now, schemas: dict[_Schema, int], source: str, table: str, column: str, page: int
 ) -> Response:
     # The graph may know a profiled table by a fuller name, and so by another uid.
     name = table if now.names.get(table) else table.removeprefix("table:")
-    if not (profile := table_profile(now.home, name, now.model)):
+    if not (profile := table_profile(now.home, name, now.model, source=source)):
         raise UnknownName(f"`{table}` has not been profiled. `governance profile PATH_OR_URL` does that.")
     chosen = next((one for one in profile["columns"] if one["name"] == column), None)
     if column and not chosen:
@@ -106,29 +106,41 @@ def _of_table(
         column=chosen,
         picture=None
         if chosen
-        else _join_picture(profile["foreign_keys"], profile["join_paths"], profile["name"]),
+        else _join_picture(
+            now.home, schema.source, profile["foreign_keys"], profile["join_paths"], profile["name"]
+        ),
     )
 
 
-def _join_picture(foreign_keys: _Found, join_paths: _Found = (), current: str | None = None) -> Picture:
+def _join_picture(
+    home: Home, source: str, foreign_keys: _Found, join_paths: _Found = (), current: str | None = None
+) -> Picture:
     """Foreign keys and shared values. Of two joins between the same columns, the first is drawn."""
     joins = [
-        ((key["table"], ", ".join(key["columns"])), (key["ref_table"], ", ".join(key["ref_columns"])), "")
+        (
+            (source, key["table"], ", ".join(key["columns"])),
+            (source, key["ref_table"], ", ".join(key["ref_columns"])),
+            "",
+        )
         for key in foreign_keys
     ]
     for path in join_paths:
         label = f"{percent(path['resemblance'])} alike"
-        own, other = (path["table"], path["column"]), (path["other_table"], path["other_column"])
+        own = (source, path["table"], path["column"])
+        other = (path["other_source"], path["other_table"], path["other_column"])
         joins.append((own, other, label) if path["in_other"] >= path["of_other"] else (other, own, label))
-    columns: dict[str, dict[str, None]] = defaultdict(dict)
-    for table, name in (end for join in joins for end in join[:2]):
-        columns[table][name] = None
-    boxes, arrows = {}, dict[frozenset[tuple[str, str]], Arrow]()
-    for table in list(columns)[:MOST_BOXES]:
-        to = address("/profiles", table=table)
-        rows = [Row(repr((table, name)), name, to) for name in columns[table]]
-        boxes[table] = Box(Row(table, table, to, is_current=table == current), rows)
+    columns: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for of, table, name in (end for join in joins for end in join[:2]):
+        columns[of, table][name] = None
+    uids = uids_by_name(home, sorted({of for of, _ in columns})) if columns else {}
+    boxes, arrows = {}, dict[frozenset[tuple[str, str, str]], Arrow]()
+    for of, table in list(columns)[:MOST_BOXES]:
+        to = address("/profiles", table=uids.get((of, table), table), source=of)
+        rows = [Row(repr((of, table, name)), name, to) for name in columns[of, table]]
+        title = f"{table} ({of.removeprefix(f'{KIND}:')})" if of != source else table
+        is_current = (of, table) == (source, current)
+        boxes[of, table] = Box(Row(repr((of, table)), title, to, is_current=is_current), rows)
     for start, end, label in joins:
-        if start[0] in boxes and end[0] in boxes and start != end:
+        if start[:2] in boxes and end[:2] in boxes and start != end:
             arrows.setdefault(frozenset((start, end)), Arrow(repr(start), repr(end), label))
     return Picture(list(boxes.values()), list(arrows.values()), len(columns) - len(boxes))

@@ -1,8 +1,13 @@
 """Profiles in a home: the graph, the store, purging, and what the rest of the product makes of them."""
 
+import html
+import re
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import asdict
 
+import duckdb
 import pytest
 
 from governance_assets.catalog.recommend.decisions import accept
@@ -17,6 +22,8 @@ from governance_assets.pipeline.project import shipped_specs
 from governance_assets.quality.profiling.browse import query_profiles, table_profile
 from governance_assets.quality.profiling.run import Request, profile
 from governance_assets.sample.rows import write_rows
+from tests.ingest.loading import write
+from tests.web.calling import api_of
 
 JOINS = "MATCH (a:Column)-[:JOINS]->(b:Column) RETURN a.qualified_name, b.qualified_name"
 
@@ -44,6 +51,53 @@ def set_tag(workshop, name):
 
 def on_disk(home, text):
     return [p.name for p in home.path.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+
+
+def customers(folder, *tiers):
+    rows = "".join(f"{n},{tier}\n" for n, tier in enumerate(tiers))
+    return write(folder / "customer.csv", f"id,tier\n{rows}").parent
+
+
+ROWS = "MATCH (t:Table) RETURN t.name, t.rows"
+
+
+@pytest.mark.slow
+def test_tables_of_one_name_stay_apart_unless_they_are_the_same(workshop, tmp_path):
+    east, west = customers(tmp_path / "east", "gold", "iron"), customers(tmp_path / "west", "zinc", "lead")
+    profiled(workshop, east)
+    set_tag(workshop, "customer.tier")
+    assert "west/customer" in profiled(workshop, west).profiles[0].notes[-1]
+    profiled(workshop, customers(tmp_path / "copy", "zinc", "lead"))
+    profiled(workshop, customers(east, "gold", "iron", "tin"))
+    profiled(workshop, east / "customer.csv")
+    assert workshop.rows(ROWS) == {("customer", 3), ("west/customer", 2)}
+    assert workshop.rows("MATCH (c)-[:TAGGED]->() RETURN c.uid") == {("column:customer.tier",)}
+    with api_of(workshop.graph.home) as api:
+        for source in ("west", "copy", "east"):
+            listing = api.get("/profiles", params={"source": f"profile:{source}"}).text
+            link = html.unescape(re.search(r'href="(/profiles\?table=[^"]*)"', listing)[1])
+            page = api.get(f"{link}&column=tier").text
+            assert ("zinc" in page, f"profile:{source}" in link) == (source != "east", True)
+    assert (
+        table_profile(workshop.graph.home, "west/customer", source="profile:west")["source"] == "profile:west"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["sqlite", "duckdb"])
+def test_two_databases_keep_their_own_tables(kind, workshop, tmp_path):
+    for place, count in (("a", 1), ("b", 2), ("b", 3)):
+        (tmp_path / place).mkdir(exist_ok=True)
+        with closing(
+            (sqlite3 if kind == "sqlite" else duckdb).connect(tmp_path / place / "s.db")
+        ) as database:
+            database.execute("CREATE TABLE IF NOT EXISTS customer (id int)")
+            database.execute(f"INSERT INTO customer VALUES ({count}), (0)")
+            database.commit()
+        profiled(workshop, tmp_path / place / "s.db")
+    found = workshop.rows(ROWS)
+    assert sorted((name.startswith("b/s_db/"), rows) for name, rows in found) == [(False, 2), (True, 4)]
+    assert all(table_profile(workshop.graph.home, name)["rows"] == rows for name, rows in found)
 
 
 def test_a_profile_is_a_source_that_follows_names_and_can_be_forgotten(workshop, data):

@@ -24,6 +24,7 @@ from governance_assets.cli.commands.assets import history, show
 from governance_assets.cli.commands.compose import compose
 from governance_assets.cli.commands.gaps import gaps
 from governance_assets.cli.commands.lineage import lineage
+from governance_assets.cli.commands.people import mark, merge, people, unmerge
 from governance_assets.cli.commands.profile import profile, profiles
 from governance_assets.cli.commands.quality import archive, land, promote, quality, unarchive, zones
 from governance_assets.cli.commands.review import review
@@ -51,6 +52,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Quality": (quality, zones, land, promote, archive, unarchive),
     "Recommendations": (recommendations.recommend, recommendations.accept, recommendations.dismiss),
     "Stewards": (tag, untag, block, override, edits.set_, edits.link, edits.unlink, edits.undo),
+    "People": (people, merge, unmerge, mark),
     "Exchange": (exchange.export, exchange.import_, exchange.publish, exchange.backup, exchange.restore),
     "The home": (admin.status, admin.stop, admin.rebuild, admin.reset),
 }

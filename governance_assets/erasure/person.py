@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 from pydantic import BaseModel
 
+from governance_assets.erasure.assets import lost_assets
 from governance_assets.erasure.results import erase_from_results
 from governance_assets.erasure.runs import erase_from_runs
 from governance_assets.erasure.sources import erase_from_journal, erase_from_store
@@ -20,7 +21,7 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.journal import Journal
 from governance_assets.home import Home, replacing, served_at
 from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
-from governance_assets.ingest.store.source_store import Store
+from governance_assets.ingest.store.source_store import Manifest, Store
 from governance_assets.ingest.store.suppression import Erased, Traces, normalised, tombstone
 
 
@@ -30,24 +31,29 @@ class _PendingErasure(BaseModel):
     actor: str
     results: list[str]
     queries: list[str]
+    assets: list[str] | None = None
+    """Hashes of what only their queries named. It is known once the sources are resolved without them."""
 
 
 def erase_person(graph: ContextGraph, name: str, actor: str) -> int:
-    """Returns how many of their executions went."""
+    """With all their logins. Returns how many of their executions went."""
     home, store = graph.home, Store(graph.home)
     name = normalised(name).removeprefix("person:")
     with graph.writing():
         finish_erasure(graph)
         finish_pending_load(graph)
         manifest, mark = store.manifest(), tombstone(home, name)
-        if mark not in manifest.erased and name not in (known := _people(Journal(home))):
+        if mark not in manifest.erased and name not in (known := _people(Journal(home), store)):
             raise GovernanceError(
                 f"There is no person `{name}`.{did_you_mean(name, known)} Give their user name."
             )
         _refuse_while_busy(home)
-        manifest.erased = sorted({*manifest.erased, mark})
+        person = manifest.logins.get(name, name)
+        logins = [person, *(login for login, owner in manifest.logins.items() if owner == person)]
+        manifest.erased = sorted({*manifest.erased, *(tombstone(home, login) for login in logins)})
         erased = Erased(home, manifest)
-        ran = store.executions(manifest.sources.values()).select("execution", "user").unique().collect()
+        executions = store.executions(manifest.sources.values())
+        ran = executions.select("execution", "user", "named_user").unique().collect()
         traces = Traces.found_in(Journal(home).changes(), erased)
         note = _PendingErasure(
             erased=manifest.erased,
@@ -56,11 +62,9 @@ def erase_person(graph: ContextGraph, name: str, actor: str) -> int:
             results=traces.results,
             queries=traces.queries,
         )
-        home.folder("exchange")
-        with replacing(home.erasure_note) as draft:
-            draft.write_text(note.model_dump_json(), encoding="utf-8")
+        _save(home, note)
         finish_erasure(graph)
-    return len(ran) - len(erased.executions(ran))
+    return ran["execution"].n_unique() - erased.executions(ran)["execution"].n_unique()
 
 
 def finish_erasure(graph: ContextGraph) -> None:
@@ -71,10 +75,16 @@ def finish_erasure(graph: ContextGraph) -> None:
         _refuse_while_busy(home)
         note, manifest = _PendingErasure.model_validate_json(home.erasure_note.read_bytes()), store.manifest()
         manifest.erased = note.erased
-        traces = Traces(Erased(home, manifest), note.results, note.queries)
         graph.progress("Erasing from the sources and the journal", 0, 0)
         erase_from_store(store, manifest)
         resolve_sources(graph, Provenance("erased a person", note.actor))
+        if note.assets is None:
+            lost = lost_assets(graph.model(), Journal(home), note.since)
+            note.assets = [tombstone(home, text) for text in (*lost, *lost.values()) if text]
+            about_them = Traces.found_in(Journal(home).changes(), _erased(home, note), lost)
+            note.results = sorted({*note.results, *about_them.results})
+            _save(home, note)
+        traces = Traces(_erased(home, note), note.results, note.queries)
         erase_from_journal(Journal(home), traces, note.since)
         graph.progress("Erasing from results and runs", 0, 0)
         erase_from_results(home, traces)
@@ -89,13 +99,26 @@ def finish_erasure(graph: ContextGraph) -> None:
         home.erasure_note.unlink()
 
 
-def _people(journal: Journal) -> set[str]:
-    """All who are or were a node, a run's user, or the actor of a change."""
+def _save(home: Home, note: _PendingErasure) -> None:
+    home.folder("exchange")
+    with replacing(home.erasure_note) as draft:
+        draft.write_text(note.model_dump_json(), encoding="utf-8")
+
+
+def _erased(home: Home, note: _PendingErasure) -> Erased:
+    """The assets are erased this once. Someone else's query may bring them back."""
+    return Erased(home, Manifest(erased=[*note.erased, *(note.assets or ())]))
+
+
+def _people(journal: Journal, store: Store) -> set[str]:
+    """All who are or were a node, a login, a run's user, the actor of a change, or named in a comment."""
     changes, label = journal.changes(), pl.col("label")
-    nodes = changes.filter(label == "Person").select(pl.col("uid").str.strip_prefix("person:").unique())
+    nodes = changes.filter(label.is_in(["Person", "Login"])).select(pl.col("uid").unique())
+    nodes = nodes.select(pl.col("uid").str.replace("^(person|login):", ""))
+    named = store.executions(store.manifest().sources.values()).select(pl.col("named_user").unique())
     users = changes.filter(label == "Run").select(pl.col("properties").str.json_path_match("$.user").unique())
     actors = (journal.change_set(position).actor for position in range(1, journal.position + 1))
-    names = (*nodes.collect().to_series(), *users.collect().to_series(), *actors)
+    names = (*pl.concat([one.collect().to_series() for one in (nodes, users, named)]), *actors)
     return {normalised(name) for name in names if name}
 
 

@@ -9,7 +9,7 @@ CoreLabel = Literal[
     "Database", "Schema", "Table", "Column", "File", "Zone",
     "Query", "Job", "Run", "Exposure",
     "Term", "Tag", "Policy", "Rule",
-    "Person", "Role", "Organization",
+    "Person", "Login", "Role", "Organization",
 ]  # fmt: skip
 CoreEdgeType = Literal[
     "PART_OF",  # a column to its table, a table to its schema, a run to its job
@@ -32,6 +32,7 @@ CoreEdgeType = Literal[
     "MEMBER_OF",  # a person to a role or organisation
     "GRANTED",  # a person or role to a database, schema, table or column, once for each privilege
     "FOLLOWS",  # a person to another
+    "LOGIN_OF",  # a user name to the person into whom it was merged
 ]
 Custom = NewType("Custom", str)
 """A label or edge type that comes from a spec, a source or the graph itself."""

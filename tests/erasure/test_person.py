@@ -1,4 +1,5 @@
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
@@ -6,7 +7,7 @@ import polars as pl
 import pytest
 
 from governance_assets.catalog.search.index import up_to_date
-from governance_assets.catalog.stewardship import edits
+from governance_assets.catalog.stewardship import edits, people
 from governance_assets.catalog.stewardship.draft import editing
 from governance_assets.erasure import person as erasure
 from governance_assets.errors import GovernanceError
@@ -19,12 +20,13 @@ from governance_assets.home import Home, announced
 from governance_assets.ingest.store.source_store import Manifest
 from governance_assets.ingest.store.suppression import Erased, tombstone
 from governance_assets.pipeline.partitions import today
+from governance_assets.pipeline.project import shipped_specs
 from tests.graph.contents import contents
 from tests.ingest.connectors.events.examples import event
 from tests.ingest.loading import all_kept, counts, load, write
 from tests.workshop import SALES, SCHEMA, Workshop
 
-NAME = re.compile(rb"leaver\\*_07|only_theirs", re.IGNORECASE)
+NAME = re.compile(rb"leaver\\*_07|only\\*_theirs", re.IGNORECASE)
 FILTERED = "SELECT id FROM orders WHERE total = 4711"
 LOG = [
     *((0, user, FILTERED) for user in ("analyst_01", "analyst_02", "Leaver_07")),
@@ -108,6 +110,31 @@ def test_no_file_of_the_home_keeps_the_name_and_nothing_brings_it_back(graph, tm
     assert contents(graph) == after
     assert shop.run("tally")["tally"].status == "success"
     assert folders_with_the_name(graph.home) == set()
+
+
+@pytest.mark.slow
+def test_all_logins_go_and_so_do_findings_about_what_only_they_used(shop):
+    shutil.copytree(shipped_specs(), shop.specs, dirs_exist_ok=True)
+    logins = ("leaver_07", "CORP\\leaver_07", "leaver_07@example.com")
+    for_them = '/* {"user": "leaver_07@example.com"} */ SELECT b FROM hr.only_theirs'
+    shop.log(
+        [(0, "LOOKER", for_them), *((0, one, "SELECT a FROM hr.only_theirs") for one in logins)], "l.csv"
+    )
+    with editing(shop.graph, Provenance("test")) as draft:
+        edits.link(draft, draft.names.find("orders"), "owner", logins[2])
+        people.merge(draft, logins[0], [logins[1]])
+    shop.ingest("people.csv", "user,email,role\nleaver_07,leaver_07@example.com,Analyst\n")
+    shop.run("uncatalogued_tables")
+    about = "MATCH (:Recommendation)-[:ABOUT]->(t) RETURN t.name"
+    assert shop.rows(about) == {("hr.only_theirs",)}
+
+    assert erasure.erase_person(shop.graph, logins[1], "steward_01") == 4
+    assert folders_with_the_name(shop.graph.home) == set()
+    assert shop.rows("MATCH (r:Recommendation) RETURN count(r)") == {(0,)}
+    shop.log([(1, logins[2], SALES), (1, "analyst_02", "SELECT a FROM hr.only_theirs")], "later.csv")
+    assert set(shop.graph.read(USAGE).values) == {("analyst_01", 3), ("analyst_02", 2)}
+    shop.run("uncatalogued_tables")
+    assert shop.rows(about) == {("hr.only_theirs",)}
 
 
 def test_an_import_does_not_bring_them_back(workshop, tmp_path):

@@ -13,6 +13,7 @@ from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import DENIED, FACTS, Facts
 from governance_assets.graph.rules.sensitivity import sensitive_assets
 from governance_assets.graph.schema import STEWARDS
+from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.pipeline.project import shipped_specs
 from tests.web.calling import api_of
 
@@ -93,8 +94,10 @@ def company(workshop):
     workshop.phases("ungoverned_tables")
     Finder(workshop.graph.home).search("crm")
     with workshop.graph.writing():
-        workshop.graph.record("source:glossary", glossary(), Provenance("load"))
         workshop.graph.record(STEWARDS, edits(), Provenance("edit"))
+        # An edit of a person makes names resolve again, which would drop a source that the store lacks.
+        finish_pending_load(workshop.graph)
+        workshop.graph.record("source:glossary", glossary(), Provenance("load"))
     return workshop
 
 

@@ -53,6 +53,19 @@ def api(shop, token, monkeypatch):
         yield api
 
 
+@pytest.mark.slow
+def test_a_steward_merges_logins_and_marks_an_account(shop, api):
+    shop.log([(0, "CORP\\analyst_01", "SELECT 1 FROM orders")], "more.csv")
+    assert api.read("people", name="analyst_01")["items"][0]["alike"] == ["CORP\\analyst_01"]
+    assert api.post("people/merge", json={"name": "analyst_01"}).status_code == 400
+    api.change("people/merge", name="analyst_01", alike=True)
+    api.change("people/mark", name="corp\\analyst_01", service_account=True)
+    (found,) = api.read("people", service_account=True)["items"]
+    assert (found["name"], found["logins"]) == ("analyst_01", ["CORP\\analyst_01"])
+    api.change("people/unmerge", name="corp\\analyst_01")
+    assert api.read("people")["total"] == 3
+
+
 def test_a_steward_works_through_the_inbox(shop, api):
     shop.log([(0, "analyst_02", "SELECT * FROM scratch")], "more.csv")
     for name, text in (("advice", ADVICE), ("groups", GROUPS)):

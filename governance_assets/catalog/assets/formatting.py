@@ -13,6 +13,7 @@ _EDGES = {
     "GOVERNS": ("put {b} under {a}", "took {b} out from under {a}"),
     "DERIVED_FROM": ("derived {a} from {b}", "no longer derived {a} from {b}"),
     "REFERENCES": ("added a foreign key from {a} to {b}", "removed the foreign key from {a} to {b}"),
+    "LOGIN_OF": ("made {a} a login of {b}", "took the login {a} from {b}"),
     "ABOUT": ("decided on the recommendation {a}", "took back the decision on {a}"),
     "BLOCKED_FROM": ("blocked inheritance from {b} to {a}", "unblocked inheritance from {b} to {a}"),
 }

@@ -27,7 +27,7 @@ from governance_assets.sql.names import TableName
 
 _READ: tuple[Label | EdgeType, ...] = (
     *("Table", "Column", "PART_OF", "JOINS", "REFERENCES", "Query", "ISSUED", "Pattern"),
-    *("Person", "Role", "Organization", "MEMBER_OF", "FOLLOWS"),
+    *("Person", "Login", "Role", "Organization", "MEMBER_OF", "FOLLOWS"),
 )
 _POLICIES: tuple[Label | EdgeType, ...] = ("Policy", "Rule", *POLICY_EDGES)
 

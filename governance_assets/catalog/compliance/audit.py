@@ -12,6 +12,7 @@ from governance_assets.catalog.compliance.reads import Period, all_hows, logged_
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.model.usage import issued
+from governance_assets.graph.rules.people import person_named
 from governance_assets.graph.schema import Label
 from governance_assets.ingest.files.csv_output import as_csv
 
@@ -82,7 +83,7 @@ def audit(copies: Copies, question: Question) -> Audit:
     if question.since and question.until and question.since > question.until:
         raise GovernanceError(f"The period ends on {question.until}, before it starts on {question.since}.")
     model.load("ISSUED")
-    person = question.person and model.names.find(question.person, ("Person", "Job")).uid
+    person = question.person and person_named(model, question.person, "Job").uid
     held = data_asked(copies, question, person)
     reads = reads_of(model, held, period)
     rows = (

@@ -15,7 +15,7 @@ from governance_assets.graph.rules.ownership import owners_by_asset
 from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.graph.schema import DESCRIBING, EdgeType
 
-_UNSEARCHED = {"Query", "Pattern", "Recommendation", "Measurement", "ExternalNode"}
+_UNSEARCHED = {"Query", "Login", "Pattern", "Recommendation", "Measurement", "ExternalNode"}
 
 Entry = tuple[str, str, str]
 """A field, a value, and what it came through if it is not the asset's own."""

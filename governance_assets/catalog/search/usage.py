@@ -17,7 +17,9 @@ _JOBS = "jobs"
 
 def is_moved_by(changes: Changes) -> bool:
     """Whether use and peer groups must be counted again. A steward's edit of an asset changes neither."""
-    of_people = changes.touch("Person", "Role", "Organization", "MEMBER_OF", "FOLLOWS", annotated=["name"])
+    of_people = changes.touch(
+        "Person", "Login", "Role", "Organization", "MEMBER_OF", "FOLLOWS", annotated=["name"]
+    )
     return of_people or changes.touch("ISSUED", *ACCESSES, "Table", "Column", "File", "Query", "Run")
 
 

@@ -12,7 +12,7 @@ from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import ANNOTATION, DENIED, FACTS, canonical, encode, identifier, node_uid
 from governance_assets.graph.model import Node
 from governance_assets.graph.schema import STEWARDS, Custom
-from governance_assets.ingest.resolution.resolve import finish_pending_load
+from governance_assets.ingest.resolution.resolve import finish_pending_load, resolve_sources
 from governance_assets.ingest.store.purging import purge_sensitive
 
 Identity = tuple[str, str, str, str]
@@ -76,4 +76,6 @@ def editing(graph: ContextGraph, provenance: Provenance) -> Iterator[Draft]:
         finish_pending_load(graph)
         yield (draft := Draft(graph, provenance))
         draft._record()
+        # Merged logins and service accounts decide whose the logged queries are.
+        resolve_sources(graph, Provenance(provenance.reason, provenance.actor))
         purge_sensitive(graph)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from governance_assets.catalog.stewardship.draft import Draft
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import Node, UnknownName
+from governance_assets.graph.rules.people import person_of_login
 from governance_assets.graph.rules.rule_checks import CYPHER, check_list, check_named, listed_uids
 from governance_assets.graph.schema import STEWARDS, EdgeType, Label
 
@@ -45,7 +46,7 @@ def relation_to(node: Node) -> str:
 def link(draft: Draft, asset: Node, kind: str, name: str, *, create: bool = False) -> Node:
     relation = RELATIONS[kind]
     try:
-        other = draft.names.find(name, relation.labels)
+        other = _other(draft, kind, name)
     except UnknownName as error:
         if not create or not name.strip():
             raise GovernanceError(
@@ -57,9 +58,14 @@ def link(draft: Draft, asset: Node, kind: str, name: str, *, create: bool = Fals
 
 
 def unlink(draft: Draft, asset: Node, kind: str, name: str) -> None:
-    other = draft.names.find(name, RELATIONS[kind].labels)
+    other = _other(draft, kind, name)
     if not draft.unlink(*RELATIONS[kind].edge(asset.uid, other.uid)):
         raise GovernanceError(f"`{other.name}` is not a direct {kind} of `{asset.name}`, so nothing changed.")
+
+
+def _other(draft: Draft, kind: str, name: str) -> Node:
+    person = person_of_login(draft.model, name) if kind == "owner" else None
+    return person or draft.names.find(name, RELATIONS[kind].labels)
 
 
 def set_properties(draft: Draft, asset: Node, values: Mapping[str, str]) -> None:

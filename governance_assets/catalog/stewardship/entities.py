@@ -8,7 +8,7 @@ from governance_assets.graph.facts import IDENTIFIER, node_uid
 from governance_assets.graph.model import Node, UnknownName
 from governance_assets.graph.schema import CORE_LABELS
 
-_FROM_SOURCES = ("Table", "Column", "Schema", "Database", "Query", "Run", "Recommendation")
+_FROM_SOURCES = ("Table", "Column", "Schema", "Database", "Query", "Run", "Recommendation", "Login")
 _EXAMPLES = "such as partition:orders/2024-03-01, file:s3://lake/a.csv or dashboard:Revenue"
 
 

@@ -1,6 +1,7 @@
 """The commands that load, list and remove sources."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -250,12 +251,22 @@ def forget(
 
 
 def _erase(person: str, actor: str) -> None:
+    from governance_assets.catalog.stewardship.people import find
     from governance_assets.erasure.person import erase_person
 
     with opened_graph() as graph:
+        names, alike = [person], []
+        # Someone may be known only as the author of an edit.
+        with suppress(GovernanceError):
+            found = find(graph.model(), person)
+            names, alike = [found.name, *found.logins] if found.logins else names, found.alike
         executions = erase_person(graph, person, actor)
-    output.result({"forgotten": [person], "executions": executions})
-    output.say(f"Erased {person}, with {executions:,} executions. Later loads leave them out.")
+    output.result({"forgotten": names, "executions": executions, "alike": alike})
+    output.say(f"Erased {', '.join(names)}, with {executions:,} executions. Later loads leave them out.")
+    if alike:
+        output.warn(
+            f"These were not merged with them, and stay until they are erased too: {', '.join(alike)}"
+        )
     output.hint(
         "Your own log files, backups, Kafka topics and other homes still hold them.\n"
         "Next: governance run, so that counts and clusters forget them too."

@@ -18,7 +18,7 @@ READS: dict[BuiltinName, str] = {
     "policy_coverage": "Policy Rule Table GOVERNS IS_A ASSIGNED_TO PART_OF",
     "sensitive_assets": "Tag Table TAGGED IS_A ASSIGNED_TO PART_OF",
     "owners": "OWNED_BY PART_OF",
-    "people": "Person Role MEMBER_OF",
+    "people": "Person Login Role MEMBER_OF LOGIN_OF",
     "peer_groups": "Person Role Organization MEMBER_OF FOLLOWS",
     "exposures": "Exposure DERIVED_FROM OWNED_BY",
 }

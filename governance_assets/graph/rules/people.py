@@ -1,4 +1,4 @@
-"""Which accounts are service accounts, and who a person's peers are."""
+"""Who the people are, under which logins, and who their peers are."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,12 +6,12 @@ from typing import Literal
 import polars as pl
 
 from governance_assets.graph.facts import node_uid
-from governance_assets.graph.model import ReadModel, prop
+from governance_assets.graph.model import Node, ReadModel, prop
+from governance_assets.graph.rules import service_accounts
+from governance_assets.graph.schema import Label
 
-_SERVICE_ROLES = "(?i)service|robot|system account"
-_SERVICE_NAMES = (
-    "(?i)^(svc|etl|bot)[_.-]|[_.-](svc|etl|bot)$|^(airflow|dagster|dbt|fivetran|postgres|root|sa)$"
-)
+LOGIN_OF = "login_of"
+"""The property of a `Login` that names its person. Name resolution turns it into the edge `LOGIN_OF`."""
 _NAME = prop("name").fill_null(pl.col("uid"))
 
 
@@ -23,18 +23,49 @@ class PeerGroup:
 
 
 def people(model: ReadModel) -> pl.DataFrame:
-    """Each `person` with their `name`, and whether they are `anonymous` or a `service_account`.
+    """Each `person` with their `name` and other `logins`, and whether `anonymous` or a `service_account`.
 
-    A person's own `service_account` property decides. Without one, their name and their roles' names do.
+    The property decides, which a steward, the people file or name resolution has set. `reason` is why it was
+    inferred. A person whom only a steward or an import has named is judged here, by name.
     """
-    in_role = peer_groups(model).filter(pl.col("group_name").str.contains(_SERVICE_ROLES), kind="role")
-    by_name = _NAME.str.contains(_SERVICE_NAMES) | pl.col("uid").is_in(in_role["person"].implode())
-    declared = prop("service_account").str.to_lowercase().is_in(["true", "yes", "1"])
-    return model.nodes("Person").select(
+    roles = peer_groups(model).filter(kind="role").group_by("person").agg(roles="group_name")
+    logins = model.pairs("LOGIN_OF").join(model.nodes("Login"), left_on="source", right_on="uid")
+    logins = logins.group_by(person="target").agg(logins=prop("name").sort())
+    found = model.nodes("Person").select(
         person="uid",
         name=_NAME,
         anonymous=prop("anonymous").is_not_null(),
-        service_account=pl.coalesce(declared, by_name),
+        said=prop(service_accounts.PROPERTY),
+        reason=prop(service_accounts.REASON),
+    )
+    found = found.join(roles, "person", "left").join(logins, "person", "left")
+    verdicts = [_judged(*row) for row in found["name", "roles", "said", "reason"].iter_rows()]
+    judged = pl.DataFrame(verdicts, {"service_account": pl.Boolean, "reason": pl.String}, orient="row")
+    return found.select("person", "name", "anonymous", *judged, pl.col("logins").fill_null([]))
+
+
+def _judged(
+    name: str, roles: list[str] | None, said: str | None, reason: str | None
+) -> tuple[bool, str | None]:
+    if (declared := service_accounts.declared(said)) is not None:
+        return declared, reason if declared else None
+    reason = service_accounts.by_name(name, roles or ())
+    return bool(reason), reason
+
+
+def person_of_login(model: ReadModel, login: str) -> Node | None:
+    """The person into whom a login was merged, if it was."""
+    uid = node_uid("Login", login.removeprefix("person:").removeprefix("login:"))
+    found = model.pairs("LOGIN_OF", sources=[uid])["target"].to_list() if model.names.get(uid) else []
+    return model.names.get(found[0]) if found else None
+
+
+def person_named(model: ReadModel, name: str, *others: Label) -> Node:
+    """By uid, by user name, or by any of their logins. Failing that, a node with one of the other labels."""
+    return (
+        person_of_login(model, name)
+        or model.names.get(node_uid("Person", name.removeprefix("person:")))
+        or model.names.find(name, ["Person", *others])
     )
 
 
@@ -56,8 +87,12 @@ def peer_groups(model: ReadModel) -> pl.DataFrame:
 
 
 def find_person(everyone: pl.DataFrame, user: str) -> str | None:
-    """By uid or user name, in the table that `people` gives."""
-    return next((uid for uid in (user, node_uid("Person", user)) if uid in everyone["person"]), None)
+    """By uid, user name or login, in the table that `people` gives."""
+    theirs = everyone.filter(
+        pl.col("logins").list.eval(pl.element().str.to_lowercase() == user.lower()).list.any()
+    )
+    uids = (user, node_uid("Person", user), *theirs["person"])
+    return next((uid for uid in uids if uid in everyone["person"]), None)
 
 
 def peers_of(groups: pl.DataFrame, person: str) -> list[PeerGroup]:

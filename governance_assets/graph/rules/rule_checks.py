@@ -8,6 +8,7 @@ import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.model import ReadModel
+from governance_assets.graph.rules.people import person_of_login
 from governance_assets.graph.schema import Label, ZoneName
 
 CYPHER = "cypher"
@@ -51,6 +52,8 @@ def listed_uids(model: ReadModel, check: str, allowed: Sequence[str]) -> list[st
         uids = nodes.filter((spelled == typed) | (pl.col("uid") == typed) | in_database)["uid"]
         if "Zone" in LISTS[check] and typed in get_args(ZoneName):
             found.append(f"zone:{typed}")
+        elif "Person" in LISTS[check] and (person := person_of_login(model, name)):
+            found.append(person.uid)
         elif uids.is_empty():
             raise GovernanceError(f"There is no {_kinds(check)} `{name}`.{did_you_mean(name, nodes['name'])}")
         found.extend(uids)

@@ -1,5 +1,6 @@
 """The grants in logs, and whom and what the names in all grants mean."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 import polars as pl
@@ -28,7 +29,7 @@ def logged_grants(log: Log, names: Names) -> pl.DataFrame:
     return merged(frame.with_columns(_TARGET.replace({uid: names.uid(uid) for uid in frame["target"]})))
 
 
-def with_grantees(facts: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+def with_grantees(facts: dict[str, pl.DataFrame], logins: Collection[str]) -> dict[str, pl.DataFrame]:
     """A grantee is a person if any source knows one of that name, and else a role. Schemas get full names."""
     granting = [origin for origin, frame in facts.items() if frame["label"].is_in([GRANTEE, "GRANTED"]).any()]
     if not granting:
@@ -36,7 +37,7 @@ def with_grantees(facts: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     known = pl.concat(
         f.filter(IS_NODE, _LABEL.is_in(["Person", "Schema", "Database"])) for f in facts.values()
     )
-    uids = set(known["uid"])
+    uids = {*known["uid"], *logins}
     resolved = dict(facts)
     for origin in granting:
         frame = facts[origin]

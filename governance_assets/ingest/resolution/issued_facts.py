@@ -1,38 +1,55 @@
-"""Who ran which query on which day."""
+"""Who ran which query on which day, and for which dashboard or dbt model."""
 
 from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
 
-from governance_assets.graph.facts import FACTS, Facts, encode, node_uid
-from governance_assets.graph.schema import ANONYMOUS
+from governance_assets.graph.facts import FACTS, Facts, encode
 from governance_assets.ingest.resolution.log import Log
+from governance_assets.ingest.resolution.people import People
 
 
-def issued_facts(log: Log, days: Sequence[date] | None) -> pl.DataFrame:
-    """All people, and the edges of these days, or of all if it is None."""
-    facts = Facts()
-    people = _people(log.executions, facts)
+def issued_facts(log: Log, people: People, days: Sequence[date] | None) -> pl.DataFrame:
+    """The edges of these days, or of all if it is None."""
     executions = log.executions if days is None else log.executions.filter(pl.col("day").is_in(days))
-    queries = pl.Series([one.query for one in log.issued], dtype=pl.String)
     # These edges outnumber all others, so their JSON is formatted by the column.
     edges = (
         log.with_places(executions)
-        .group_by(
-            "day",
-            uid=pl.col("user").replace_strict(people, default=ANONYMOUS, return_dtype=pl.String),
-            target=pl.lit(queries).gather(pl.col("issued")),
+        .group_by("day", uid=people.issuer, target=_query(log))
+        .agg(
+            pl.col("runs").sum(),
+            failed=(pl.col("runs") * pl.col("failed")).sum(),
+            through=pl.when(people.is_for_another).then("user").min(),
         )
-        .agg(pl.col("runs").sum(), failed=(pl.col("runs") * pl.col("failed")).sum())
         .filter(pl.col("runs") > 0)
         .with_columns(
             label=pl.lit("ISSUED"),
             key=pl.concat_str(pl.lit('{"day":{"$date":"'), pl.col("day").cast(pl.String), pl.lit('"}}')),
-            properties=pl.struct("failed", "runs").struct.json_encode(),
+            properties=pl.struct("failed", "runs", "through")
+            .struct.json_encode()
+            .str.replace(r',"through":null\}$', "}"),
         )
     )
-    return pl.concat([facts.frame(), edges.select(*FACTS).collect()])
+    return edges.select(*FACTS).collect()
+
+
+def consumer_facts(log: Log, queries: pl.DataFrame) -> pl.DataFrame:
+    """The dashboards and dbt models that queries name. `queries` holds what those read."""
+    named = log.executions.filter(pl.any_horizontal(pl.col("dashboard", "dbt_model").is_not_null()))
+    found = log.with_places(named.filter(~pl.col("failed"))).select(
+        "dashboard", "dbt_model", query=_query(log)
+    )
+    facts, distinct = Facts(), found.unique().sort(pl.all()).collect()
+    for model, query in distinct.select("dbt_model", "query").drop_nulls().iter_rows():
+        facts.edge(facts.named("Job", model), "RAN", query)
+    reads = queries.filter(label="READS").select(query="uid", table="target")
+    shown = distinct.select("dashboard", "query").drop_nulls().join(reads, "query", maintain_order="left")
+    for dashboard, query, table in shown.iter_rows():
+        facts.edge(
+            facts.named("Exposure", dashboard, kind="dashboard"), "DERIVED_FROM", table, {"via": query}
+        )
+    return facts.frame()
 
 
 def is_issued_on_other_days(origin: str, days: Sequence[date] | None) -> pl.Expr:
@@ -43,14 +60,5 @@ def is_issued_on_other_days(origin: str, days: Sequence[date] | None) -> pl.Expr
     return is_issued & ~pl.col("key").is_in([encode({"day": day}) for day in days])
 
 
-def _people(executions: pl.LazyFrame, facts: Facts) -> dict[str, str]:
-    """Asserts the log's people and their roles, and returns their uids by user name."""
-    uids = {}
-    for user, role in executions.select("user", "role").unique().sort("user", "role").collect().iter_rows():
-        if user is None:
-            person = facts.node("Person", ANONYMOUS, name="anonymous", anonymous=True)
-        else:
-            person = uids[user] = facts.node("Person", node_uid("Person", user), name=user)
-        if role is not None:
-            facts.edge(person, "MEMBER_OF", facts.named("Role", role))
-    return uids
+def _query(log: Log) -> pl.Expr:
+    return pl.lit(pl.Series([one.query for one in log.issued], dtype=pl.String)).gather(pl.col("issued"))

@@ -10,6 +10,7 @@ import polars as pl
 from governance_assets.ingest.resolution.assets import query_uid
 from governance_assets.ingest.store.counters import IS_COUNTER, with_differences
 from governance_assets.ingest.store.named_tables import NamedTables
+from governance_assets.ingest.store.query_comments import ATTRIBUTION
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
@@ -113,8 +114,8 @@ def _distinct(executions: pl.LazyFrame) -> pl.LazyFrame:
         executions.join(copied, "execution", "semi")
         .with_columns(pl.col("failed").any().over("execution"))
         .sort(
-            ["day", "exported", "user", "role", "session", "statement", "schema", "database", "failed"],
-            descending=[False] * 6 + [True] * 3,
+            ["day", "exported", "user", "role", "session", *ATTRIBUTION, "statement", "schema", "database"],
+            descending=[False] * (5 + len(ATTRIBUTION) + 1) + [True] * 2,
             nulls_last=True,
         )
         .unique("execution", keep="first")

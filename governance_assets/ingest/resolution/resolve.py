@@ -11,15 +11,19 @@ import polars as pl
 
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
-from governance_assets.graph.facts import FACTS, IS_NODE, merged
+from governance_assets.graph.facts import FACTS, IS_NODE, merged, node_uid
 from governance_assets.graph.journal import Journal
+from governance_assets.graph.schema import STEWARDS
 from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.issued_facts import is_issued_on_other_days
 from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
+from governance_assets.ingest.resolution.people import People, stewards_say, version_of, with_people_merged
 from governance_assets.ingest.resolution.resolver import USAGE, Resolution
 from governance_assets.ingest.resolution.source_facts import Names
+from governance_assets.ingest.store.literals import keep_common
 from governance_assets.ingest.store.reparse import reparsed
 from governance_assets.ingest.store.source_store import Manifest, Store
+from governance_assets.ingest.store.suppression import Erased
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.names import ColumnName, TableName, loosely
 
@@ -33,9 +37,11 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
             return 0
         cache = ResolutionCache(store, manifest)
         resolution = Resolution(store, manifest, cache)
-        days = resolution.days_changed_since(cache.get(_logs_as_journalled(graph)))
-        wanted = resolution.facts(days, graph.progress)
-        journal = Journal(graph.home)
+        journal, erased = Journal(graph.home), Erased(graph.home, manifest)
+        edits = stewards_say(journal)
+        people = resolution.people(erased.facts(edits) if erased else edits)
+        days = resolution.days_changed_since(cache.get(_logs_as_journalled(graph, people)))
+        wanted = resolution.facts(people, days, graph.progress)
         ours = journal.asserted(IS_RESOLVED_HERE & ~is_issued_on_other_days(USAGE, days))
         had = {origin: facts for (origin,), facts in ours.group_by("origin")}
         nothing, changed = pl.DataFrame(schema=FACTS), 0
@@ -45,13 +51,19 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
             reason = f"followed a table's new name ({provenance.reason})"
             graph.record(origin, changes, Provenance(reason, provenance.actor, {"moved": json.dumps(moved)}))
             changed += len(changes)
+        changed += _follow_merges(graph, people, provenance)
         for origin in sorted(wanted.keys() | had.keys()):
             changes = differences(had.get(origin, nothing), wanted.get(origin, nothing))
             if len(changes):
                 graph.record(origin, changes, provenance)
                 changed += len(changes)
-        cache.put(_logs_as_journalled(graph), resolution.log_files)
+        cache.put(_logs_as_journalled(graph, people), resolution.log_files)
         cache.save()
+        manifest.people_edits = version_of(stewards_say(journal))
+        logins = {uid.removeprefix("person:"): name.lower() for uid, name in people.merged.items()}
+        if logins != manifest.logins:
+            manifest.logins = logins
+            keep_common(store, manifest)
         manifest.resolved_at = graph.journal.position
         store.commit(manifest)
         return changed
@@ -72,14 +84,30 @@ def current_catalogue(graph: ContextGraph) -> Catalogue:
 
 
 def _is_pending(manifest: Manifest, graph: ContextGraph) -> bool:
-    is_behind = manifest.resolved_at is None or manifest.resolved_at > graph.journal.position
-    return is_behind or manifest.is_outdated
+    if manifest.resolved_at is None or manifest.resolved_at > graph.journal.position or manifest.is_outdated:
+        return True
+    edit = graph.journal.latest().get(STEWARDS)
+    is_edited = edit is not None and edit.position > manifest.resolved_at
+    return is_edited and version_of(stewards_say(Journal(graph.home))) != manifest.people_edits
 
 
-def _logs_as_journalled(graph: ContextGraph) -> tuple[str, str]:
+def _follow_merges(graph: ContextGraph, people: People, provenance: Provenance) -> int:
+    """Moves what stewards said of a login to the person whom a people file gives it."""
+    if not people.merged:
+        return 0
+    said = graph.facts(STEWARDS)
+    if len(changes := differences(said, with_people_merged(said, people.merged))):
+        named = people.merged.keys() & {*said["uid"], *said["target"]}
+        moved = json.dumps({uid: node_uid("Person", people.merged[uid]) for uid in sorted(named)})
+        reason = f"followed a login to its person ({provenance.reason})"
+        graph.record(STEWARDS, changes, Provenance(reason, provenance.actor, {"moved": moved}))
+    return len(changes)
+
+
+def _logs_as_journalled(graph: ContextGraph, people: People) -> tuple[str, ...]:
     """Which logs the journal holds is cached only for as long as their last change set is the same."""
     latest = graph.journal.latest().get(USAGE)
-    return USAGE, latest.id if latest else ""
+    return USAGE, latest.id if latest else "", people.version
 
 
 def _assets_in(facts: Iterable[pl.DataFrame]) -> set[str]:

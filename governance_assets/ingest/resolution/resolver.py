@@ -14,11 +14,12 @@ from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.assets import STAR_COPY, AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.grants import logged_grants, with_grantees
-from governance_assets.ingest.resolution.issued_facts import issued_facts
+from governance_assets.ingest.resolution.issued_facts import consumer_facts, issued_facts
 from governance_assets.ingest.resolution.learned_columns import ColumnLearner
 from governance_assets.ingest.resolution.lifecycle import Lifecycle, annotate_shards
 from governance_assets.ingest.resolution.log import Log, days_changed_by
 from governance_assets.ingest.resolution.origins import imported_catalogues
+from governance_assets.ingest.resolution.people import People
 from governance_assets.ingest.resolution.run_facts import run_facts
 from governance_assets.ingest.resolution.runs import Runs
 from governance_assets.ingest.resolution.source_facts import (
@@ -81,6 +82,9 @@ class Resolution:
         self._terms = sorted({uid for one in written for uid in one.uids_of("Term")})
         self.names = Names(self.catalogue, set(self._terms))
 
+    def people(self, by_stewards: pl.DataFrame) -> People:
+        return People([*(one.facts for one in self._written.values()), by_stewards], self._log.executions)
+
     def days_changed_since(self, files: Collection[str] | None) -> list[date] | None:
         """The days whose executions can differ from those in these files. None stands for all days."""
         if files is None or not set(files) <= set(self.log_files):
@@ -88,7 +92,7 @@ class Resolution:
         new = self._store.scan((file for file in self.log_files if file not in files), EXECUTIONS)
         return days_changed_by(new, self._store.executions(self._sources.values()))
 
-    def facts(self, days: list[date] | None, progress: Progress) -> dict[str, pl.DataFrame]:
+    def facts(self, people: People, days: list[date] | None, progress: Progress) -> dict[str, pl.DataFrame]:
         """By origin. Of the logs' ISSUED edges, only those on these days."""
         facts = {}
         for name, written in self._written.items():
@@ -105,7 +109,7 @@ class Resolution:
             work = partial(source_facts, written, self._usages, self.catalogue, self.names)
             facts[f"source:{name}"] = self._cache.one(inputs, work)
         queries = usage_facts(self._log, self._in_sessions, self.catalogue, self._cache, progress)
-        facts[USAGE] = pl.concat([queries, issued_facts(self._log, days)])
+        facts[USAGE] = pl.concat([queries, consumer_facts(self._log, queries), people.of_logs()])
         inputs_of_events = (EVENTS, self._event_files, self._versions(self._in_events["last_parts"]))
         facts[EVENTS] = self._cache.one(inputs_of_events, lambda: run_facts(self._runs, self.catalogue))
         if mentions := [one.mentions for one in self._written.values()]:
@@ -117,7 +121,10 @@ class Resolution:
         follow_star_copies(inferred, [*facts.values(), inferred.frame()])
         facts = {origin: frame.filter(pl.col("label") != STAR_COPY) for origin, frame in facts.items()}
         granted = logged_grants(self._log, self.names)
-        return with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])})
+        facts = with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])}, people.merged)
+        facts = {origin: people.resolved(frame) for origin, frame in facts.items()}
+        facts[USAGE] = pl.concat([facts[USAGE], issued_facts(self._log, people, days)])
+        return facts | {INFERRED: pl.concat([facts[INFERRED], people.inferred()])}
 
     def _versions(self, last_parts: Iterable[str]) -> list[str]:
         return [self.catalogue.version(part) for part in sorted(last_parts)]

@@ -26,6 +26,8 @@ EXECUTIONS = pl.Schema(
         "database": pl.String(),
         "schema": pl.String(),
         "failed": pl.Boolean(),
+        # The query's tag or labels. Like its comments, it is read by `query_comments.py` and not stored.
+        "tag": pl.String(),
         # Whether the text lacks its end.
         "cut": pl.Boolean(),
         # A row with a `counter` gives its running total as `runs`. See `counters.py`.

@@ -13,6 +13,7 @@ from governance_assets.ingest.store import connector_output, cut_texts, source_s
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 from governance_assets.ingest.store.literals import SEEN
 from governance_assets.ingest.store.named_tables import NamedTables
+from governance_assets.ingest.store.query_comments import attributions
 from governance_assets.ingest.store.scope import OUT_OF_SCOPE
 from governance_assets.ingest.store.source_store import USER_KEY
 from governance_assets.sql.catalogue import Context
@@ -148,7 +149,8 @@ def _prepare(
     )
     keys = rows.select(pl.when(pl.col("id").is_null()).then(by_content).otherwise(by_id)).to_series()
     exported = pl.lit(log.exported or datetime.now(UTC), source_store.EXECUTIONS["exported"])
-    rows = rows.drop("sql").with_columns(
+    rows = rows.hstack(attributions(rows)).drop("sql", "tag")
+    rows = rows.with_columns(
         pl.col("database").fill_null(log.context.database),
         pl.col("schema").fill_null(log.context.schema),
         pl.col("failed").fill_null(False),

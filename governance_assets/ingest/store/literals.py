@@ -139,9 +139,10 @@ def common_literals(
 
 
 def _occurrences(store: Store, manifest: Manifest) -> pl.LazyFrame:
-    return store.scan(
-        (file for source in manifest.sources.values() for file in source.occurrences), OCCURRENCES
-    )
+    """One person's logins count as one user."""
+    files = (file for source in manifest.sources.values() for file in source.occurrences)
+    found = store.scan(files, OCCURRENCES)
+    return found.with_columns(pl.col(USER_KEY).replace(manifest.logins)) if manifest.logins else found
 
 
 def _places(

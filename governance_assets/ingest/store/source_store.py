@@ -14,6 +14,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.checksums import verify, write_checked
 from governance_assets.graph.facts import FACTS
 from governance_assets.home import Home, replacing
+from governance_assets.ingest.store.query_comments import ATTRIBUTION
 from governance_assets.sql.ir import VERSION as IR_VERSION
 
 # Facts with their names as written. `record` is the hash of the row or statement that asserted them.
@@ -42,6 +43,7 @@ EXECUTIONS = pl.Schema(
         "exported": pl.Datetime("us", "UTC"),
         "reconstructed": pl.Boolean(),
         "query_id": pl.String(),
+        **ATTRIBUTION,
     }
 )
 # `content` is a lineage event as JSON, and `event` its hash.
@@ -122,6 +124,10 @@ class Manifest(BaseModel):
     """The results of the last name resolution. See `resolution/cache.py`."""
     parser: int = 1
     """The version of the IR in which statements are stored. See `reparse.py`."""
+    people_edits: str = ""
+    """A hash of the stewards' edits of people, as name resolution last saw them."""
+    logins: dict[str, str] = {}
+    """The person of each merged login then, in lower case."""
     erased: list[str] = []
     """A hash for each person who is kept out. See `suppression.py`."""
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Self
@@ -10,6 +11,7 @@ import polars as pl
 
 from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.facts import IS_NODE, canonical, digest
+from governance_assets.graph.rules.people import LOGIN_OF
 from governance_assets.graph.schema import CORE_LABELS
 from governance_assets.home import Home
 from governance_assets.ingest.store.events import Event, event_rows
@@ -20,7 +22,7 @@ ERASED = "(erased)"
 _WORD = re.compile(r"\w(?:[\w.@\\-]*\w)?\$?")
 _OF_DATA = re.compile(r"(table|column|schema|database|term|tag|policy|rule):\S")
 # The properties that name who did something. Other text in a source is about data, and stays.
-NAMING_KEYS = r"user|user_name|actor|author|owners?|stewards?|configuration|\w+_by|meta_\w+"
+NAMING_KEYS = r"user|user_name|actor|author|owners?|stewards?|configuration|through|\w+_by|meta_\w+"
 # The properties that can name a person, by kind of origin. A spec may put a name under any key.
 _KEYS = {"spec": r"\w+", "steward": f"{NAMING_KEYS}|evidence|reason"}
 
@@ -43,6 +45,9 @@ class Erased:
 
     def __bool__(self) -> bool:
         return bool(self._lengths)
+
+    def is_person(self, uid: str) -> bool:
+        return uid.startswith("person:") and self.is_one(uid.removeprefix("person:"))
 
     def scrubbed(self, text: str) -> str:
         if self.is_one(text):
@@ -75,7 +80,7 @@ class Erased:
         return pl.col(names.name).cast(pl.String).is_in(theirs).fill_null(False)
 
     def executions(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.filter(~self._among(rows["user"]))
+        return rows.filter(~self._among(rows["user"]), ~self._among(rows["named_user"]))
 
     def occurrences(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.filter(~(self._among(rows[USER_KEY]) & pl.col("is_person")))
@@ -96,6 +101,12 @@ class Erased:
             return text if new == old else canonical(new)
 
         rows = rows.filter(~self._among(rows["uid"], "person:"), ~self._among(rows["target"], "person:"))
+        if (is_login := rows["label"] == "Login").any():
+            said = (
+                rows["properties"].set(~is_login, None).str.json_path_match(f"$.{LOGIN_OF}").alias(LOGIN_OF)
+            )
+            rows = rows.with_columns(said).filter(~self._among(said)).drop(LOGIN_OF)
+        rows = rows.filter(~self._among(rows["uid"], "login:"))
         texts = rows["properties"].filter(rows["properties"].str.contains(f'"({keys})":')).unique()
         changed = {text: new for text in texts if (new := scrubbed(text)) != text}
         return rows.with_columns(pl.col("properties").replace(changed)) if changed else rows
@@ -121,23 +132,21 @@ class Traces:
 
     erased: Erased
     results: list[str]
-    """The recommendations about them, and what specs made under their names."""
+    """The assets that only they used, the recommendations about either, and what specs named after them."""
     queries: list[str]
     """The queries that nobody else ran, and the roles that nobody else had."""
 
     @classmethod
-    def found_in(cls, changes: pl.LazyFrame, erased: Erased) -> Self:
+    def found_in(cls, changes: pl.LazyFrame, erased: Erased, assets: Collection[str] = ()) -> Self:
         def distinct(where: pl.Expr) -> pl.DataFrame:
             return changes.filter(where).select("uid", "target").unique().collect()
 
-        def is_theirs(uid: str) -> bool:
-            return uid.startswith("person:") and erased.is_one(uid.removeprefix("person:"))
-
+        is_theirs = erased.is_person
         label, origin = pl.col("label"), pl.col("origin")
         about = distinct(label.is_in(["ABOUT", "RECOMMENDS"]))
         learned = distinct(IS_NODE & origin.str.starts_with("spec:") & ~label.is_in(list(CORE_LABELS)))
         keys = ((uid, uid.partition(":")[2]) for uid in learned["uid"])
-        results = {uid for uid, target in about.iter_rows() if is_theirs(target)}
+        results = {*assets, *(uid for uid, to in about.iter_rows() if is_theirs(to) or to in assets)}
         results |= {uid for uid, key in keys if erased.scrubbed(key) != key}
         used = distinct(label.is_in(["ISSUED", "MEMBER_OF"]) & origin.str.starts_with("usage:logs"))
         theirs = pl.col("uid").is_in([uid for uid in used["uid"].unique() if is_theirs(uid)])
@@ -151,5 +160,8 @@ class Traces:
             ~pl.any_horizontal(end.is_in(gone) for end in (pl.col("uid"), pl.col("target"), via))
         )
         said = {key: self.erased.within(getattr(change_set, key)) for key in ("actor", "reason")}
+        if moved := json.loads(change_set.provenance.get("moved", "{}")):
+            others = {a: b for a, b in moved.items() if not any(map(self.erased.is_person, (a, b)))}
+            said["provenance"] = {**change_set.provenance, "moved": json.dumps(others)}
         keys = _KEYS.get(change_set.origin.partition(":")[0], NAMING_KEYS)
         return replace(change_set, **said), self.erased.facts(kept, keys)

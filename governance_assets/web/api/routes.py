@@ -13,13 +13,14 @@ from governance_assets.web.api import (
     compliance,
     edits,
     lineage,
+    people,
     profiles,
     recommendations,
     session,
 )
 from governance_assets.web.problems import Problem
 
-_ROUTERS = (recommendations, assets, edits, lineage, compliance, profiles, assist, session)
+_ROUTERS = (recommendations, assets, edits, people, lineage, compliance, profiles, assist, session)
 # FastAPI's own page starts Swagger UI from an inline script, which the content security policy forbids.
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Governance API</title>

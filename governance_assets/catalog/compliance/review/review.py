@@ -18,6 +18,7 @@ from governance_assets.catalog.compliance.violations import checked_rules
 from governance_assets.errors import GovernanceError
 from governance_assets.formatting import first_few
 from governance_assets.graph.facts import node_uid
+from governance_assets.graph.rules.people import person_named, person_of_login
 from governance_assets.ingest.personal.judgement import Column, judge_table
 from governance_assets.sql.ddl.cursor import Unreadable
 from governance_assets.sql.ddl.grants import grants_in
@@ -41,7 +42,7 @@ class Reviewer:
 
     def review(self, proposals: Sequence[Proposal], user: str | None = None) -> list[Finding]:
         """In the order of files and lines. With a `user`, rules about readers are checked for them."""
-        change = _Change(self, proposals, user and self.model.names.find(user, ("Person",)).uid)
+        change = _Change(self, proposals, user and person_named(self.model, user).uid)
         places = {path: place for place, path in enumerate(dict.fromkeys(one.path for one in proposals))}
         found = dict.fromkeys(change.findings())
         return sorted(found, key=lambda one: (places[one.path], one.line, one.severity, one.subject))
@@ -189,6 +190,7 @@ class _Change:
                 grant for grant in grants if grant.privilege == "SELECT" and isinstance(check, Readers)
             ):
                 uids = {node_uid(label, grant.grantee) for label in ("Person", "Role")}
+                uids |= {person.uid for person in [person_of_login(self._model, grant.grantee)] if person}
                 opened = {root for column, roots in self._held(uid) if grant.opens(column) for root in roots}
                 if opened and isinstance(check, Readers) and uids.isdisjoint(check.may_read(self._model)):
                     message = f"It lets {grant.grantee} read {self._names(opened)}, against {check.title}."

@@ -58,6 +58,7 @@ class QueryLog(Tabular):
         status="execution_status query_status state outcome result",
         error="error_code error_message failed is_error aborted",
         success="succeeded successful is_success ok",
+        tag="query_tag query_tags query_label log_comment labels",
     )
 
     def match(self, columns: Iterable[str], options: Options) -> dict[str, str]:

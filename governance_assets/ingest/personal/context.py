@@ -21,8 +21,13 @@ _IDENTIFYING = frozenset(
         "gender",
     )
 )
+_ONLY_OF_PEOPLE = frozenset(("first_name", "last_name", "birth_date", "passport", "civil_status"))
+_TRAITS = frozenset(
+    ("civil_status", "nationality", "salary", "ethnicity", "religion", "driving_licence", "card")
+)
 _ADDRESS = frozenset(("street", "postal_code", "city"))
 _ADDRESS_WORDS = frozenset(("address", "addr", "location", "geo", "adresse", "direccion"))
+_VAGUE = (("value",), ("number",), ("address",), ("code",))
 _SOFTWARE = frozenset(("oauth", "api", "http", "app", "email", "mail", "sql"))
 _MACHINE = frozenset(("error", "log", "system", "queue", "status", "commit", "kafka", "outbox"))
 
@@ -47,8 +52,6 @@ class TableContext:
         """`joined` names the tables that this one has a key or a join with."""
         self.vocabulary, self._columns, self._joined = vocabulary, columns, sorted(joined)
         self.table = table.rpartition(".")[2]
-        self.rows = self._rows_of(table)
-        """What the table's name says that its rows are."""
         self.parents = {name[:end] for name in columns for end, letter in enumerate(name) if letter == "."}
         """The columns that have nested fields."""
         firsts = Counter(words[0] for name in columns if len(words := vocabulary.words(name)) > 1)
@@ -60,16 +63,57 @@ class TableContext:
             and word not in vocabulary.owners
             and word not in vocabulary.signs
         }
+        self.rows = self._rows_of(table)
+        """What the table's rows are, by its name unless its columns say otherwise."""
+        bare = self._groups.get((), {})
+        if self.rows == Owner.ORGANISATION and (_ONLY_OF_PEOPLE & bare.keys() or "gender" in bare):
+            self.rows = Owner.UNKNOWN
+        self._is_aggregate = self._counts_people()
+
+    def _counts_people(self) -> bool:
+        known = self.vocabulary
+        if self._key or any(_IDENTIFYING.intersection(group) - {"gender"} for group in self._groups.values()):
+            return False
+        by_columns = any(name.lower().rpartition("_")[2] in known.measures for name in self._columns)
+        return by_columns or bool(known.aggregates.intersection(self._table_words(self.table)))
+
+    def names_a_person(self, name: str) -> str | None:
+        """Why a column such as `donor`, or `member` beside `member_email`, holds a person's name."""
+        known = self.vocabulary
+        words = tuple(word for word in known.words(name) if not word.isdigit())
+        if not words or known.questions.intersection(words) or "name" in self._groups.get(words, {}):
+            return None
+        if words[-1] in known.named:
+            return f'its name has "{words[-1]}", which suggests a person\'s name'
+        group = self._groups.get(words, {})
+        is_named = "first_name" in group or f"{name}_name".lower() in map(str.lower, self._columns)
+        if known.owners.get(words[-1]) == "people" and not is_named:
+            contact = group.get("email") or group.get("phone")
+            return contact and f'"{words[-1]}" is a person, and it stands beside {contact}'
+        return None
 
     def match(self, name: str) -> Match | None:
         """Leaves out a prefix that nearly all columns have, such as the `ca` of `ca_city`."""
         words = self.vocabulary.words(name)
+        if words[-2:] == ("user", "name") and self._has_username(name):
+            return Match(self.vocabulary.signs["name"], words[:-1], words[-1:], ())
+        if words in _VAGUE:  # `cards.number` is read as `card number`, and `emails.address` is no street.
+            noun = tuple(self._table_words(self.table)[-1:])
+            whole = self.vocabulary.match(noun + words)
+            if whole and not whole.before and whole.sign.needs in ("nothing", "contact"):
+                return whole
         return self.vocabulary.match(words[1:] if words[1:] and words[0] in self._prefixes else words)
+
+    def _has_username(self, name: str) -> bool:
+        """Beside `user_username`, `user_name` is the name of the user."""
+        return any(other != name and other.lower().endswith("username") for other in self._columns)
 
     def holds_it(self, match: Match) -> bool:
         """False for `email_verified` and `has_phone`, which only tell about the data."""
         known = self.vocabulary
         asks = known.questions.intersection(match.before)
+        if match.sign.kind == "ip_address":
+            asks -= {"opt", "optin", "optout", "unsubscribe"}
         if "flag" in match.sign.types:
             asks -= {"is", "has", "had"}
         counts = match.before[-1:] in (("num",), ("number",), ("n",)) and match.sign.kind == "email"
@@ -84,6 +128,8 @@ class TableContext:
             if words and words[-1] in known.messages and not _MACHINE.intersection(words):
                 return Owner.PERSON, f"the rows of {self.table} are messages"
             return Owner.UNKNOWN, None
+        if self._is_aggregate and match.sign.needs not in ("nothing", "contact"):
+            return Owner.THING, f"the rows of {self.table} are totals"
         others = [word for word in (*match.after, *match.before[::-1]) if not known.is_filler(word)]
         if match.sign.needs == "owner":
             return self._direct_owner(match, others)
@@ -98,6 +144,8 @@ class TableContext:
                 return Owner.PERSON, f'"{word}" points to a person'
         if self.rows in (Owner.PERSON, Owner.ORGANISATION):
             return self._by_table()
+        if match.sign.category == "address" and {"address", "addr"}.intersection(match.before):
+            return Owner.LINKED, "it is part of an address"
         if beside := self._beside(match, _IDENTIFYING):
             return Owner.PERSON, f"it stands beside {beside}"
         if self._link:
@@ -111,6 +159,8 @@ class TableContext:
 
     def _direct_owner(self, match: Match, others: list[str]) -> Whose:
         """`customer_name` is a person's, and `customer_segment_name` is not."""
+        if match.sign.kind in ("name", "employer") and others[1:] and others[0] in ("address", "addr"):
+            others = others[1:]
         owner = self.vocabulary.owners.get(others[0]) if others else None
         if owner == "people" and not _SOFTWARE.intersection(others[1:2]):
             return Owner.PERSON, f'"{others[0]}" is a person'
@@ -123,6 +173,12 @@ class TableContext:
             return self._by_table()
         is_addressee = match.sign.kind == "name" and self._link
         if beside := self._beside(match, _IDENTIFYING | {"street"} if is_addressee else _IDENTIFYING):
+            return Owner.PERSON, f"it stands beside {beside}"
+        if not others and match.sign.kind in ("age", "health") and self._key:
+            return Owner.PERSON, self._link
+        if not others and match.sign.kind == "name" and (beside := self._beside(match, _TRAITS)):
+            return Owner.PERSON, f"it stands beside {beside}"
+        if not others and match.sign.kind != "name" and (beside := self._beside(match, _TRAITS | {"health"})):
             return Owner.PERSON, f"it stands beside {beside}"
         return Owner.UNKNOWN, None
 
@@ -145,17 +201,28 @@ class TableContext:
         groups: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         for name in sorted(self._columns):
             match = self.match(name)
-            if match and self.holds_it(match) and match.sign.needs not in ("owner", "beside_address"):
+            if (
+                match
+                and self.holds_it(match)
+                and match.sign.needs not in ("owner", "beside_address", "faint")
+            ):
                 groups[self._start(match)].setdefault(match.sign.kind, name)
         return groups
 
     @cached_property
-    def _link(self) -> str | None:
+    def _key(self) -> str | None:
+        """A column such as `customer_id`."""
         for name in sorted(self._columns):
             words = self.vocabulary.words(name)
             pairs = (words[-2:], words[::-1]) if len(words) > 1 else ()
             if any(self.vocabulary.owners.get(pair[0]) == "people" and pair[1] in _KEYS for pair in pairs):
-                return f"its table refers to a person, by {name}"
+                return name
+        return None
+
+    @cached_property
+    def _link(self) -> str | None:
+        if self._key:
+            return f"its table refers to a person, by {self._key}"
         for other in self._joined:
             if self._rows_of(other) == Owner.PERSON:
                 return f"its table is joined with {other}, whose rows are people"
@@ -170,12 +237,17 @@ class TableContext:
 
     def _rows_of(self, table: str) -> Owner:
         known = self.vocabulary
-        owners = [known.owners.get(word) for word in self._table_words(table)]
+        words = self._table_words(table)
+        owners = [known.owners.get(word) for word in words]
         # A table of addresses or of bank accounts is somebody's.
         held = known.match(known.words(table.rpartition(".")[2]))
         if held and not held.after and held.sign.kind in ("street", "bank_account", "card"):
             is_theirs = any(known.owners.get(word) == "organisations" for word in held.before)
             return Owner.ORGANISATION if is_theirs else Owner.LINKED
+        if words and words[-1] in known.belongings:
+            return Owner.LINKED
+        if "client" in words and _SOFTWARE.intersection(words[: words.index("client")][-1:]):
+            return Owner.ORGANISATION
         match owners:
             case [*_, "people"]:
                 return Owner.PERSON

@@ -16,15 +16,17 @@ _PROBABILITIES = {
     "nothing": (0.97, 0.95, 0.95, 0.9, 0.85),
     "contact": (0.95, 0.9, 0.85, 0.8, 0.35),
     "street": (0.9, 0.75, 0.65, 0.55, 0.15),
+    "trait": (0.85, 0.8, 0.65, 0.25, 0.15),
     "place": (0.8, 0.6, 0.3, 0.2, 0.08),
     "region": (0.65, 0.3, 0.15, 0.1, 0.05),
     "beside_address": (0.3, 0.1, 0.05, 0.05, 0.05),
+    "faint": (0.35, 0.2, 0.1, 0.05, 0.05),
     "owner": (0.85, 0.2, 0.15, 0.05, 0.05),
     "message": (0.6, 0.02, 0.02, 0.02, 0.02),
     "own_table": (0.55, 0.02, 0.02, 0.02, 0.02),
 }
 _NO_SIGN, _RULED_OUT, _DECLARED, _BY_VALUES = 0.02, 0.03, 0.92, 0.95
-_UNKNOWN_WORD, _BY_DESCRIPTION = 0.45, 0.85
+_UNKNOWN_WORD, _BY_DESCRIPTION, _BY_ROLE = 0.45, 0.85, 0.6
 _QUANTITIES = ("salary", "coordinates", "card_digits", "health", "age")
 _TAGS = {"payment_card": "pci", "health": "phi", "credential": "secret"}
 
@@ -88,6 +90,8 @@ def _judge(column: Column, context: TableContext) -> Judgement:
         found = _by_words(match, "its name", family, context)
         if _is_of_several(match, column.name, family):
             found = Judgement(_RULED_OUT, reasons=("its name is that of a count, or of a list's key",))
+    elif family in ("text", None) and (reason := context.names_a_person(column.name)):
+        found = Judgement(_BY_ROLE, "name", "name", (reason,))
     else:
         found = Judgement(_NO_SIGN)
     if description:

@@ -56,7 +56,10 @@ class Vocabulary:
         self.fillers, self.about, self.questions, self.table_fillers = (
             _keys(shipped[name]) for name in ("fillers", "about", "questions", "table_fillers")
         )
-        self.messages = _keys(shipped["messages"])
+        self.messages, self.named, self.belongings, self.aggregates = (
+            _keys(shipped[name]) for name in ("messages", "named", "belongings", "aggregates")
+        )
+        self.measures = frozenset(shipped["measures"].split())
         self.owners = {key: name for name in _LISTS for key in _keys(shipped[name])}
         """For each word, the list that has it: `people`, `roles`, `organisations` or `things`."""
         self.owners |= dict.fromkeys(_keys(people), "people")
@@ -70,7 +73,7 @@ class Vocabulary:
         for sign, phrases in (signs or {}).items():
             self.signs |= dict.fromkeys(_keys(phrases), sign)
         self._known = {*self.signs, *self.owners, *self.fillers, *self.about, *self.questions}
-        self._known |= self.table_fillers
+        self._known |= self.table_fillers | self.named | self.belongings | self.aggregates
         self._endings = tuple(
             key
             for key, sign in sorted(self.signs.items(), key=lambda item: -len(item[0]))

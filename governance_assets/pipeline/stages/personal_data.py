@@ -21,6 +21,7 @@ _ADDED = pl.Schema(
         "personal_reasons": pl.List(pl.String),
         "inherent": pl.Boolean(),
         "category": pl.String(),
+        "category_key": pl.String(),
         "category_tag": pl.String(),
         "category_weight": pl.Float64(),
         "type_family": pl.String(),
@@ -73,7 +74,7 @@ class PersonalData(Stage):
     It reads `name` and `table_name`, and if they are there `type`, `description`, `looks_like` and
     `joined`, a list of the tables that the column's table is joined with. It adds `personal` (a
     probability), `personal_kind`, `personal_reasons`, `inherent` (personal in any table), `category`,
-    `category_tag` (a uid), `category_weight` and `type_family`.
+    `category_key`, `category_tag` (a uid), `category_weight` and `type_family`.
 
     ```hocon
     { type = personal_data, taxonomy.people = [policyowner] }
@@ -110,9 +111,9 @@ class PersonalData(Stage):
         category = self.taxonomy.categories.get(found.category or "")
         is_ignored = any(fnmatchcase(f".{name}".lower(), f"*.{one.lower()}") for one in self.taxonomy.ignore)
         if is_ignored or (category and not category.weight):
-            return 0.0, None, ["the taxonomy leaves it out"], False, None, None, None
+            return 0.0, None, ["the taxonomy leaves it out"], False, None, None, None, None
         said = (found.probability, found.kind, list(found.reasons), found.is_inherent)
         if not found.category:
-            return *said, None, None, None
+            return *said, None, None, None, None
         category = category or Category(term=found.category, tag=found.tag or "pii")
-        return *said, category.term, node_uid("Tag", category.tag), category.weight
+        return *said, category.term, found.category, node_uid("Tag", category.tag), category.weight

@@ -12,7 +12,11 @@ import sys
 import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
+from itertools import product
 from pathlib import Path
+from random import Random
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from benchmarks import figures
@@ -51,6 +55,15 @@ PERSONAL = {
         "staff": "first_name last_name picture email username password",
     },
 }
+SORTS = (
+    ("web", "visits", "*client_id *ip_address"),
+    ("billing", "grants", "client_id scope"),
+    ("shop", "orders", "*email *billing_city"),
+    ("ops", "alerts", "email phone"),
+    ("ops", "probes", "ip_address latency"),
+    ("hr", "reviews", "*username grade"),
+    ("db", "connections", "username engine"),
+)
 
 
 class Field(NamedTuple):
@@ -174,39 +187,49 @@ def terms(fields):
         figures.row(title, *scores(right, len(found), sum(bool(one.category) for one in tested)))
 
 
-def review(graph, kind, listed, is_right, rounds=6, batch=40):
-    """A steward decides a batch from all along the list, and the spec runs again."""
+def review(graph, title, listed, is_right, steps):
+    """A steward decides on findings picked at random, and the spec runs again.
+
+    Precision is that of the best open findings, as many as there are right ones among those first made.
+    """
     first = found = listed()
-    decided = set()
-    for done in range(rounds):
-        # The same number of findings, in the order that they had before any decision.
-        unlearned = [one for one in first if one.id not in decided]
-        half = len(unlearned) // 2
-        halves = (sum(map(is_right, some[:half])) / half for some in (unlearned, found))
-        wholes = (sum(map(is_right, some)) / len(some) for some in (unlearned, found))
-        figures.row(kind, done * batch, len(found), *(f"{value:.2f}" for value in (*halves, *wholes)))
-        taken = found[:: max(1, len(found) // batch)][:batch]
-        decided |= {one.id for one in taken}
+    decided, random = set(), Random(0)
+    for total in steps:
+        taken = random.sample(found, total - len(decided))
+        decided |= {one.subject for one in taken}
         for decide, verdict in ((accept, True), (dismiss, False)):
             if ids := [one.id for one in taken if is_right(one) == verdict]:
                 decide(graph, ids, "steward_01")
-        found = listed()
+        found = [one for one in (listed() if taken else found) if one.subject not in decided]
+        unlearned = [one for one in first if one.subject not in decided]
+        wanted = sum(map(is_right, unlearned))
+        shares = (f"{sum(map(is_right, some[:wanted])) / wanted:.2f}" for some in (unlearned, found))
+        figures.row(title, total, wanted, *shares)
+
+
+def repeated_fields():
+    """Synthetic. As in a warehouse, each sort of table occurs many times, and the rules misjudge some."""
+    for (schema, table, columns), number in product(SORTS, range(15)):
+        for column in columns.split():
+            category = "user" if column[0] == "*" else None
+            yield Field(schema, f"{table}_{ascii_lowercase[number]}", column.lstrip("*"), "text", category)
 
 
 def learning(fields):
-    parts = (f"{part}, {state}" for part in ("first half", "all") for state in ("not learning", "learning"))
-    figures.heading("Precision of the open findings", "kind", "decisions", "open", *parts)
-    personal = {one.name for one in fields if one.category}
-    with loaded(fields) as graph:
-        review(
-            graph,
-            "tag",
-            lambda: recommended(graph, "suggested_tags", "tag"),
-            lambda one: one.subject.lower() in personal,
-        )
+    figures.heading("Precision against decisions", "findings", "decisions", "top", "rules alone", "learning")
+    review_tags("tags, synthetic", list(repeated_fields()), (0, 10, 20, 40))
+    review_tags("tags, Fides", fields, (0, 40, 160))
     glossary, categories = glossary_of(())
     with loaded(fields, glossary) as graph:
-        review(graph, "term", lambda: best_terms(graph, fields), term_judge(fields, categories))
+        judge = term_judge(fields, categories)
+        review(graph, "terms, Fides", lambda: best_terms(graph, fields), judge, (0, 40, 80, 160))
+
+
+def review_tags(title, fields, steps):
+    personal = {one.name for one in fields if one.category}
+    with loaded(fields) as graph:
+        listed = partial(recommended, graph, "suggested_tags", "tag")
+        review(graph, title, listed, lambda one: one.subject.lower() in personal, steps)
 
 
 def main():

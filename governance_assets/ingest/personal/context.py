@@ -27,6 +27,10 @@ _TRAITS = frozenset(
 )
 _ADDRESS = frozenset(("street", "postal_code", "city"))
 _ADDRESS_WORDS = frozenset(("address", "addr", "location", "geo", "adresse", "direccion"))
+_TOO_WEAK = ("owner", "beside_address", "faint")
+_AFTER_INITIAL = ("name", "address", "addr", "city", "mobile", "gender", "dob")
+"""As in `emp.ename`."""
+_CUSTOMERS = frozenset(("customer", "client", "member", "buyer", "patient", "guest", "employee", "student"))
 _VAGUE = (("value",), ("number",), ("address",), ("code",))
 _SOFTWARE = frozenset(("oauth", "api", "http", "app", "email", "mail", "sql"))
 _MACHINE = frozenset(("error", "log", "system", "queue", "status", "commit", "kafka", "outbox"))
@@ -83,7 +87,7 @@ class TableContext:
         words = tuple(word for word in known.words(name) if not word.isdigit())
         if not words or known.questions.intersection(words) or "name" in self._groups.get(words, {}):
             return None
-        if words[-1] in known.named:
+        if words[-1] in known.named and not name.lower().endswith(f"{words[-1]}s"):
             return f'its name has "{words[-1]}", which suggests a person\'s name'
         group = self._groups.get(words, {})
         is_named = "first_name" in group or f"{name}_name".lower() in map(str.lower, self._columns)
@@ -97,6 +101,9 @@ class TableContext:
         words = self.vocabulary.words(name)
         if words[-2:] == ("user", "name") and self._has_username(name):
             return Match(self.vocabulary.signs["name"], words[:-1], words[-1:], ())
+        if len(words) == 1 and words[0][1:] in _AFTER_INITIAL and not self.vocabulary.match(words):
+            is_prefix = "".join(self._table_words(self.table)).startswith(words[0][0])
+            return self.vocabulary.match((words[0][1:],)) if is_prefix else None
         if words in _VAGUE:  # `cards.number` is read as `card number`, and `emails.address` is no street.
             noun = tuple(self._table_words(self.table)[-1:])
             whole = self.vocabulary.match(noun + words)
@@ -146,7 +153,8 @@ class TableContext:
             return self._by_table()
         if match.sign.category == "address" and {"address", "addr"}.intersection(match.before):
             return Owner.LINKED, "it is part of an address"
-        if beside := self._beside(match, _IDENTIFYING):
+        kinds = _IDENTIFYING | _TRAITS if match.sign.needs == "trait" else _IDENTIFYING
+        if beside := self._beside(match, kinds):
             return Owner.PERSON, f"it stands beside {beside}"
         if self._link:
             return Owner.LINKED, self._link
@@ -176,11 +184,15 @@ class TableContext:
             return Owner.PERSON, f"it stands beside {beside}"
         if not others and match.sign.kind in ("age", "health") and self._key:
             return Owner.PERSON, self._link
-        if not others and match.sign.kind == "name" and (beside := self._beside(match, _TRAITS)):
-            return Owner.PERSON, f"it stands beside {beside}"
-        if not others and match.sign.kind != "name" and (beside := self._beside(match, _TRAITS | {"health"})):
+        kinds = _TRAITS if match.sign.kind == "name" else _TRAITS | {"health"}
+        if not others and (beside := self._beside(match, kinds) or self._partner(match)):
             return Owner.PERSON, f"it stands beside {beside}"
         return Owner.UNKNOWN, None
+
+    def _partner(self, match: Match) -> str | None:
+        """A name and an age say little alone, but together they are a person's."""
+        other = {"name": "age", "age": "name"}.get(match.sign.kind)
+        return next((name for name in self._columns if name.lower() == other), None)
 
     def _by_table(self) -> Whose:
         return self.rows, f"the rows of {self.table} are {'' if self.rows == Owner.PERSON else 'not '}people"
@@ -201,21 +213,19 @@ class TableContext:
         groups: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         for name in sorted(self._columns):
             match = self.match(name)
-            if (
-                match
-                and self.holds_it(match)
-                and match.sign.needs not in ("owner", "beside_address", "faint")
-            ):
+            if match and self.holds_it(match) and match.sign.needs not in _TOO_WEAK:
                 groups[self._start(match)].setdefault(match.sign.kind, name)
         return groups
 
     @cached_property
     def _key(self) -> str | None:
-        """A column such as `customer_id`."""
+        """A column such as `customer_id` or `customer_name`."""
         for name in sorted(self._columns):
             words = self.vocabulary.words(name)
             pairs = (words[-2:], words[::-1]) if len(words) > 1 else ()
             if any(self.vocabulary.owners.get(pair[0]) == "people" and pair[1] in _KEYS for pair in pairs):
+                return name
+            if len(words) == 2 and words[0] in _CUSTOMERS and words[1] in ("name", "email"):
                 return name
         return None
 

@@ -110,7 +110,8 @@ def _is_of_several(match: Match, name: str, family: str | None) -> bool:
     def is_plural(word: str) -> bool:
         return bool(re.search(rf"{re.escape(word)}e?s(?![a-z])", name.lower()))
 
-    if family == "number" and match.sign.kind not in _QUANTITIES and is_plural(match.words[-1]):
+    counts = family == "number" or {"num", "number", "n"}.intersection(match.before)
+    if counts and match.sign.kind not in _QUANTITIES and is_plural(match.words[-1]):
         return True
     if match.words[-1] == "id":
         return is_plural(match.words[0]) and match.sign.kind == "email"
@@ -130,6 +131,8 @@ def _by_words(match: Match, source: str, family: str | None, context: TableConte
         probability *= _UNKNOWN_WORD
     if sign.alone and not (family and probability >= 0.5):
         return Judgement(_NO_SIGN)
+    if probability >= 0.5 and owner in (Owner.THING, Owner.ORGANISATION):
+        why = None  # A server's password is a secret too.
     reasons = (f'{source} has "{" ".join(match.words)}", which suggests {sign.says}', *filter(None, [why]))
     is_inherent = probability >= 0.5 and sign.needs in ("nothing", "contact")
     return Judgement(round(probability, 3), sign.category, sign.kind, reasons, is_inherent)

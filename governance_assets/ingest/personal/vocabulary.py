@@ -11,6 +11,7 @@ from governance_assets.ingest.personal.words import singular, words_of
 
 _LISTS = ("things", "organisations", "roles", "people")
 _SHORT_PARTS = frozenset(("id", "no", "nr", "nm", "dt", "cd", "ip", "is", "to", "kd"))
+_TRAITS, _NO_TRAITS = ("demographic", "health", "special"), ("employer", "health_id", "biometric")
 _LONGEST_WORD, _LONGEST_PHRASE = 40, 5
 
 
@@ -59,7 +60,7 @@ class Vocabulary:
         self.messages, self.named, self.belongings, self.aggregates = (
             _keys(shipped[name]) for name in ("messages", "named", "belongings", "aggregates")
         )
-        self.measures = frozenset(shipped["measures"].split())
+        self.measures, self._sorts = frozenset(shipped["measures"].split()), _keys(shipped["sorts"])
         self.owners = {key: name for name in _LISTS for key in _keys(shipped[name])}
         """For each word, the list that has it: `people`, `roles`, `organisations` or `things`."""
         self.owners |= dict.fromkeys(_keys(people), "people")
@@ -109,7 +110,8 @@ class Vocabulary:
         found = []
         for start in range(len(words)):
             for end in range(start + 1, min(start + _LONGEST_PHRASE, len(words)) + 1):
-                sign = self.signs.get("".join(words[start:end]))
+                key = "".join(words[start:end])
+                sign = self.signs.get(key) if len(key) > 2 or end - start == 1 else None
                 if sign and (not sign.alone or end - start == len(words)):
                     found.append((start, end, sign))
         # `ip` and `address` are both inside `ip address`, which says more than either.
@@ -120,6 +122,10 @@ class Vocabulary:
         ]
         if not whole:
             return None
+        for start, end, sign in whole:
+            is_trait = sign.category in _TRAITS and sign.kind not in _NO_TRAITS
+            if is_trait and self._sorts.issuperset(words[end:]):
+                return Match(sign, words[:start], words[start:end], ())
         # In `phone_mobile` and `email_login`, the last word only says which one.
         clear = [one for one in whole if one[2].needs != "owner" or one[2].kind == "name"]
         own = [one for one in found if one[2] in self._own]

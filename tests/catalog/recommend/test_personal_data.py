@@ -88,6 +88,36 @@ def test_dismissed_terms_and_policies_demote_their_like(workshop, spec, kind):
     assert last not in after or after[last].score < 0.75 * before[last].score
 
 
+def test_a_record_is_not_proposed_for_one_of_its_fields_nor_a_view_for_a_number(workshop):
+    schema = """
+        CREATE TABLE totals (saved_credit_cards INT64);
+        CREATE VIEW shown AS SELECT saved_credit_cards FROM totals;
+        CREATE VIEW flat AS SELECT l.payload.email, l.payload.os, l.payload.build FROM logs l;
+    """
+    workshop.ingest("schema.sql", schema, dialect="bigquery")
+    [subject] = found(workshop)
+    assert subject.endswith(".email")
+
+
+def test_the_narrowest_term_is_proposed_and_accepting_some_leaves_the_rest(workshop):
+    columns = "surname text, ssn text, zip text, diagnosis text"
+    workshop.ingest("schema.sql", "".join(f"CREATE TABLE users_{n} ({columns});" for n in "abcdef"))
+    terms = "Name,\nLast Name,Name\nNational ID,\nPostal Code,\nHealth and Medical Data,"
+    workshop.ingest("glossary.csv", f"term,parent\n{terms}\n")
+    before = found(workshop, "missing_terms", "term")
+    assert {name[8:]: one.object for name, one in before.items()} == {
+        "surname": "Last Name",
+        "ssn": "National ID",
+        "zip": "Postal Code",
+        "diagnosis": "Health and Medical Data",
+    }
+    ids = [one.id for name, one in before.items() if name.endswith(("surname", "ssn"))]
+    accept(workshop.graph, ids, "steward_01")
+    after = found(workshop, "missing_terms", "term")
+    assert [one.score for one in after.values()] == [before[name].score for name in after]
+    assert len(after) == 12
+
+
 def test_a_starter_policy_for_an_unknown_category_is_refused(workshop):
     rules = "policies = [{ policy = P, rules = [{ rule = R, governs = [emial] }] }]"
     workshop.write("_starter_policies", rules)

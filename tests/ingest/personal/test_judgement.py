@@ -42,11 +42,32 @@ def test_names_in_any_style_and_language(category, names):
         ("warehouses", "name address city zip phone latitude:float"),
         ("servers", "host_name ip_address"),
         ("daily_usage", "country city users:int"),
+        ("ad_performance", "gender age_range city"),
+        ("oauth_clients", "name client_id"),
+        ("metrics", "num_saved_passwords flag_email employees users_address:int"),
         ("orders", "customer_id:int state store_name customer_segment_name"),
     ],
 )
 def test_what_is_not_personal(table, columns):
     assert categories(table, columns) == {}
+
+
+@pytest.mark.parametrize(
+    ("table", "columns", "expected"),
+    [
+        ("gifts", "donor owner", {"donor": "name"}),
+        ("t", "member member_email", {"member": "name", "member_email": "email"}),
+        ("t", "name age:int", {"name": "name", "age": "demographic"}),
+        ("t", "gender disability_status", {"gender": "demographic", "disability_status": "health"}),
+        ("cards", "number brand", {"number": "payment_card"}),
+        ("emails", "address", {"address": "email"}),
+        ("emp", "ename", {"ename": "name"}),
+        ("hotel_bookings", "city hotel_city", {"city": "address"}),
+        ("hospital", "last_name phone", {"last_name": "name", "phone": "phone"}),
+    ],
+)
+def test_names_that_need_their_surroundings(table, columns, expected):
+    assert categories(table, columns) == expected
 
 
 def test_the_table_the_neighbours_and_the_joins_say_whose_a_city_is():

@@ -2,7 +2,7 @@
 
     python -m benchmarks.personal_data
 
-It runs the shipped specs. All but the tables of `personal_columns.txt` are public data.
+It runs the shipped specs. The tables of `personal_columns*.txt` and `SORTS` are made up, and the rest are public.
 """
 
 import csv
@@ -83,12 +83,12 @@ def rows_of(path):
     return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
 
 
-def written_fields():
-    lines = (Path(__file__).parent / "personal_columns.txt").read_text(encoding="utf-8").splitlines()[1:]
+def written_fields(stem):
+    lines = (Path(__file__).parent / f"{stem}.txt").read_text(encoding="utf-8").splitlines()[1:]
     for number, (table, columns) in enumerate(line.split(": ") for line in lines):
         for column in columns.split(", "):
             name, _, type = column.removeprefix("*").partition("/")
-            yield Field(f"s{number}", table, name, type or "text", "user" if column[0] == "*" else None)
+            yield Field(f"{stem}_{number}", table, name, type or "text", "user" if column[0] == "*" else None)
 
 
 def database_fields(database):
@@ -234,7 +234,8 @@ def review_tags(title, fields, steps):
 
 def main():
     os.environ.pop("NEO4J_URI", None)
-    sets = {"written for this test": list(written_fields())}
+    files = {"written, for development": "personal_columns", "written, held out": "personal_columns_held_out"}
+    sets = {title: list(written_fields(stem)) for title, stem in files.items()}
     if not (DATA / "personal_columns").is_dir():
         cold_start(sets)
         print("\nThe rest needs the public data.")

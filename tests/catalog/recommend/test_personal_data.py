@@ -46,6 +46,9 @@ def test_one_decision_at_the_source_covers_the_copies_and_brings_the_starter_pol
     assert "column:mailing_copy.email" in sensitive_assets(workshop.graph.model())
     rules = "MATCH (r:Rule)-[:GOVERNS]->(:Term)-[:ASSIGNED_TO]->(c:Column) RETURN r.name, c.name"
     assert workshop.rows(rules) == {("Mask contact details in analytics", "f7")}
+    terms = {name: one.object for name, one in found(workshop, "missing_terms", "term").items()}
+    assert terms == {"mailing.email": "Email Address", "mailing_copy.email": "Email Address"}
+    assert not found(workshop, "missing_policies", "policy")
 
 
 def test_dismissing_a_few_of_one_sort_demotes_the_rest_of_that_sort(workshop):

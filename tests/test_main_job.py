@@ -28,6 +28,7 @@ def test_the_sample_from_its_files_to_a_decision(local_home, governance):
         ("ungoverned_table", "support.callback_requests"),
         ("policy", "marketing.newsletter_audience.email"),
         ("term", SUPPLIERS_EMAIL),
+        ("tag", "finance.payment_cards.cardholder_name"),
     }
 
     [trained] = (one for one in demo["runs"] if one["spec"] == "table_clusters")

@@ -28,6 +28,9 @@ _CLAUSE_END = re.compile(
     r"|\b(?:that|which|who|where|when|used|as|at|in|on|to|from|with|if|by|associated|provided)\b",
     re.I,
 )
+_CHOICES = re.compile(
+    r"[\w -]{1,16}(?:, [\w -]{1,16})*,? or [\w -]{1,16}\W*$|[\w -]{1,16}(?:, [\w-]{1,16}){2}"
+)
 _LONGEST = 2_000
 
 
@@ -47,6 +50,8 @@ def asks_or_counts(description: str) -> bool:
 
 def subject_of(description: str) -> str:
     """Its opening words as a name: `The phone of the caller, if any` gives `caller phone`."""
+    if _CHOICES.match(description[:200]):  # `Email, post or phone` lists its values.
+        return ""
     opening = _CLAUSE_END.split(description[:200], maxsplit=1)[0]
     noun, *owner = re.split(r"\b(?:of|for) (?:the|an?|this|each)\b", opening, maxsplit=1, flags=re.I)
     return " ".join(re.sub(r"^\s*(?:the|an?)\b", "", " ".join([*owner, noun]), flags=re.I).split())

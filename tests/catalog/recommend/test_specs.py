@@ -14,7 +14,7 @@ from tests.workshop import Workshop, days_ago
 
 SPECS = ["uncatalogued_tables", "ungoverned_tables", "missing_policies", "missing_terms"]
 SPECS += ["related_tables", "table_experts"]
-ON_THE_SAMPLE = ["tag_propagation", *SPECS]
+ON_THE_SAMPLE = ["tag_propagation", "suggested_tags", *SPECS]
 USE = "MATCH (p:Person)-[i:ISSUED]->(q:Query) WHERE EXISTS { (q)-[:READS|WRITES]->(:Table {uid: $subject}) }"
 BOTH = USE + " AND EXISTS { (q)-[:READS|WRITES]->(:Table {name: $other}) }"
 JOINED = """
@@ -92,6 +92,8 @@ def assert_planted_problems(found, graph):
     }
     assert ("crm.customers_masked.masked_email", "Email Address") not in pairs(found, "term")
     assert ("marketing.newsletter_preview.shown_email", "Email Address") in pairs(found, "term")
+    assert ("finance.payment_cards.cardholder_name", "pii") in pairs(found, "tag")
+    assert ("marketing.campaigns.channel", "pii") not in pairs(found, "tag")
     experts = pairs(found, "expert")
     assert {who for table, who in experts if table == "hr.salaries"} == {f"analyst_{n}" for n in (19, 20, 21)}
     assert not [who for _, who in experts if who.startswith("etl_")]

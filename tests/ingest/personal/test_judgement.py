@@ -84,6 +84,7 @@ def test_the_table_the_neighbours_and_the_joins_say_whose_a_city_is():
         ("f1", "Free text. Contains no PII.", None),
         ("f1", "The phone number of the caller, if any", "phone"),
         ("f1", "The number of phone calls", None),
+        ("channel", "Email, post or phone", None),
         ("email", "Whether the user gets e-mail", None),
     ],
 )

@@ -2,7 +2,7 @@
 
     python -m benchmarks.personal_data
 
-It runs the shipped specs. The tables of `personal_columns*.txt` and `SORTS` are made up, and the rest are public.
+It runs the shipped specs. `personal_columns*.txt` and `SORTS` are made up, and the rest is public data.
 """
 
 import csv

@@ -1,5 +1,6 @@
 """Ranks what comes next in unfinished SQL."""
 
+import re
 from collections import defaultdict
 from copy import copy
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from governance_assets.catalog.assist.proposals.choice import propose
 from governance_assets.catalog.assist.proposals.predicates import Literal
 from governance_assets.catalog.assist.schema import Schema, policies_by_table
 from governance_assets.catalog.assist.scope import Scope
+from governance_assets.catalog.assist.usual_use import UsualUse, usual_use
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import Changes, ReadModel
 from governance_assets.graph.rules.policy_coverage import POLICY_EDGES
@@ -24,11 +26,15 @@ from governance_assets.ingest.store.source_store import Store
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.dialects import dialect_named
 from governance_assets.sql.names import TableName
+from governance_assets.sql.outline import Outline
+from governance_assets.sql.tokens import scan
 
 _READ: tuple[Label | EdgeType, ...] = (
     *("Table", "Column", "PART_OF", "JOINS", "REFERENCES", "Query", "ISSUED", "Pattern"),
     *("Person", "Login", "Role", "Organization", "MEMBER_OF", "FOLLOWS"),
 )
+# A logged query may be a template, whose strings still hold the marks of its parameters.
+_PLACEHOLDER = re.compile(r"##.+##|\{\{.*\}\}|\$\{.+\}|%\(\w+\)s|^'(\{\w*\}|%s|\?|<\w+>)'$")
 _POLICIES: tuple[Label | EdgeType, ...] = ("Policy", "Rule", *POLICY_EDGES)
 
 
@@ -107,16 +113,39 @@ class Assistant:
                 best.setdefault(candidate.text, candidate)
         return [
             Suggestion(
-                " " * at.cursor.touches + one.text,
+                " " * (at.cursor.touches and one.start is None) + one.text,
                 one.kind,
                 [str(asset) for asset in one.assets],
                 round(one.confidence, 4),
                 evidence(at, one),
-                at.cursor.start,
+                at.cursor.start if one.start is None else one.start,
                 at.cursor.end,
             )
             for one in best.values()
         ]
+
+    def context(self, dialect: str | None = None) -> Context:
+        """Where most logged queries ran. A schema is left open, since the writer's may differ."""
+        return Context(self._history.dialect if dialect is None else dialect_named(dialect))
+
+    def table_named(self, name: str) -> TableName | None:
+        table = (
+            self._schema.table(written, self.context()) if (written := TableName.parse(name)).keys else None
+        )
+        return table.name if table else None
+
+    def asset_at(self, sql: str, offset: int, dialect: str | None = None) -> str | None:
+        """The uid of the table or column whose name is at that character."""
+        context = Context(self.context(dialect).dialect, *self._history.place)
+        tokens = list(scan(sql, context.dialect))
+        index = next((i for i, token in enumerate(tokens) if token.start <= offset < token.end), -1)
+        scopes = (Scope(block, tokens, self._schema, context) for block in Outline(tokens).blocks)
+        return next((asset.uid for scope in scopes if (asset := scope.asset_at(index))), None)
+
+    def usual_use(self, uid: str) -> UsualUse:
+        if uid not in self._schema.tables:
+            raise GovernanceError(f"`{uid}` is not a table that can be queried now.")
+        return usual_use(self._schema.tables[uid], self._schema, self._history, self._literals)
 
     def _context(
         self, sql: str, at: int, top: int, dialect: str | None, user: str | None
@@ -149,6 +178,6 @@ class Assistant:
 
         found = defaultdict(list)
         for uid, *literal in common_literals(Store(self._home), by_name, column_uid).iter_rows():
-            if uid not in sensitive:
+            if uid not in sensitive and not _PLACEHOLDER.search(literal[1]):
                 found[uid].append(Literal(*literal))
         return dict(found)

@@ -31,6 +31,8 @@ class Candidate:
     reasons: tuple[str, ...] = ()
     signs: dict[str, float] = field(default_factory=dict)
     """What the confidence was computed from, kept so that the weights can be fitted."""
+    start: int | None = None
+    """Where the text that it replaces starts, if that is before what is being typed."""
 
 
 @dataclass(frozen=True)

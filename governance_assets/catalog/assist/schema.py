@@ -90,6 +90,13 @@ class Schema:
     def column(self, uid: str) -> Column | None:
         return next((column for column in self._owners[uid].columns.values() if column.uid == uid), None)
 
+    def join_columns(self, here: Table, there: Table) -> Iterator[tuple[Column, Column, bool]]:
+        """Each pair that links them, and whether it is a foreign key."""
+        for uids, declared in self.links.get(here, {}).get(there, {}).items():
+            left, right = map(self.column, uids)
+            if left and right:
+                yield left, right, declared
+
     def starting_with(self, prefix: str) -> Iterator[Table]:
         """By their own name, their schema's or their full name. A table may come more than once."""
         for index in range(bisect_left(self._words, (prefix, "")), len(self._words)):

@@ -92,6 +92,19 @@ class Scope:
         found.update(f"function:{clause}:{name}" for name, clause, _ in self.block.calls)
         return {label.lower() for label in found}
 
+    def asset_at(self, index: int) -> Table | Column | None:
+        """What the token with this index names. A subquery's column stands for the one that it copies."""
+        for one in self.bound:
+            if one.source.start <= index < one.source.start + 2 * len(one.source.parts) - 1:
+                return one.table
+        for reference in (one for one in self.block.references if one.start <= index < one.end):
+            meant = [one for one in (*self.bound, *self.outer) if reference.qualifier in ("", one.source.key)]
+            if index < reference.end - 1:
+                return meant[0].table if meant else None
+            found = (self.fields(one).get(reference.name) for one in meant)
+            return next((field[1] for field in found if field), None)
+        return None
+
     def aliases(self) -> Iterator[Token]:
         """The names that the select list gives to its items."""
         for start, end in self.block.outputs:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
 from governance_assets.catalog.assist.proposals import predicates, words
+from governance_assets.catalog.assist.proposals.bridges import bridged_joins
 from governance_assets.catalog.assist.proposals.columns import columns
 from governance_assets.catalog.assist.proposals.joins import joins
 from governance_assets.catalog.assist.proposals.tables import tables
@@ -49,7 +50,8 @@ def _after_value(at: CompletionContext, literals: predicates.Literals) -> Iterat
             on = at.keyword("ON")
             found = list(joins(replace(at, cursor=replace(at.cursor, typed=""))))
             yield from (replace(one, text=f"{on} {one.text}") for one in found)
-            yield Candidate(on, "keyword", 0.1 if found else 0.9)
+            yield from (bridged := list(bridged_joins(at)))
+            yield Candidate(on, "keyword", 0.1 if found or bridged else 0.9)
     else:
         yield from words.continuations(at)
 
@@ -73,6 +75,7 @@ def _operands(at: CompletionContext, literals: predicates.Literals) -> Iterator[
     )
     if place.clause in ("join", "where") and not cursor.quote:
         conditions = list(_conditions(at, whole=whole))
+        conditions += bridged_joins(at) if whole and cursor.before() == "ON" and not place.qualifiers else ()
         yield from conditions
         if place.clause == "join" and conditions:
             left = 1 - max(one.confidence for one in conditions)
@@ -94,6 +97,8 @@ def _operands(at: CompletionContext, literals: predicates.Literals) -> Iterator[
         yield from words.in_expressions(at)
         if cursor.before() == "SELECT" and not cursor.typed:
             yield Candidate("*", "keyword", 0.1)
+        elif cursor.before() == "(" and cursor.before(2) in ("COUNT", "COUNT_BIG") and not cursor.typed:
+            yield Candidate("*", "keyword", 0.9, reasons=("it counts the rows",))
 
 
 def _conditions(at: CompletionContext, *, whole: bool) -> Iterator[Candidate]:

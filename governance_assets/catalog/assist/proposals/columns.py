@@ -5,11 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
+from governance_assets.catalog.assist.quoting import table_text
 from governance_assets.catalog.assist.schema import Column, Table
 from governance_assets.catalog.assist.scope import Bound
+from governance_assets.catalog.assist.validity import may_stand_here
 from governance_assets.catalog.assist.votes import ballot, log_odds
+from governance_assets.sql.catalogue import Context
+from governance_assets.sql.names import TableName
 from governance_assets.sql.outline import AGGREGATES, CURSOR, Source
-from governance_assets.sql.tokens import unquoted
+from governance_assets.sql.tokens import scan, unquoted
 
 _LISTS = ("select", "group_by", "order_by", "set", "into")
 _TIME, _TEXT = re.compile("date|time"), re.compile("char|text|string")
@@ -30,12 +34,13 @@ def columns(at: CompletionContext) -> Iterator[Candidate]:
     else:
         reach = [*scope.bound, *(scope.outer if place.clause == "where" else ())]
         if not reach and "from" not in scope.block.clauses:
-            reach = [Bound(Source((), 0), table) for table in at.history.popular[:3]]
+            reach = _likely_sources(at)
     listed = place.clause in _LISTS and at.cursor.before(1) in ("SELECT", "DISTINCT", "BY", "SET", ",")
     listed = (listed and not place.function) or place.clause == "into"
     taken = _listed(at) if listed else set()
     for bound in reach:
-        several = len(reach) > 1 or bound.source.alias is not None
+        # Before there is a FROM, a bare name could turn ambiguous with the first join.
+        several = len(reach) > 1 or bound.source.alias is not None or not scope.bound
         qualified = several and not place.qualifiers and place.clause not in ("set", "into")
         found = _of_table(at, bound, bound.table) if bound.table else _of_subquery(at, bound)
         for key, candidate in found:
@@ -46,6 +51,21 @@ def columns(at: CompletionContext) -> Iterator[Candidate]:
                 yield candidate
     if listed and not place.qualifiers and place.clause in ("group_by", "order_by"):
         yield from _selected(at, taken)
+
+
+def _likely_sources(at: CompletionContext) -> list[Bound]:
+    """The tables that the select list names already, or else the most used."""
+    qualifiers = dict.fromkeys(one.qualifier for one in at.scope.block.references if one.qualifier)
+    named = [
+        table for name in qualifiers if (table := at.schema.table(TableName.parse(name), Context(at.dialect)))
+    ]
+    return [
+        Bound(
+            Source(tuple(scan(table_text(table, at.dialect, "", len(table.name.parts) - 1), at.dialect)), 0),
+            table,
+        )
+        for table in named or at.history.popular[:3]
+    ]
 
 
 def _listed(at: CompletionContext) -> set[tuple[str, str]]:
@@ -83,7 +103,7 @@ def _of_table(at: CompletionContext, bound: Bound, table: Table) -> Iterator[tup
                     also[use] += use[0] in voted
     prior = min(2 / (len(table.columns) + 1), 0.3)
     for key, column in table.columns.items():
-        if not (fit := _fit(at, bound, column.name)):
+        if not (fit := _fit(at, bound, column.name)) or not may_stand_here(at, bound, column):
             continue
         name = str(column)
         signs = votes.signs(column, prior)

@@ -46,11 +46,9 @@ def _between(
     voted = [item for item in votes.items if isinstance(item, tuple)]
     pairs = dict.fromkeys(((a, b) if a.table is there else (b, a) for a, b in voted), False)
     linked = set()
-    for uids, declared in at.schema.links.get(there, {}).get(here, {}).items():
-        left, right = map(at.schema.column, uids)
-        if left and right:
-            pairs[left, right] = declared
-            linked.add((left, right))
+    for left, right, declared in at.schema.join_columns(there, here):
+        pairs[left, right] = declared
+        linked.add((left, right))
     named = _named_alike(there, here)
     for a, b in (found := dict.fromkeys(named, False) | pairs):
         if not (fit := at.fit(a.name, b.name, other.source.key, newest.source.key)):

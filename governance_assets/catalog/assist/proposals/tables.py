@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
+from governance_assets.catalog.assist.proposals.bridges import bridge_between
 from governance_assets.catalog.assist.quoting import table_text
 from governance_assets.catalog.assist.schema import Table
+from governance_assets.catalog.assist.validity import made_ambiguous
 from governance_assets.catalog.assist.votes import Votes, log_odds
+from governance_assets.sql.catalogue import Context
+from governance_assets.sql.names import TableName
 from governance_assets.sql.tokens import unquoted
 
 _MOST_SCANNED = 400
@@ -44,7 +48,7 @@ def tables(at: CompletionContext) -> Iterator[Candidate]:
             other: at.schema.links[other].get(table) for other in at.scope.tables if other in at.schema.links
         }
         keyed = [other for other, pairs in links.items() if pairs and any(pairs.values())]
-        supplied = [r for r in waiting if r.name in table.columns]
+        supplied = [r for r in waiting if r.name in table.columns and _may_mean(at, r.qualifier, table)]
         text = table_text(table, at.dialect, cursor.quote, _skipped(table, qualifiers) or 0)
         alias = next((r for r in supplied if r.qualifier not in known | {table.name.keys[-1]}), None)
         if alias and not any(token.kind == "word" for token in cursor.tokens[cursor.place.start + 1 :][:1]):
@@ -52,6 +56,10 @@ def tables(at: CompletionContext) -> Iterator[Candidate]:
         reasons = [f"a foreign key links it with {other}" for other in keyed]
         if supplied:
             reasons.append(f"it has {', '.join(dict.fromkeys(r.name for r in supplied))}, which you select")
+        bridges = (bridge_between(at, other, table) for other in at.scope.tables if not any(links.values()))
+        reasons += [f"it is joined through {bridge}" for bridge in bridges if bridge][:1]
+        if clashes := made_ambiguous(at, table):
+            reasons.append(f"it has {', '.join(clashes)} too, so qualify that")
         candidate = Candidate(text, "table", 1, (table,), f"table:{table}", (*at.scope.tables,), (*reasons,))
         joined = any(pairs is not None for pairs in links.values())
         # With few voters, a table that links to the query is far likelier than one that is only popular.
@@ -68,6 +76,12 @@ def tables(at: CompletionContext) -> Iterator[Candidate]:
             candidate.confidence = odds / (odds + 4)
         candidate.confidence *= _fit(at, table)
         yield candidate
+
+
+def _may_mean(at: CompletionContext, qualifier: str, table: Table) -> bool:
+    """A qualifier that is some table's name is no alias of another."""
+    named = qualifier and at.schema.table(TableName.parse(qualifier), Context(at.dialect))
+    return not named or qualifier == table.name.last_part
 
 
 def _ctes(at: CompletionContext) -> Iterator[Candidate]:

@@ -1,8 +1,10 @@
 """Functions and keywords."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
+from governance_assets.catalog.assist.validity import is_aggregating, lacks_grouping, made_ambiguous
 from governance_assets.catalog.assist.votes import Votes
 from governance_assets.sql.outline import AGGREGATES
 from governance_assets.sql.tokens import TSQL
@@ -34,6 +36,7 @@ def functions(at: CompletionContext) -> Iterator[Candidate]:
     votes = Votes(((one, one.traits.get(aspect, frozenset({""}))) for one in voters), at.likeness)
     logged = map(str, votes.items) if at.dialect in ("", at.history.dialect) else ()
     aggregates = clause in ("select", "having", "order_by") and at.cursor.place.function not in AGGREGATES
+    aggregates = aggregates and (clause != "order_by" or is_aggregating(at))
     for name in dict.fromkeys((*logged, *_STANDARD)):
         if name.isidentifier() and (aggregates or name not in AGGREGATES) and (fit := at.fit(name)):
             label, among = f"{aspect}:{name}", tuple(at.scope.tables)
@@ -71,10 +74,15 @@ def continuations(at: CompletionContext) -> Iterator[Candidate]:
         if clause in ("from", "join"):
             joining = sum(len(one.traits["sources"]) > len(at.scope.bound) for one in examples)
             share = left * (joining + 0.3) / (len(examples) + 1)
+            linked = (other for table in at.scope.tables for other in at.schema.links.get(table, ()))
+            share *= 0.05 if any(made_ambiguous(at, other) for other in islice(linked, 50)) else 1
             words |= {"JOIN": 0.7 * share, "LEFT JOIN": 0.3 * share}
             left -= share
         for later in _ORDER[max(_ORDER.index(clause) + 1, 3) :]:
             if later in present:
+                break
+            if later == "group_by" and lacks_grouping(at):
+                words["GROUP BY"] = left
                 break
             if later == "limit" and at.dialect not in TSQL:
                 words["FETCH FIRST" if at.dialect == "oracle" else "LIMIT"] = 0.3 * left

@@ -8,6 +8,7 @@ The cases and the popularity baseline are those of ../shared/tools/score_assist.
 file is never read: it is that tool's test set.
 """
 
+import asyncio
 import csv
 import json
 import logging
@@ -16,6 +17,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from dataclasses import asdict
 from datetime import date
@@ -23,6 +25,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from lsprotocol import types as lsp
+from pygls.lsp.client import LanguageClient
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -203,12 +207,41 @@ def latency(home, log):
     )
 
 
+async def served_latency(home, log):
+    """By the clock, from an editor's change of the text to the answer of `governance lsp`."""
+    client, uri, times = LanguageClient("benchmark", "1"), "file:///draft.sql", []
+    client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda _: None)
+    program, environment = (
+        str(Path(sys.executable).with_name("governance")),
+        {"GOVERNANCE_HOME": str(home.path)},
+    )
+    await client.start_io(program, "lsp", env=os.environ | environment)
+    await client.initialize_async(lsp.InitializeParams(lsp.ClientCapabilities()))
+    client.text_document_did_open(lsp.DidOpenTextDocumentParams(lsp.TextDocumentItem(uri, "sql", 0, "")))
+    rng = random.Random(0)
+    texts = [" ".join(row["query_text"].split()) for row in rng.choices(read(log), k=500)]
+    # The first half warms it.
+    for version, sql in enumerate(texts * 2, 1):
+        cut, start = rng.randrange(len(sql) + 1), time.perf_counter()
+        change = lsp.TextDocumentContentChangeWholeDocument(sql[:cut])
+        document = lsp.VersionedTextDocumentIdentifier(version, uri)
+        client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [change]))
+        asked = lsp.CompletionParams(lsp.TextDocumentIdentifier(uri), lsp.Position(0, cut))
+        await client.text_document_completion_async(asked)
+        times.append((time.perf_counter() - start) * 1000)
+    await client.shutdown_async(None)
+    client.exit(None)
+    await client.stop()
+    return (f"{ms:.1f} ms" for ms in np.percentile(times[500:], [50, 95, 99]))
+
+
 def speed(work):
     sample = write_sample(work / "sample files", date(2026, 1, 31))
     columns = ("synthetic home", "opening", "warming", "median", "95th percentile", "99th")
     figures.heading("Suggestions at 2,000 random cursors, in CPU time", *columns)
     for name, files in (("the sample", sample), ("10,000 tables", large_warehouse(work))):
-        figures.row(name, *latency(trained(work / name, "postgres", *files), files[-1]))
+        figures.row(name, *latency(home := trained(work / name, "postgres", *files), files[-1]))
+        figures.row(f"{name}, through `lsp`", "", "", *asyncio.run(served_latency(home, files[-1])))
 
 
 def main():

@@ -45,7 +45,7 @@ def governance(home: Path, *words: object) -> Command:
             server_bytes = max(server_bytes, _resident(process))
         time.sleep(0.2)
     seconds, (_, status, usage) = time.perf_counter() - start, ended
-    if status:
+    if status and words[0] != "review":
         sys.exit(f"`governance {words[0]}` failed.")
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Command(seconds, peak, server_bytes / 2**20, json.loads(answer.read_text()))
@@ -71,9 +71,26 @@ def measure(company: Company, size: Size) -> dict[str, Command]:
         [issued] = governance(home, "cypher", counting).answer
         assert issued["runs"] == size.executions + found["one more day"].answer[0]["loaded"]
         print(f"\n{issued['runs']:,} executions made {issued['edges']:,} ISSUED edges.")
+        questions(company, home)
         return found
     finally:
         governance(home, "reset", "--yes")
+
+
+def questions(company: Company, home: Path) -> None:
+    """Whole commands, about the column that most queries name, and about all that is tagged."""
+    busiest = (
+        "MATCH ()-[:REFERS_TO]->(c) RETURN c.qualified_name AS name, count(*) AS n ORDER BY n DESC, name"
+    )
+    name = governance(home, "cypher", busiest).answer[0]["name"]
+    table, _, column = name.rpartition(".")
+    (change := company.folder / "change.sql").write_text(f"ALTER TABLE {table} DROP COLUMN {column};")
+    heading("Questions", "command", "seconds", "rows", "target")
+    for words in (("audit", name), ("audit", "--tag", "pii"), ("impact", name), ("review", change)):
+        one = governance(home, *words)
+        rows = len(one.answer["breaks"] if words[0] == "impact" else one.answer)
+        shown = " ".join(Path(word).name for word in words)
+        row(f"`{shown}`", f"{one.seconds:.1f}", f"{rows:,}", verdict("under 3", one.seconds < 3))
 
 
 def peer_rate(company: Company) -> float:

@@ -1,5 +1,6 @@
 """Values as short text, for tables that people read."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -26,6 +27,13 @@ def _text(value: object) -> str:
         case list() | tuple():
             return ", ".join(f"[{_text(item)}]" if isinstance(item, list) else _text(item) for item in value)
     return str(value)
+
+
+def as_markdown_text(text: str) -> str:
+    """On one line, with nothing that Markdown would act on. The joiner keeps `@name` from notifying."""
+    return re.sub(
+        r"[\\`*\[\]<>|~&#!$]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/", r"\\\g<0>", " ".join(text.split())
+    ).replace("@", "@\u2060")
 
 
 def first_few(names: Sequence[object], most: int, total: int = 0) -> str:

@@ -14,6 +14,7 @@ from governance_assets.cli.commands import (
     compliance,
     edits,
     exchange,
+    protocols,
     queries,
     recommendations,
     sources,
@@ -53,6 +54,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Recommendations": (recommendations.recommend, recommendations.accept, recommendations.dismiss),
     "Stewards": (tag, untag, block, override, edits.set_, edits.link, edits.unlink, edits.undo),
     "People": (people, merge, unmerge, mark),
+    "Other programs": (protocols.lsp, protocols.mcp),
     "Exchange": (exchange.export, exchange.import_, exchange.publish, exchange.backup, exchange.restore),
     "The home": (admin.status, admin.stop, admin.rebuild, admin.reset),
 }

@@ -87,4 +87,4 @@ def test_a_dbt_build_is_reviewed_in_the_order_of_its_models(reviewer, tmp_path, 
 
 def test_names_stay_text_in_markdown():
     text = as_markdown([Finding("error", "break", "t", "<img> | [x](y) @team", "a.sql", 1)])
-    assert text.endswith("| error | a\\.sql\\:1 | \\<img\\> \\| \\[x\\]\\(y\\) \\@\u2060team |")
+    assert text.endswith("| error | a.sql:1 | \\<img\\> \\| \\[x\\](y) @\u2060team |")

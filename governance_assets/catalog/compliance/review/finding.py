@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
+from governance_assets.formatting import as_markdown_text
+
 KINDS = {
     "break": "Something that exists would stop working.",
     "violation": "A rule would be broken.",
@@ -16,7 +18,6 @@ KINDS = {
     "in_use": "People query what would be dropped or renamed.",
     "unchecked": "Part of the change could not be checked.",
 }
-_MARKDOWN = re.compile(r"[!-/:-@\[-`{-~]")
 _MOST_ROWS = 200
 
 
@@ -43,13 +44,8 @@ def summary(findings: Sequence[Finding]) -> str:
 
 def as_markdown(findings: Sequence[Finding]) -> str:
     """For a comment on a pull request, which has a limit on its size."""
-
-    def cell(text: str) -> str:
-        # The joiner keeps `@name` from notifying anyone.
-        return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split())).replace("@", "@\u2060")
-
     rows = (
-        f"| {one.severity} | {cell(f'{one.path}:{one.line}')} | {cell(one.message)} |"
+        f"| {one.severity} | {as_markdown_text(f'{one.path}:{one.line}')} | {as_markdown_text(one.message)} |"
         for one in sorted(findings, key=lambda one: one.severity)[:_MOST_ROWS]
     )
     table = ["", "| severity | where | finding |", "| --- | --- | --- |", *rows] if findings else []

@@ -1,0 +1,1 @@
+"""The servers that editors and AI assistants start, on standard input and output."""

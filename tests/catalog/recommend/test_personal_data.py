@@ -8,6 +8,7 @@ from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.rules.sensitivity import sensitive_assets
 from governance_assets.pipeline.project import shipped_specs
+from tests.workshop import Workshop
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +19,8 @@ def found(workshop, spec="suggested_tags", kind="tag"):
     return {one.subject: one for one in recommendations(workshop.graph.model(), kinds=[kind])}
 
 
-def test_one_decision_at_the_source_covers_the_copies_and_brings_the_starter_policies(workshop):
+def test_one_decision_at_the_source_covers_the_copies_and_brings_the_starter_policies(tmp_path, graph):
+    workshop = Workshop(tmp_path, graph)
     workshop.ingest(
         "schema.sql",
         """

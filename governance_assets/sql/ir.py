@@ -22,6 +22,7 @@ INCOMING = "excluded"
 """The qualifier of the row that an upsert tried to insert."""
 OUTSIDE = "it comes from a file or a system table"
 """The gap of rows that are in no table of the warehouse."""
+EACH = "__each__"
 POSITION = "$"
 """`$2` is the second column of a source."""
 
@@ -113,6 +114,10 @@ class Star(NamedTuple):
     """A regular expression that is found in the name of each column that it picks."""
     of: Expression | None = None
     """The struct whose fields it gives, as in `f(x).*`."""
+    or_itself: bool = False
+    """Whether `of` is the one output if it is not known to be a struct."""
+    each: Expression | None = None
+    """What is made of each column, which it calls EACH, as in `max(COLUMNS(*))`."""
 
 
 class Table(NamedTuple):
@@ -137,6 +142,8 @@ class Rows(NamedTuple):
     """Why its rows' sources are not known, if they are not just its arguments."""
     spread: bool = False
     """Whether the fields of a struct become columns, as they do in BigQuery's UNNEST."""
+    passes: Query | None = None
+    """Rows that come out as they went in, with `columns` added."""
 
 
 class Pivot(NamedTuple):
@@ -250,7 +257,8 @@ class Assign(NamedTuple):
     names: Names
     query: Query | None = None
     as_row: bool = False
-    """True for a cursor, a loop's row and a trigger's, whose fields are the columns."""
+    """True for a cursor, a loop's row and a trigger's, whose fields are the columns. With no query, it
+    forgets what the names held."""
 
 
 class Partial(NamedTuple):

@@ -127,7 +127,7 @@ def parse(sql: str, dialect: str = "", *, pivot_values: bool = False) -> Parsed:
         return Parsed(dialect, status="failed", error=TOO_LONG)
     sql = sql.encode(errors="replace").decode()
     texts = [statement.text for statement in split(sql, dialect)] if _CLIENT_COMMAND.search(sql) else [sql]
-    scripts = [redacted(text, dialect) for text in texts]
+    scripts = [redacted(text, dialect, pivot_values=pivot_values) for text in texts]
     found = [piece for tokens in scripts for piece in pieces(tokens, dialect)]
     if not found:
         return Parsed(dialect, status="failed", error="there is no statement", is_sql=False)

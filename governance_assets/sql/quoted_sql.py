@@ -7,6 +7,7 @@ is replaced by a copy: `skeletons` then knows that its text matters.
 import re
 from collections.abc import Iterator
 
+from governance_assets.sql.names import TableName
 from governance_assets.sql.tokens import (
     BEFORE_TABLE,
     TSQL,
@@ -33,17 +34,19 @@ TAKE_TABLE = {
     **dict.fromkeys(("REMOTE", "REMOTESECURE", "CLUSTER", "CLUSTERALLREPLICAS"), (1, 2)),
 }
 """The arguments that name the table. Later ones may be a user and a password."""
-LOOKS_UP = re.compile(r"(?:DICTGET|JOINGET)\w*|DICTHAS")
-_CALLS = frozenset({*TAKE_QUERY, *TAKE_TABLE, "UNLOAD", "IDENTIFIER", "TABLE", "COLUMNS", "NAMED_STRUCT"})
+LOOKS_UP = re.compile(r"(?:DICTGET|JOINGET)\w*|DICTHAS|DICTISIN")
+TAKE_NO_ATTRIBUTE = words("DICTHAS DICTISIN DICTGETHIERARCHY DICTGETCHILDREN DICTGETDESCENDANTS")
+_CALLS = words("UNLOAD IDENTIFIER TABLE COLUMNS NAMED_STRUCT GETVARIABLE") | {*TAKE_QUERY, *TAKE_TABLE}
 _MATCHES = frozenset({"LIKE", "ILIKE", "GLOB", "SIMILAR"})
-_SIGNS = _CALLS | _MATCHES | {"EXEC", "EXECUTE", "PREPARE", "SP_RENAME", "SP_EXECUTESQL", "{"}
+_SIGNS = _CALLS | _MATCHES | {"EXEC", "EXECUTE", "PREPARE", "SP_RENAME", "SP_EXECUTESQL", "EXCEPT", "{"}
 _BEGINS_QUERY = frozenset({"SELECT", "WITH"})
 _BEGINS_BODY = _BEGINS_QUERY | words("BEGIN DECLARE INSERT UPDATE DELETE MERGE CREATE ALTER DROP TRUNCATE")
 _BEFORE_PATH = BEFORE_TABLE | {"EXISTS", "CLONE", "COPY", "LIKE"}
 _ENDS_TEXT = words("; USING INTO , ) AT END LOOP")
-_NAME = re.compile(r"""(?:(?:[^\W\d][\w$]*+|"[\w ]+"|`[\w -]+`|\[[\w ]+\])\.?){1,5}""")
+_NAME = re.compile(r"""(?:(?:(?!\d+\b)\w[\w$]*+|"[\w ]+"|`[\w -]+`|\[[\w ]+\])\.?){1,5}""")
 _DBT_NAME = re.compile(r"""\{\{\s*(?:ref\(|source\(\s*['"](\w+)['"]\s*,)\s*['"](\w+)['"]\s*\)\s*\}\}""")
 _LEGACY_NAME = re.compile(r"\[((?:[\w.-]+:)?\w+\.[\w$@-]+)\]")
+_MAY_HIDE_SQL = words("string template parameter")
 _MOST_LEVELS = 4
 
 
@@ -51,7 +54,7 @@ def with_sql_revealed(tokens: list[Token], dialect: str, levels: int = _MOST_LEV
     tokens = _up_to_stray_quote(tokens)
     if dialect == "bigquery":
         tokens = list(_with_whole_paths(tokens))
-    if not levels or not any(t.kind in ("string", "template", "parameter") for t in tokens):
+    if not levels or not any(t.kind in _MAY_HIDE_SQL or t.tag == "SP_RENAME" for t in tokens):
         return tokens
     return _Revealer(tokens, dialect, levels).run()
 
@@ -109,11 +112,35 @@ class _Revealer:
                 return 0
             self._out += [*tokens[index:at], self._as_name(tokens[at])]
             return at + 1
+        if tag == "EXCEPT":
+            return self._all_but(index) if self._dialect == "clickhouse" else 0
         if tag == "{":
             return (
                 self._struct(index) if self._dialect == "duckdb" and tag_at(tokens, index - 1) != "MAP" else 0
             )
         return self._call(index) if tag_at(tokens, index + 1) == "(" else 0
+
+    def _all_but(self, index: int) -> int:
+        """ClickHouse's `* EXCEPT ('pattern')`."""
+        is_bracketed = tag_at(self._tokens, index + 1) == "("
+        if tag_at(self._tokens, index - 1) != "*" or not self._is_string(at := index + 1 + is_bracketed):
+            return 0
+        pattern = f".*(?:{string_value(self._tokens[at], self._dialect)}).*"
+        self._out += [*keywords("NOT SIMILAR TO"), self._as_name(self._tokens[at], pattern)]
+        return at + 1 + is_bracketed
+
+    def _listed(self, function: str, tokens: list[Token]) -> list[Token]:
+        """DuckDB's lists of tables and of columns, and its `COLUMNS(c -> c LIKE 'a%')`."""
+        tags, strings = [token.tag for token in tokens], [t for t in tokens if t.kind == "string"]
+        if tags[:1] == ["["] and strings and len(tokens) == 2 * len(strings) + 1:
+            if function == "QUERY_TABLE":
+                return [part for t in tokens for part in (self._name(t) if t.kind == "string" else [t])]
+            names = "|".join(re.escape(string_value(one, self._dialect)) for one in strings)
+            return [self._as_name(strings[0], f"(?i)^(?:{names})$")]
+        test = tokens[4:] if tags[:1] == ["LAMBDA"] else tokens[3:] if tags[1:2] == ["->"] else []
+        if function == "COLUMNS" and len(test) in (2, 3) and test[-2].tag in _MATCHES and strings:
+            return [*keywords("*"), *test[:-1], self._as_name(test[-1])]
+        return []
 
     def _call(self, index: int) -> int:
         tokens, tag = self._tokens, self._tokens[index].tag
@@ -140,8 +167,10 @@ class _Revealer:
         return end + 1
 
     def _argument(self, function: str, position: int, tokens: list[Token]) -> list[Token]:
-        if LOOKS_UP.fullmatch(function) and position <= (function != "DICTHAS"):
+        if LOOKS_UP.fullmatch(function) and position <= (function not in TAKE_NO_ATTRIBUTE):
             return [part for t in tokens for part in (self._name(t) if t.kind == "string" else [t])]
+        if function in ("COLUMNS", "QUERY_TABLE") and (listed := self._listed(function, tokens)):
+            return listed
         is_named = len(tokens) == 3 and tokens[1].tag == "=>"
         if not (tokens and tokens[-1].kind == "string" and (len(tokens) == 1 or is_named)):
             return with_sql_revealed(tokens, self._dialect, self._levels - 1)
@@ -157,7 +186,8 @@ class _Revealer:
             return [self._as_name(text)]
         if function == "NAMED_STRUCT":
             return tokens if position % 2 else self._key(text)
-        return [*label, *self._name(text)] if position in TAKE_TABLE.get(function, ()) else tokens
+        is_a_name = position in TAKE_TABLE.get(function, ()) or tag_at(label, 0) == "TABLE_NAME"
+        return [*label, *self._name(text)] if is_a_name or function == "GETVARIABLE" else tokens
 
     def _struct(self, index: int) -> int:
         """DuckDB's `{'town': city}`."""
@@ -177,10 +207,17 @@ class _Revealer:
         tokens, at = self._tokens, index + 1
         self._out.append(tokens[index])
         while at < len(tokens) and (
-            tokens[at].kind in ("string", "variable") or tokens[at].tag in (",", "=")
+            tokens[at].kind in ("string", "quoted", "variable") or tokens[at].tag in (",", "=")
         ):
-            self._out += self._name(tokens[at]) if tokens[at].kind == "string" else [tokens[at]]
-            at += 1
+            token, at = tokens[at], at + 1
+            if token.kind != "string" and token.text[0] != '"':
+                self._out.append(token)
+            elif (name := self._name(token))[0].kind in ("word", "quoted") and name != [token]:
+                self._out += name
+            else:
+                parts = TableName.parse(string_value(token, self._dialect)).parts
+                dotted = [t for part in parts for t in (*keywords("."), self._as_name(token, part))]
+                self._out += dotted[1:] or name
         return at
 
     def _dynamic(self, index: int) -> int:
@@ -210,8 +247,11 @@ class _Revealer:
             return end
         while tag_at(self._out, len(self._out) - 1) in ("EXEC", "EXECUTE", "SYS", "DBO", "."):
             self._out.pop()
-        self._out += [*keywords("EXECUTE IMMEDIATE"), *body, *keywords(";")]
         end = closing(tokens, start - 1) + 1 if opened else end
+        if tag_at(tokens, end) == "INTO" and body[0].tag in _BEGINS_QUERY:
+            into, end = end, first_of(tokens, (";", "USING"), end)
+            body = [*(token for token in body if token.tag != ";"), *tokens[into:end]]
+        self._out += [*keywords("EXECUTE IMMEDIATE"), *body, *keywords(";")]
         if formatted or any(part.kind != "string" for part in parts):
             self._out += keywords("EXECUTE ? ;")
         if tag_at(tokens, end) in ("USING", "INTO", ","):
@@ -235,9 +275,9 @@ class _Revealer:
     def _key(self, token: Token) -> list[Token]:
         return [self._as_name(token) if string_value(token, self._dialect).isidentifier() else _copy(token)]
 
-    def _as_name(self, token: Token) -> Token:
+    def _as_name(self, token: Token, text: str = "") -> Token:
         quote = "`" if self._dialect in ("spark", "databricks", "hive", "bigquery", "mysql") else '"'
-        name = string_value(token, self._dialect).replace(quote, quote * 2)
+        name = (text or string_value(token, self._dialect)).replace(quote, quote * 2)
         return token._replace(kind="quoted", text=quote + name + quote) if name else _copy(token)
 
 

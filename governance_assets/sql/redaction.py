@@ -8,7 +8,22 @@ from dataclasses import dataclass, field
 
 from governance_assets.sql.passwords import without_passwords
 from governance_assets.sql.quoted_sql import with_sql_revealed
-from governance_assets.sql.tokens import MYSQL, RESERVED, TSQL, Token, is_name, scan, tag_at, words
+from governance_assets.sql.tokens import (
+    BEFORE_TABLE,
+    DOUBLE_QUOTES_STRINGS,
+    MYSQL,
+    RESERVED,
+    TSQL,
+    Token,
+    closing,
+    comma_separated,
+    first_of,
+    is_name,
+    scan,
+    tag_at,
+    unquoted,
+    words,
+)
 
 VALUE_KINDS = frozenset({"string", "number", "parameter", "template", "open"})
 _SIZED_TYPES = words(
@@ -40,14 +55,17 @@ class _Frame:
     rows: set[tuple[str, ...]] = field(default_factory=set)
 
 
-def redacted(sql: str, dialect: str) -> list[Token]:
+def redacted(sql: str, dialect: str, *, pivot_values: bool = False) -> list[Token]:
     """The tokens, with every value of a kind in VALUE_KINDS and with repeated list items dropped."""
-    return redact(list(scan(sql, dialect)), dialect, [])
+    return redact(list(scan(sql, dialect)), dialect, [], pivot_values=pivot_values)
 
 
-def redact(tokens: list[Token], dialect: str, values: list[Token]) -> list[Token]:
+def redact(
+    tokens: list[Token], dialect: str, values: list[Token], *, pivot_values: bool = False
+) -> list[Token]:
     """Adds to `values` the literals that are plain values, also those that it drops."""
     tokens = without_passwords(with_sql_revealed(tokens, dialect))
+    tokens = tokens if pivot_values else _without_pivot_names(tokens, dialect)
     out: list[Token] = []
     frames = [_Frame()]
     frame, closed, before = frames[0], frames[0], ""
@@ -96,6 +114,35 @@ def redact(tokens: list[Token], dialect: str, values: list[Token]) -> list[Token
         out.append(token)
         before = token.tag
     return out
+
+
+def _without_pivot_names(tokens: list[Token], dialect: str) -> list[Token]:
+    """T-SQL and DuckDB write a PIVOT's values as names, and Snowflake calls its columns `"'value'"`."""
+    pivots = [index for index, token in enumerate(tokens) if token.tag == "PIVOT"]
+    if not pivots:
+        return tokens
+    hidden = {unquoted(t).lower() for t in tokens if t.kind == "quoted" and t.text[1:2] == "'"}
+    for index in pivots:
+        start = first_of(tokens, ("IN", ")", ";"), index + 1 + (tag_at(tokens, index + 1) == "("))
+        if (tag_at(tokens, start), tag_at(tokens, start + 1)) == ("IN", "("):
+            items = comma_separated(tokens[start + 2 : closing(tokens, start + 1)])
+            hidden.update(unquoted(item[0]).lower() for item in items if len(item) == 1 and is_name(item[0]))
+    hidden -= {"true", "false"}
+    blank = "`?`" if dialect in DOUBLE_QUOTES_STRINGS else '"?"'
+    return [
+        token._replace(kind="quoted", text=blank, tag="")
+        if is_name(token) and unquoted(token).lower() in hidden and not _is_other_name(tokens, index)
+        else token
+        for index, token in enumerate(tokens)
+    ]
+
+
+def _is_other_name(tokens: list[Token], index: int) -> bool:
+    """A table or a function, which is only spelled like the value."""
+    start = index
+    while tag_at(tokens, start - 1) == ".":
+        start -= 2
+    return tag_at(tokens, start - 1) in BEFORE_TABLE or tag_at(tokens, index + 1) in ("(", ".")
 
 
 def _drop_if_repeated(out: list[Token], start: int, seen: set[tuple[str, ...]]) -> bool:

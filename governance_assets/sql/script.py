@@ -21,6 +21,7 @@ TRANSACTION = words("; TRAN TRANSACTION WORK ISOLATION READ DEFERRED IMMEDIATE E
 _LINE_END = re.compile(r";[ \t]*\r?$|^[ \t]*(?:GO|/)[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
 MAX_CHARACTERS = 10_000_000
 TOO_LONG = f"the text is longer than {MAX_CHARACTERS:,} characters"
+_AFTER_PACKAGE = RESERVED - {"BEGIN", "END"} | words("CALL COMMENT COMMIT EXEC EXECUTE RENAME REVOKE SHOW")
 _CONTROL = frozenset({"IF", "LOOP", "WHILE", "REPEAT", "FOR"})
 _BEFORE_STATEMENT = words("; THEN ELSE DO LOOP BEGIN REPEAT")
 
@@ -145,7 +146,11 @@ def _statements(tokens: list[Token], dialect: str) -> Iterator[list[Token]]:
         if index == start and not tsql:
             declarations_end = _declarations_end(tokens, start, dialect)
         is_block = index in (start, declarations_end)
-        if not tsql and index == start and (end := _control_end(tokens, start)):
+        if (
+            not tsql
+            and index == start
+            and (end := _control_end(tokens, start) or _package_end(tokens, start))
+        ):
             index = end
         elif index in block_ends and (tsql or is_block or defines_routine(tokens[start : start + 16])):
             index = block_ends[index]
@@ -169,6 +174,20 @@ def _declarations_end(tokens: list[Token], start: int, dialect: str) -> int:
         if tokens[index - 1].tag == ";" and tokens[index].tag in RESERVED:
             break
     return -1
+
+
+def _package_end(tokens: list[Token], start: int) -> int:
+    """The last token of a PL/SQL package, whose routines each end like a statement, or 0."""
+    if tokens[start].tag != "CREATE" or "PACKAGE" not in (token.tag for token in tokens[start : start + 5]):
+        return 0
+    if not defines_routine(tokens[start : start + 16]) or tokens[start + 1].tag == "APPLICATION":
+        return 0
+    block_ends, index = _block_ends(tokens), start
+    while index < len(tokens) - 1:
+        if tokens[index].tag == ";" and tokens[index + 1].tag in _AFTER_PACKAGE:
+            break
+        index = block_ends.get(index, index + 1)
+    return index - (tokens[index].tag == ";")
 
 
 def _control_end(tokens: list[Token], start: int) -> int:

@@ -47,7 +47,7 @@ def laid_out(tokens: Sequence[Token]) -> str:
             text = tag
         elif kind == "quoted" and text[0] == "'":
             text = '"' + unquoted(tokens[index]).replace('"', '""') + '"'
-        attached = tag in _NO_SPACE_BEFORE or before in _NO_SPACE_AFTER
+        attached = tag in _NO_SPACE_BEFORE or before in _NO_SPACE_AFTER or (before == "#" and tag.isdigit())
         # After a key, as in `{'k': a}`, a colon that touched the name would make a parameter of it.
         attached = attached and not (before == ":" and index > 1 and tokens[index - 2].kind in VALUE_KINDS)
         if not (attached or (callable_before and tag in ("(", "["))):

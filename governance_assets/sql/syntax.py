@@ -27,6 +27,8 @@ UNKNOWN = "__unknown__"
 """Stands in for a name that a placeholder hides."""
 HASH = "__hash__"
 """Stands in for the `#` of a temporary table, which sqlglot drops from the name."""
+DOT = "__dot__"
+"""Stands in for a dot in the name of a database link."""
 CALL, METHOD = "__call__", "__method__"
 """Before a function's name, these keep sqlglot from knowing it."""
 
@@ -97,8 +99,10 @@ def text_of(tokens: Sequence[Token], dialect: str, *, pivot_values: bool = False
             text = quote + (name.replace("#", HASH) if name.startswith("#") else name) + quote
         elif token.kind == "variable" and text[0] == "$":
             text = _placeholder(tokens, index)
-        elif token.kind == "word" and text[0] == "#":
+        elif token.kind == "word" and (text[0] == "#" or (dialect == "teradata" and "#" in text)):
             text = text.replace("#", HASH)
+        elif token.kind == "word" and "@" in text:
+            text = text.replace(".", DOT)
         elif token.kind == "word" and text[0] == POSITION:
             text = f'"{text}"'
         elif token.tag == "PIVOT":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 Kind = Literal["word", "quoted", "string", "number", "parameter", "template", "variable", "symbol", "open"]
 
@@ -75,7 +75,7 @@ def scan(text: str, dialect: str, start: int = 0, *, slashes_delimit: bool = Fal
                 continue
             tag = found.upper() if kind == "word" else found if kind == "symbol" else ""
             end = match.end()
-            yield new(Token, (cast(Kind, kind), found, tag, end - len(found), end))
+            yield new(Token, (kind, found, tag, end - len(found), end))
         else:
             return
 
@@ -103,7 +103,8 @@ def outermost(tokens: Sequence[Token], start: int = 0) -> Iterator[int]:
         if depth and tag in (")", "]", "}", "END"):
             depth -= 1
         else:
-            yield from () if depth else (index,)
+            if not depth:
+                yield index
             depth += tag in ("(", "[", "{", "CASE")
 
 
@@ -203,7 +204,8 @@ def _pattern(dialect: str, slashes_delimit: bool) -> re.Pattern[str]:
         quoted.append(r"(?<![\w)\]])\[[^\W\d][\w ]*+\]")
 
     rest = r"(?:[\w$]++|\#(?!\#))*+" if dialect in _HASH_IN_NAMES else r"[\w$]*+"
-    names = [rf"[^\W\d]{rest}"]
+    # In Oracle, a table of another database has its link's name after its own.
+    names = [rf"[^\W\d]{rest}" + r"(?:@\w++(?:\.\w++)*+)?" * (dialect == "oracle")]
     if dialect in TSQL or dialect in ("redshift", ""):
         names = [rf"\#{{0,2}}[^\W\d]{rest}", r"\#{1,2}\w++"]
     variables = [r"@@?[\w$]++"]
@@ -220,6 +222,8 @@ def _pattern(dialect: str, slashes_delimit: bool) -> re.Pattern[str]:
     leading_digit = [r"\d[\d_]*+(?<=_)[a-z]\w*+", r"(?<=[\w`\"\]]\.)\d[\d_]*+[a-z]\w*+"]
     if dialect in SPARK or dialect in MYSQL or dialect in ("bigquery", "clickhouse"):
         leading_digit.append(r"(?!0[xb]|\d+(?:e\d|bd\b))\d++[a-z]\w++")
+    if dialect in SPARK or dialect in MYSQL:
+        leading_digit.append(r"\d++_\w*+")
     if dialect == "bigquery":
         leading_digit.append(r"(?<=[\w`]\.)\d\w*+")
     number = rf"(?=[\d.])(?!{'|'.join(leading_digit)})(?:{number})"

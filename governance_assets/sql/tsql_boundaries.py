@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from governance_assets.sql.tokens import Token, closing, tag_at, words
 
 ROUTINES = frozenset(
-    {"PROC", "PROCEDURE", "FUNCTION", "TRIGGER", "EVENT", "PACKAGE", "TASK", "PIPE", "MACRO"}
+    {"PROC", "PROCEDURE", "FUNCTION", "TRIGGER", "EVENT", "PACKAGE", "TASK", "PIPE", "MACRO", "RULE", "ALERT"}
 )
 _OBJECTS = ROUTINES | {"TABLE", "VIEW", "INDEX", "SCHEMA", "DATABASE", "COLUMN", "CONSTRAINT", "TYPE"}
 _ALWAYS = words(
@@ -61,7 +61,13 @@ def begins_cte(tokens: Sequence[Token], index: int) -> bool:
 def defines_routine(tokens: Sequence[Token]) -> bool:
     if tag_at(tokens, 0) not in ("CREATE", "ALTER", "REPLACE"):
         return False
-    return next((token.tag for token in tokens[1:16] if token.tag in _OBJECTS), "") in ROUTINES
+    at = next((index for index, token in enumerate(tokens[:16]) if token.tag in _OBJECTS), 0)
+    is_table_function = tag_at(tokens, at + 1) == "FUNCTION" and tag_at(tokens, at + 2) not in (
+        "(",
+        "AS",
+        ".",
+    )
+    return tokens[at].tag in ROUTINES or (tokens[at].tag == "TABLE" and is_table_function)
 
 
 def _awaited_by(verb: str) -> str:

@@ -52,3 +52,15 @@ def test_a_statement_past_the_limit_is_refused_and_its_neighbours_are_kept():
     before, long, after = split(f"SELECT 1;\n{endless};\nSELECT 2;", "postgres")
     assert (before.text, after.text, after.line) == ("SELECT 1", "SELECT 2", 3)
     assert parse(long.text, "postgres").error == TOO_LONG
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("tsql", "SELECT id, [ZQXJ] INTO t FROM s PIVOT (sum(a) FOR b IN ([ZQXJ], ZQXJ2)) AS p"),
+        ("snowflake", "SELECT \"'ZQXJ'\" FROM s PIVOT (sum(a) FOR b IN ('ZQXJ'))"),
+        ("duckdb", "CREATE TABLE t AS PIVOT s ON b IN (ZQXJ) USING sum(a)"),
+    ],
+)
+def test_a_pivot_value_that_is_written_as_a_name_is_not_stored(dialect, sql):
+    assert SECRET not in (shape(sql, dialect).text + parse(sql, dialect).to_json()).upper()

@@ -13,6 +13,7 @@ from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.orchestration.instance import opened_instance
 from governance_assets.pipeline.models.saved import load_model
 from tests.graph.contents import contents
+from tests.ingest.loading import load, write
 from tests.stored.make_home import ask, essence
 
 HERE = Path(__file__).parent
@@ -81,3 +82,23 @@ def test_its_runs_models_and_lake_can_be_used(local_home, unpack):
 
     ask("promote raw/arrivals")
     assert [one["rows"] for one in ask("zones") if "arrivals" in one["dataset"]] == [4, 4]
+
+
+def test_what_it_stored_gives_the_lineage_of_today(local_home, unpack, format):
+    """Format 1 knew no order for the columns of a table that a job made, so `*` over it had none."""
+    if format > 1:
+        pytest.skip("only format 1 was stored by an earlier parser")
+    unpack(local_home)
+    with ContextGraph(local_home) as graph:
+        load(
+            graph,
+            write(
+                Path("later.csv"),
+                "time,user,sql\n2024-03-07,job,CREATE TABLE copied AS SELECT * FROM mailing\n",
+            ),
+        )
+        found = graph.read(
+            "MATCH (a:Column)-[:DERIVED_FROM]->(b:Column) WHERE a.qualified_name STARTS WITH 'copied.' "
+            "RETURN a.name, b.position"
+        )
+    assert sorted(found.values) == [("email", 1), ("hashed", 2)]

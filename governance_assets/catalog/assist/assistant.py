@@ -75,7 +75,7 @@ class Assistant:
 
     def follow(self, model: ReadModel, changes: Changes) -> bool:
         """Takes in changes to policies and terms. False if the changes call for a new assistant."""
-        if changes.touch(*_READ, annotated=("catalogued", "type")):
+        if changes.touch(*_READ, annotated=("catalogued", "current", "type")):
             return False
         if changes.touch(*_POLICIES):
             self._schema.policies = policies_by_table(model)

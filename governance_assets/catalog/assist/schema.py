@@ -31,6 +31,7 @@ class Table:
     uid: str
     name: TableName
     catalogued: bool
+    is_current: bool = True
     rows: list[tuple[str, str]] = field(default_factory=list, repr=False)
     """The uid and properties of each column, decoded when they are first needed."""
 
@@ -56,7 +57,9 @@ class Schema:
             one = json.loads(text)
             name = TableName.from_uid(uid, str(one.get("name", "")))
             if name.keys:
-                self.tables[uid] = Table(uid, name, bool(one.get("catalogued")))
+                self.tables[uid] = Table(
+                    uid, name, bool(one.get("catalogued")), one.get("current") is not False
+                )
         parts = model.pairs("PART_OF").sort("target")["source", "target"].iter_rows()
         self._owners = {uid: self.tables[to] for uid, to in parts if to in self.tables}
         for uid, _, text in model.nodes("Column").iter_rows():

@@ -27,6 +27,9 @@ def trust(
         reasons["owned"] = (1.08, f"{subject} is owned by {', '.join(owners)}.")
     if policies:
         reasons["governed"] = (1.08, f"{subject} is governed by {', '.join(policies)}.")
+    if values.get("current") is False:
+        end = f"renamed to {values['renamed_to']}" if values.get("renamed_to") else "dropped"
+        reasons["ended"] = (0.1, f"{subject} is no longer current: it was {end}, which lowers its rank.")
     marks = {text.lower() for text in (*tags, str(values.get("status")))}
     for mark, factor in (("deprecated", 0.3), ("quarantined", 0.2)):
         if mark in marks or str(values.get(mark, "")).lower() not in ("", "false", "no", "0"):

@@ -155,9 +155,12 @@ def _is_escaped(text: str, separator: str) -> bool:
 
 
 def _head(file: TextFile) -> list[str]:
-    head, size = [], 0
+    head: list[str] = []
+    size = 0
     with closing(file.lines()) as lines:
         for line in islice(lines, _HEAD_LINES):
+            if head and len(line) > limits.MAX_CELL:
+                break  # It is no header, and each style would split it into millions of cells.
             head.append(line)
             if (size := size + len(line)) > _HEAD_CHARACTERS:
                 break

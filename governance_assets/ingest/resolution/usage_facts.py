@@ -12,10 +12,15 @@ from governance_assets.ingest.resolution.assets import AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache, Row
 from governance_assets.ingest.resolution.log import Log, LoggedStatement
 from governance_assets.sql.catalogue import Catalogue
+from governance_assets.sql.ir import Assign
 from governance_assets.sql.names import TableName
+from governance_assets.sql.parse import Parsed
 from governance_assets.sql.relation import ANY
 from governance_assets.sql.resolve import resolve
+from governance_assets.sql.tokens import MYSQL, SPARK
 from governance_assets.sql.usage import Gap, Usage
+
+_KEEP_VARIABLES = MYSQL | SPARK | {"snowflake", "duckdb", "bigquery"}
 
 
 def usage_facts(
@@ -55,6 +60,8 @@ def _of_query(
     first: LoggedStatement, succeeded: bool, in_sessions: Sequence[Usage], catalogue: Catalogue
 ) -> list[Row]:
     usage = _united(in_sessions or [resolve(first.parsed, catalogue, first.context)])
+    if succeeded and (kept := _kept_in_session(first.parsed, usage)):
+        usage = replace(usage, gaps=(*usage.gaps, *kept))
     if not succeeded:
         usage = _of_failed_query(usage, catalogue)
     facts = AssetFacts(catalogue)
@@ -63,6 +70,15 @@ def _of_query(
         facts.edge(facts.mention(join.left), "JOINS", facts.mention(join.right))
         facts.edge(join.left.table.uid, "JOINS", join.right.table.uid)
     return facts.rows()
+
+
+def _kept_in_session(parsed: Parsed, usage: Usage) -> list[Gap]:
+    """A statement that only fills variables leaves them to later ones, where they look like parameters."""
+    only_assigns = all(isinstance(ir, Assign) for ir in parsed.statements)
+    if parsed.routine or parsed.dialect not in _KEEP_VARIABLES or not only_assigns:
+        return []
+    reason = "it keeps values in a variable, whose uses in later statements are not followed"
+    return [Gap(reason, None, use.column) for use in usage.columns if use.clause == "select"]
 
 
 def _united(usages: Sequence[Usage]) -> Usage:

@@ -54,8 +54,14 @@ def _body(cursor: Cursor, text: str, table: Table, schema: Schema) -> list[Schem
     if cursor.take("ON", "CLUSTER") or cursor.take("CLUSTER", "BY"):
         cursor.take("LINEAR")
         cursor.skip()
-    if cursor.take("PARTITION", "OF") or cursor.take_any(("LIKE", "CLONE")):
+    cursor.take_any(("DEEP", "SHALLOW"))
+    if cursor.take("PARTITION", "OF") or cursor.take("LIKE"):
         has_shape = _copy_columns(cursor, table, schema)
+    elif not cursor.sees("COPY", "GRANTS") and cursor.take_any(("CLONE", "COPY")):
+        cursor.take("AS")
+        start = cursor.at
+        has_shape = _copy_columns(cursor, table, schema)
+        table.query = f"SELECT * FROM {text[cursor.tokens[start].start : cursor.tokens[cursor.at - 1].end]}"
     if cursor.sees("(") and cursor.tag(1) not in ("SELECT", "WITH"):
         has_shape = True
         parts += _elements(cursor, table, schema)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from governance_assets.sql.computed_columns import computed_value
 from governance_assets.sql.ddl.cursor import Cursor, Unreadable, words
 from governance_assets.sql.ddl.schema import (
     Column,
@@ -43,6 +44,7 @@ def element(item: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
             raise Unreadable("a comma is missing between two columns")
         name, start = item.name(), item.at
         column = table.add(name, column_type(item))
+        column.computed = " ".join(token.text for token in computed_value(item.tokens[start:]))
         column.field_comments = {
             path: text
             for path, _, text in fields_of(Cursor(item.tokens[start : item.at], item.dialect))

@@ -65,6 +65,8 @@ class Column:
     dropped: bool = False
     field_comments: dict[str, str] = field(default_factory=dict)
     """Of a struct's fields, by their dotted names within it."""
+    computed: str = ""
+    """The expression that gives its values."""
 
     @property
     def full_name(self) -> ColumnName:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from governance_assets.sql.lowering.variables import Variables
+from governance_assets.sql.lowering.variables import Variables, typed_items
 from governance_assets.sql.script import TRANSACTION
 from governance_assets.sql.tokens import (
     TSQL,
     Token,
     closing,
-    comma_separated,
     first_of,
     outermost,
     tag_at,
@@ -21,6 +20,8 @@ from governance_assets.sql.tsql_boundaries import ROUTINES, defines_routine, tsq
 _OPENERS = words("BEGIN ELSE LOOP REPEAT DO EXCEPTION")
 _CONDITIONS = words("IF ELSIF ELSEIF WHEN WHILE FOR FOREACH FORALL")
 _AFTER_CONDITION = words("THEN LOOP DO")
+_BARE_BODIES = words("SELECT INSERT UPDATE DELETE REPLACE MERGE CALL")
+_BODY_AFTER = {"RULE": "DO", "ALERT": "THEN"}
 _MODES = words("IN OUT INOUT VARIADIC NOCOPY")
 
 
@@ -42,7 +43,7 @@ def routine_name(tokens: list[Token]) -> str:
     if not defines_routine(tokens[:16]):
         return ""
     index = first_of(tokens, ROUTINES) + 1
-    index += 3 * (tag_at(tokens, index) == "IF")
+    index += {"IF": 3, "BODY": 1}.get(tag_at(tokens, index), 0)
     while tag_at(tokens, index + 1) == ".":
         index += 2
     is_named = index < len(tokens) and tokens[index].kind in ("word", "quoted")
@@ -68,12 +69,25 @@ def _first_length(tokens: list[Token], variables: Variables) -> int:
 
 
 def _header_length(tokens: list[Token], variables: Variables) -> int:
-    body = len(tokens)
+    body, kind = len(tokens), first_of(tokens, ROUTINES)
+    if opener := _BODY_AFTER.get(tag_at(tokens, kind)):
+        body = first_of(tokens, (opener,)) + 1
+        return body + (tag_at(tokens, body) in ("ALSO", "INSTEAD"))
+    # A trigger names the statements that fire it.
+    earliest = first_of(tokens, ("EACH",)) if tag_at(tokens, kind) == "TRIGGER" else kind + 1
     for index in outermost(tokens, 1):
         tag, after = tokens[index].tag, tokens[index + 1 : index + 2]
         names_rows = tokens[index - 1].tag in ("EXECUTE", "NEW", "OLD", "TABLE", "ROW")
-        if tag in ("BEGIN", "DECLARE"):
+        if tag in ("BEGIN", "DECLARE") or (
+            (tag in _BARE_BODIES or (tag, tag_at(after, 0)) == ("RETURN", "("))
+            and index > earliest
+            and tokens[index - 1].tag != "."
+        ):
             body = index
+        elif (tag_at(tokens, kind), tag, tag_at(after, 0), tag_at(tokens, index + 2) in _BARE_BODIES) == (
+            ("MACRO", "AS", "(", True)
+        ) and closing(tokens, index + 1) == len(tokens):
+            body = index + 2
         elif (
             tag in ("AS", "IS")
             and not names_rows
@@ -90,11 +104,11 @@ def _header_length(tokens: list[Token], variables: Variables) -> int:
     if body == len(tokens):
         # Its body is an expression, and its parameters mean nothing to the statements after it.
         return body
-    variables.in_routine = True
+    variables.in_routine, variables.routine = True, routine_name(tokens).upper()
     if (opening := first_of(tokens[:body], ("(",))) < body and first_of(
         tokens, ("TRIGGER", "TASK")
     ) > opening:
-        for parameter in comma_separated(tokens[opening + 1 : closing(tokens, opening)]):
+        for parameter in typed_items(tokens[opening + 1 : closing(tokens, opening)]):
             typed = [token for token in parameter if token.tag not in _MODES]
             variables.declare(typed[:1] if len(typed) > 1 else [])
     return body

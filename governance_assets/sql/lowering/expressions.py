@@ -31,12 +31,18 @@ _OPERATORS: dict[type, str] = {
 _MIRRORED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
 _NEGATED = {"like": "not like", "in": "not in", "between": "not between", "is null": "is not null"}
 _LEAVES = frozenset({exp.Literal, exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.NextValueFor})
+_HAVE_ROLES = (exp.Window, exp.Order, exp.Filter, exp.If, exp.Case)
+_OPERANDS = (
+    *(exp.Column, exp.Dot, exp.Query, exp.Values, exp.Anonymous, exp.Struct, exp.PositionalColumn),
+    *(exp.Columns, exp.Star, exp.Table),
+)
 # What these give is one of their arguments, a part of it, or a list of them.
 _CHOOSE = words(
     """coalesce ifnull nvl nullif if iff case any_value arbitrary first last first_value last_value nth_value
     lag lead min max min_by max_by arg_min arg_max argmin argmax array array_agg array_concat array_concat_agg
     array_reverse array_distinct array_slice array_first array_last array_sort sort_array list list_value
-    collect_list collect_set unnest explode explode_outer inline inline_outer element_at cast slice"""
+    collect_list collect_set unnest explode explode_outer inline inline_outer element_at cast slice
+    filter array_filter list_filter"""
 )
 _TRANSPARENT = (
     *(
@@ -53,7 +59,8 @@ _TRANSPARENT = (
 )
 _PSEUDO_COLUMNS = words(
     """_table_suffix _partitiontime _partitiondate _file_name _change_type _change_timestamp _commit_version
-    _commit_timestamp metadata$action metadata$isupdate metadata$row_id"""
+    _commit_timestamp metadata$action metadata$isupdate metadata$row_id tg_op tg_name tg_when tg_level
+    tg_table_name tg_table_schema tg_relname tg_relid tg_argv sqlerrm"""
 )
 # sqlglot counts these as functions, though nobody called them: operators, and conversions that it adds.
 _NOT_CALLS = (exp.Connector, exp.Collate, exp.Exists, exp.If, exp.TimeStrToTime, exp.TsOrDsToDate)
@@ -89,9 +96,10 @@ def expression(node: exp.Expr, lowerer: Lowerer, *, with_text: bool = False) -> 
                 operands.append(Reference((f"@{part.name}",), functions, _is_kept(part, node, lowerer)))
                 nodes.append(part)
             continue
-        if (operand := _operand(part, functions, lowerer)) is not None:
+        if isinstance(part, _OPERANDS) and (operand := _operand(part, functions, lowerer)) is not None:
             if not (isinstance(operand, Reference) and _is_no_column(part, operand.parts, lowerer)):
-                is_kept = with_text and part is not node and _is_kept(part, node, lowerer)
+                may_be_kept = with_text and part is not node and type(part) is not exp.Columns
+                is_kept = may_be_kept and _is_kept(part, node, lowerer)
                 operands.append(operand._replace(kept=True) if is_kept else operand)
                 nodes.append(part)
             continue
@@ -110,9 +118,10 @@ def expression(node: exp.Expr, lowerer: Lowerer, *, with_text: bool = False) -> 
         deepest = max(deepest, depth)
         if isinstance(part, exp.Window):
             stack += [(named, ("(key)", *functions), depth) for named in _named_windows(part, lowerer)]
-        stack += [
-            (child, _role(child) + functions, depth + 1) for child in part.iter_expressions(reverse=True)
-        ]
+        has_roles = isinstance(part, _HAVE_ROLES)
+        for child in part.iter_expressions(reverse=True):
+            if type(child) not in _LEAVES:
+                stack.append((child, _role(child) + functions if has_roles else functions, depth + 1))
     comparisons, pairs = _compared(comparing, nodes) if comparing else ((), ())
     text = ""
     if with_text and operands and nodes[0] is not node.unnest() and nodes[0] is not node:
@@ -153,6 +162,9 @@ def _is_kept(operand: exp.Expr, root: exp.Expr, lowerer: Lowerer) -> bool:
 
 def dotted(node: exp.Expr, lowerer: Lowerer) -> Names:
     """The parts of a column's name, with any struct fields. Empty for anything else."""
+    if type(node) is exp.Column:
+        parts = tuple(map(lowerer.name, node.parts))
+        return parts if all(parts) else ()
     fields: list[exp.Expr] = []
     while isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier | exp.Star):
         fields.append(node.expression)
@@ -166,7 +178,7 @@ def dotted(node: exp.Expr, lowerer: Lowerer) -> Names:
 
 
 def _operand(node: exp.Expr, functions: tuple[str, ...], lowerer: Lowerer) -> Operand | None:
-    if isinstance(node, exp.Column | exp.Dot):
+    if type(node) is exp.Column or isinstance(node, exp.Column | exp.Dot):
         if not (parts := dotted(node, lowerer)):
             return _field_access(node, functions, lowerer)
         if len(parts) == 1 and (scalar := lowerer.scalars.get(parts[0].lower())):
@@ -187,6 +199,10 @@ def _operand(node: exp.Expr, functions: tuple[str, ...], lowerer: Lowerer) -> Op
         return Struct(lowerer.struct_fields(node, lowerer), functions)
     if isinstance(node, exp.PositionalColumn):
         return Reference((POSITION + node.name,), functions)
+    if isinstance(node, exp.Columns) or (isinstance(node, exp.Star) and node.args.get("except_")):
+        picked = node.copy()
+        picked.set("unpack", None)
+        return Struct(lowerer.struct_fields(exp.Struct(expressions=[picked]), lowerer), functions)
     if isinstance(node, exp.Star):
         return Reference(("*",), functions)
     if isinstance(node, exp.Table):
@@ -213,7 +229,8 @@ def _is_no_column(node: exp.Expr, parts: Names, lowerer: Lowerer) -> bool:
     if parts[-1] == "*":
         counted = node.parent.parent if isinstance(node.parent, exp.Distinct) else node.parent
         return isinstance(counted, exp.Count | exp.Dot)
-    if len(parts) == 1 and parts[0].lower() in _NILADIC:
+    is_user = parts[0].lower() == "user" and lowerer.dialect in ("oracle", "postgres", "tsql", "teradata")
+    if len(parts) == 1 and (is_user or parts[0].lower() in _NILADIC):
         return not node.this.args.get("quoted")
     if len(parts) == 1 and parts[0].lower() in _OF_HIERARCHIES:
         return "CONNECT BY" in lowerer.text.upper()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from governance_assets.sql.ir import Name, Names, Output, Query, Star, Table, name_of
-from governance_assets.sql.syntax import HASH, UNKNOWN
+from governance_assets.sql.syntax import DOT, HASH, UNKNOWN
 from governance_assets.sql.system_tables import is_system
 from governance_assets.sql.tokens import SPARK, TSQL
 
@@ -39,11 +39,16 @@ class Lowerer:
         return self.dispatch(node, self)
 
     def name(self, node: exp.Expr | None, *, of_table: bool = False) -> Name:
+        # Most names are plain words, which stand for themselves.
+        if type(node) is exp.Identifier and not of_table and not node.args.get("quoted"):
+            word = node.args["this"]
+            if type(word) is str and word.isidentifier() and "__" not in word:
+                return word
         if isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered | exp.TableAlias):
             return self.name(node.this, of_table=of_table)
         if node is None:
             return ""
-        spelling = node.name.replace(HASH, "#")
+        spelling = node.name.replace(HASH, "#").replace(DOT, ".")
         if isinstance(node, exp.Parameter):
             spelling = "@" + spelling
         quoted = bool(node.args.get("quoted"))

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from governance_assets.sql.ir import Names, Output, Select, Source, Star
+from governance_assets.sql.ir import EACH, Names, Output, Select, Source, Star
 from governance_assets.sql.lowering.expressions import dotted, expression
 from governance_assets.sql.lowering.lowerer import Lowerer
 from governance_assets.sql.syntax import PATTERN, UNKNOWN
 from governance_assets.sql.tokens import SPARK
 
+_NO_NAMES = ("0", '"0"', "?", UNKNOWN)
 _REGEX = re.compile(r"\.[*+]|\)\?\+|^\(.*\|.*\)$")
 
 
 def outputs(node: exp.Expr, lowerer: Lowerer) -> Iterator[Output | Star]:
     """What one item of a select list gives."""
-    if found := star(node, lowerer):
+    if type(node) is exp.Alias and lowerer.dialect not in ("duckdb", "clickhouse"):
+        yield output(node, lowerer)
+    elif found := star(node, lowerer):
         yield found
     elif (
         lowerer.dialect in ("duckdb", "clickhouse")
@@ -24,8 +27,16 @@ def outputs(node: exp.Expr, lowerer: Lowerer) -> Iterator[Output | Star]:
         and not inner.args.get("unpack")
         and inner.parent_select is node.parent_select
     ):
-        # Each column gets an output of its own, under a name that depends on the expression.
-        yield (star(inner, lowerer) or Star())._replace(filtered=True)
+        # Each column gets an output of its own. Only DuckDB names it after the column, if there is no alias.
+        picked = star(inner, lowerer) or Star(filtered=True)
+        if lowerer.dialect == "duckdb" and not node.alias:
+            for one in list(node.find_all(exp.Columns)):
+                one.replace(exp.column(EACH))
+            yield picked._replace(each=expression(node, lowerer, with_text=True))
+        else:
+            yield picked._replace(filtered=True)
+    elif isinstance(node, exp.Inline) or (lowerer.dialect == "duckdb" and isinstance(node, exp.Explode)):
+        yield Star(of=expression(node, lowerer, with_text=True), or_itself=not isinstance(node, exp.Inline))
     elif isinstance(node, exp.Apply):
         yield Star(filtered=True)
     elif isinstance(node, exp.Aliases):
@@ -91,7 +102,7 @@ def output(node: exp.Expr, lowerer: Lowerer) -> Output:
     else:
         name = _implied_name(node, lowerer)
     # An alias that was a string or a placeholder is a value, and is gone.
-    return Output(expression(node, lowerer, with_text=True), "" if name in ("0", '"0"', UNKNOWN) else name)
+    return Output(expression(node, lowerer, with_text=True), "" if name in _NO_NAMES else name)
 
 
 def everything_in(*sources: Source) -> Select:

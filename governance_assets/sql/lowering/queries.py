@@ -9,7 +9,7 @@ from sqlglot import exp
 from governance_assets.sql.ir import Clause, Cte, Fill, Output, Query, Select, Source, Star, Union, With
 from governance_assets.sql.lowering.expressions import expression
 from governance_assets.sql.lowering.lowerer import Lowerer
-from governance_assets.sql.lowering.outputs import everything_in, output, outputs
+from governance_assets.sql.lowering.outputs import everything_in, output, outputs, star
 from governance_assets.sql.lowering.pivots import matched, pivoted
 from governance_assets.sql.lowering.sources import FromClause
 from governance_assets.sql.relation import loose
@@ -121,8 +121,9 @@ def values(node: exp.Expr, lowerer: Lowerer) -> Query:
     rows = []
     for row in node.expressions:
         cells = list(row.expressions) if isinstance(row, exp.Tuple) else [row]
-        named = (output(cell, lowerer) for cell in cells)
-        rows.append(Select(tuple(Output(o.value, o.name or f"{prefix}{i}") for i, o in enumerate(named, 1))))
+        items = enumerate((star(cell, lowerer) or output(cell, lowerer) for cell in cells), 1)
+        named = (o._replace(name=o.name or f"{prefix}{i}") if isinstance(o, Output) else o for i, o in items)
+        rows.append(Select(tuple(named)))
     return rows[0] if len(rows) == 1 else Union(tuple(rows))
 
 

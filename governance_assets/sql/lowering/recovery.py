@@ -49,6 +49,7 @@ def recovered(tokens: Sequence[Token], dialect: str) -> Query | None:
         if found is not None:
             while tag_at(tokens, index) in _BEFORE_NAME and (found is writes or tokens[index].tag == "ONLY"):
                 index += 1
+            index += tag_at(tokens, index) == "STREAM" and bool(name_at(tokens, index + 1, dialect)[0])
             parts, index = name_at(tokens, index, dialect)
             is_call = (
                 found is reads and tag_at(tokens, index) == "(" and tag_at(tokens, index + 1) != "NOLOCK"

@@ -70,12 +70,13 @@ _MISREAD_UNITS = _rules(
 _MISREAD_IN_POSTGRES = _rules(
     (rf"(?<![\w.])(date_trunc|date_part)(?= ?\( ?(?!(?:{_UNITS})\b)\w)", rf"{CALL}\1"),
 )
+_DYNAMIC_TABLE = rf"^CREATE .*?\bDYNAMIC TABLE (?:IF NOT EXISTS )?({_NAME})"
 _MISREAD_PIPELINES = _rules(
     (
-        rf"^CREATE .*?\bDYNAMIC TABLE (?:IF NOT EXISTS )?({_NAME}).*? "
-        r"REFRESH USING ?\((\w+ INTO) SELF\b(.*)\)$",
-        r"\2 \1\3",
+        rf"{_DYNAMIC_TABLE} ?({_GROUP}).*? REFRESH USING ?\(INSERT INTO SELF ((?:SELECT|WITH)\b.*)\)$",
+        r"CREATE TABLE \1 \2 AS \3",
     ),
+    (rf"{_DYNAMIC_TABLE}.*? REFRESH USING ?\((\w+ INTO) SELF\b(.*)\)$", r"\2 \1\3"),
     (r"^INSERT (?:ONCE INTO|INTO ONCE)\b", "INSERT INTO"),
 )
 _STAR_PATTERN = re.compile(r'\* (NOT )?(I?LIKE|GLOB|SIMILAR TO) "((?:[^"]|"")*)"', re.IGNORECASE)
@@ -100,7 +101,8 @@ _REFUSED = _rules(
     (r"\{ ?(?:d|t|ts) '0' ?\}", "'0'"),
     (r"\{ ?OJ ([^{}]*)\}", r"\1"),
     (r"\bOPTION ?\(.*\)$", ""),
-    (rf"^RENAME TABLE ({_NAME}) TO\b", r"ALTER TABLE \1 RENAME TO"),
+    (r"\bWATERMARK \S+(?: AS \w+)? DELAY OF INTERVAL \S+ \w+", ""),
+    (r"\bAS REPLICA OF\b", "AS SELECT * FROM"),
     (
         rf"^ALTER TABLE ({_NAME}) (?:APPEND FROM|EXCHANGE PARTITION ?(?:{_GROUP}|\w+) WITH TABLE) "
         rf"({_NAME}).*",
@@ -123,6 +125,7 @@ _CREATE = re.compile(
     re.IGNORECASE,
 )
 _COLUMN = re.compile(rf" ?({_PART})(?:[^(),]|{_GROUP})*+,?")
+_FEEDS = re.compile(rf"[^()]*? TO ({_NAME})", re.IGNORECASE)
 _NOT_COLUMNS = frozenset({"CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK"})
 _AFTER_QUERY = re.compile(r" WITH (?:NO )?(?:DATA|SCHEMA BINDING)\b.*| DISTRIBUTED (?:BY|RANDOMLY).*", re.I)
 _CALLED = re.compile(r'(?<![."`])(?<!INTO )(?<!TABLE )(?<!VIEW )(?<!AS )(?<!::)\b(\w+)(?= ?\()', re.I)
@@ -157,6 +160,8 @@ def plainer(text: str) -> str:
     items = _COLUMN.findall(create["columns"][1:-1]) if create["columns"] else []
     columns = ", ".join(item for item in items if item.upper() not in _NOT_COLUMNS)
     query = _AFTER_QUERY.sub("", create["query"]) if create["query"] else f"SELECT * FROM {create['clone']}"
+    if fed := _FEEDS.match(text, create.end("name"), max(create.start("query"), 0)):
+        return f"CREATE MATERIALIZED VIEW {create['name']} TO {fed[1]} AS {query}"
     return f"CREATE {temporary}VIEW {create['name']} {columns and f'({columns})'} AS {query}"
 
 
@@ -170,7 +175,7 @@ def _as_exclusion(star: re.Match[str]) -> str:
     operator, pattern = star[2].upper(), star[3].replace('""', '"')
     wild = {"*": ".*", "?": "."} if operator == "GLOB" else {"%": ".*", "_": "."}
     if operator != "SIMILAR TO":
-        pattern = "".join(wild.get(sign) or re.escape(sign) for sign in pattern)
+        pattern = "".join(wild.get(sign) or re.escape(sign[-1]) for sign in re.findall(r"\\?.", pattern))
     whole = f"{'!' * bool(star[1])}{'(?i)' * (operator == 'ILIKE')}^(?:{pattern})$"
     return f"* EXCEPT ({PATTERN}{whole.encode(errors='replace').hex()})"
 

@@ -32,7 +32,10 @@ _COLUMNS_OF = {
     **dict.fromkeys(("split_to_table", "strtok_split_to_table"), ("seq", "index", "value")),
     **dict.fromkeys(("json_each", "json_each_text", "jsonb_each", "jsonb_each_text"), ("key", "value")),
 }
-_REMOTE = words("openquery openrowset opendatasource external_query dblink postgresql mysql jdbc odbc remote")
+_REMOTE = words(
+    """openquery openrowset opendatasource external_query dblink postgresql mysql jdbc odbc remote
+    postgres_scan mysql_scan sqlite_scan"""
+)
 _READS_FILE = re.compile(
     r"read_\w+|\w+_scan|file|url|s3\w*|gcs|hdfs|cloud_files|pg_\w+|duckdb_\w+|dm_\w+|\w+_history"
 )
@@ -40,6 +43,13 @@ _READS_FILE = re.compile(
 _TRANSPARENT = re.compile(
     r"(?:json|regexp|string|generate|unnest|explode|posexplode|inline|variant|xml|parse|split|strtok)\w*"
     r"|range|numbers\w*|zeros|sequence|generator|stack|nodes|each|values|flatten|crosstab|transform|array_?join"
+)
+_ADD_COLUMNS = words(
+    """predict generate_text generate_embedding detect_anomalies range_sessionize tumble hop cumulate
+    exclude_columns"""
+)
+_ADDED_COLUMN = re.compile(
+    r"\b(?:(?:predicted|ml)_\w+|window_(?:start|end|time)|session_range|is_anomaly)\b(?![.(])", re.IGNORECASE
 )
 _ARRAY_PATHS = frozenset({"bigquery", "redshift"})
 
@@ -159,8 +169,15 @@ class FromClause:
         name = called(call, lowerer) if isinstance(call, exp.Func) else ""
         if isinstance(call, exp.Dot) and isinstance(call.expression, exp.Func):
             name, call = called(call.expression, lowerer), call.expression
+        if name == "table" and call.expressions and isinstance(call.expressions[0], exp.Func):
+            return self._rows(call.expressions[0], alias, columns)
+        if name in _ADD_COLUMNS and (given := call.find(exp.Subquery)):
+            added = dict.fromkeys(_ADDED_COLUMN.findall(lowerer.text))
+            return Rows(columns=tuple(added), passes=lowerer.query(given))
         if name in _REMOTE:
             return Rows((), columns, complete, gap=f"it reads another database through {name.upper()}")
+        if name == "result_scan":
+            return Rows((), columns, complete, gap="it reads the result of an earlier query")
         is_opaque = isinstance(call, exp.Anonymous) and not _TRANSPARENT.fullmatch(name)
         gap = OUTSIDE if _READS_FILE.fullmatch(name) else f"it reads the table function `{name}`" * is_opaque
         spread = isinstance(call, exp.Inline)

@@ -64,6 +64,7 @@ def _cache(node: exp.Expr, lowerer: Lowerer) -> Query:
 def _alter(node: exp.Expr, lowerer: Lowerer) -> Query:
     if node.args.get("kind") not in ("TABLE", "VIEW") or not (table := lowerer.table(node.this)):
         return _NOTHING
+    steps: list[Query] = []
     for action in node.args.get("actions") or ():
         if isinstance(action, exp.Query):
             return Fill(table, lowerer.query(action), mode="create")
@@ -77,9 +78,10 @@ def _alter(node: exp.Expr, lowerer: Lowerer) -> Query:
         if isinstance(action, exp.RenameColumn):
             old, new = lowerer.name(action.this), lowerer.name(action.args["to"])
             moved = Select((Output(Expression((Reference((old,)),)), new),), (Source(table),))
-            return Steps((Fill(table, columns=(new,), mode="add"), Fill(table, moved, (new,))))
+            steps += [Fill(table, columns=(new,), mode="add"), Fill(table, moved, (new,))]
     added = [column for action in node.args.get("actions") or () for column in _added(action)]
-    return Fill(table, columns=lowerer.names(added), mode="add" if added else "touch")
+    rest = Fill(table, columns=lowerer.names(added), mode="add" if added else "touch")
+    return Steps((*steps, *[rest] * bool(added))) if steps else rest
 
 
 def _added(action: exp.Expr) -> list[exp.Expr]:

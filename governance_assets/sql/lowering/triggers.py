@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from governance_assets.sql.lowering.recovery import name_at
-from governance_assets.sql.tokens import TSQL, Token, first_of, is_name, keywords, tag_at
+from governance_assets.sql.tokens import TSQL, Token, first_of, is_name, keywords, tag_at, unquoted
 from governance_assets.sql.tsql_boundaries import defines_routine
+
+_KINDS = ("TRIGGER", "RULE")
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,8 @@ class Trigger:
     @classmethod
     def of(cls, tokens: list[Token], dialect: str) -> Self | None:
         """The text's first trigger. In PostgreSQL, its function may stand before or after it."""
-        for index, token in enumerate(tokens):
-            before = [one.tag for one in tokens[max(0, index - 8) : index]] if token.tag == "TRIGGER" else []
+        for index in [at for at, token in enumerate(tokens) if token.tag in _KINDS]:
+            before = [one.tag for one in tokens[max(0, index - 8) : index]]
             start = next((at for at, tag in enumerate(before) if tag in ("CREATE", "ALTER")), None)
             if (
                 start is not None
@@ -30,7 +32,7 @@ class Trigger:
 
     @classmethod
     def _at(cls, tokens: list[Token], dialect: str) -> Self | None:
-        on = first_of(tokens, ("ON",))
+        on = first_of(tokens, ("TO" if tokens[0].tag == "RULE" else "ON",))
         parts, end = name_at(tokens, on + 1, dialect)
         if not parts or tokens[on + 1].tag in ("DATABASE", "SCHEMA"):
             return None
@@ -59,13 +61,18 @@ class Trigger:
                 *keywords("="),
                 *rest,
             ]
+        if tokens[0].tag == "SELECT" and tag_at(tokens, (into := first_of(tokens, ("INTO",))) + 1) == "NEW":
+            end = first_of(tokens, ("FROM",), into)
+            columns = [token for token in tokens[into + 1 : end] if token.tag not in ("NEW", ".")]
+            assigned = [*keywords("SET ("), *columns, *keywords(") = ("), *tokens[:into], *tokens[end:]]
+            return [*keywords("UPDATE"), *self.table, *assigned, *keywords(")")]
         out = []
         for index, token in enumerate(tokens):
             after = tokens[index + 1 : index + 2]
             is_source = (
                 tag_at(tokens, index - 1) in ("FROM", "JOIN", "USING", ",") and tag_at(after, 0) != "."
             )
-            if token.tag in self.tables and is_source:
+            if is_source and is_name(token) and unquoted(token).upper() in self.tables:
                 is_aliased = after and (after[0].tag == "AS" or is_name(after[0]))
                 out += self.table if is_aliased else [*self.table, *keywords("AS"), token]
             else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from governance_assets.sql.lowering.piece import Piece
+from governance_assets.sql.lowering.recovery import name_at, recovered
 from governance_assets.sql.lowering.triggers import Trigger
 from governance_assets.sql.tokens import (
     MYSQL,
@@ -36,22 +37,30 @@ class Variables:
         self._dialect = dialect
         self._declared: set[str] = set()
         self._announced: set[str] = set()
+        self._functions: set[str] = set()
         self.carrying: set[str] = set()
         """Those that may hold what a query read, in upper case."""
         self.in_routine = self.declaring = False
+        self.routine = ""
+        """Its name, which may qualify its parameters."""
         self.has_declare_section = dialect not in _ONE_DECLARE_EACH
 
     def declare(self, names: Sequence[Token]) -> None:
         self._declared.update(unquoted(name).upper() for name in names if name.kind in ("word", "quoted"))
 
+    def is_declared(self, name: Token) -> bool:
+        return unquoted(name).upper() in self._declared
+
     def of_trigger(self, trigger: Trigger) -> Iterator[Piece]:
         for row in trigger.rows:
+            yield _emptied(keywords(row))
             yield self._piece(keywords(row), [*keywords("SELECT * FROM"), *trigger.table], as_row=True)
 
     def applied(self, tokens: list[Token]) -> list[Token]:
         """Variables are written like columns. One that holds no data is a value, like any parameter."""
-        if not self._declared:
+        if not self._declared and self._dialect != "duckdb":
             return tokens
+        tokens = self._named_plainly(tokens)
         out, constants = [], self._declared - self.carrying
         for index, token in enumerate(tokens):
             before, after = tag_at(tokens, index - 1), tag_at(tokens, index + 1)
@@ -65,6 +74,75 @@ class Variables:
             out.append(token)
         return out
 
+    def _named_plainly(self, tokens: list[Token]) -> list[Token]:
+        """`routine.v`, Oracle's `v(i)` and `VALUES v`, and DuckDB's `getvariable(v)`."""
+        out: list[Token] = []
+        index = 0
+        while index < len(tokens):
+            token, after, third = tokens[index], tag_at(tokens, index + 1), tag_at(tokens, index + 2)
+            index += 1
+            if token.tag == self.routine != "" and after == "." and third in self._declared:
+                out.append(tokens[index + 1])
+                index += 2
+            elif token.tag == "GETVARIABLE" and after == "(":
+                out += keywords(third if third in self.carrying else "?")
+                index = closing(tokens, index) + 1
+            elif after == "(" and token.tag in self._functions:
+                # What the function looks up goes into the call, as one more argument.
+                out += [token, tokens[index], token, *keywords("," * (third != ")"))]
+                index += 1
+            elif (token.tag, after, third) == ("SET", "ROW", "=") and tag_at(
+                tokens, index + 2
+            ) in self.carrying:
+                table = out[1 : name_at(out, 1, self._dialect)[1]]
+                return [
+                    *keywords("INSERT INTO"),
+                    *table,
+                    *keywords("SELECT"),
+                    tokens[index + 2],
+                    *keywords(".*"),
+                ]
+            elif token.tag == "VALUES" and after in self.carrying:
+                return [*out, *keywords("SELECT"), tokens[index], *keywords(".*")]
+            else:
+                out.append(token)
+                is_table = tag_at(out, len(out) - 2) in ("INTO", ".")
+                if after == "(" and token.tag in self.carrying and self._dialect == "oracle" and not is_table:
+                    index = closing(tokens, index) + 1
+        return out
+
+    def looking_up(self, tokens: list[Token]) -> Piece | None:
+        """A function of the script's own whose expression reads a table, which its calls then do too."""
+        if tokens[0].tag != "CREATE" or (name := first_of(tokens[:6], ("FUNCTION", "MACRO")) + 1) > 5:
+            return None
+        body = tokens[first_of(tokens, ("AS",)) + 1 :]
+        if tag_at(tokens, name + 1) != "(" or tag_at(body, 0) != "(" or tokens[name - 2].tag == "TABLE":
+            return None
+        body = body[: closing(body, 0) + 1]
+        items = typed_items(tokens[name + 2 : closing(tokens, name + 1)])
+        parameters = {item[0].tag for item in items if item} - {""}
+        body = [
+            token._replace(kind="parameter", tag="")
+            if token.tag in parameters and "." not in (tag_at(body, at - 1), tag_at(body, at + 1))
+            else token
+            for at, token in enumerate(body)
+        ]
+        if closing(body, 0) == len(body) or recovered(body, self._dialect) is None:
+            return None
+        self._functions.add(tokens[name].tag)
+        return self._piece([tokens[name]], [*keywords("SELECT"), *body])
+
+    def set_by_update(self, tokens: list[Token]) -> Iterator[Piece]:
+        """T-SQL's `UPDATE t SET @a = x`."""
+        if tokens[0].tag != "UPDATE" or self._dialect not in TSQL:
+            return
+        start, end = first_of(tokens, ("SET",)), first_of(tokens, ("FROM", "WHERE", "OUTPUT"))
+        sources = tokens[first_of(tokens, ("FROM",)) :] or [*keywords("FROM"), *tokens[1:start]]
+        for item in comma_separated(tokens[start + 1 : end]):
+            if len(item) > 2 and item[0].kind == "variable":
+                value = item[2:][first_of(item[2:], ("=",)) + 1 :] or item[2:]
+                yield self._piece(item[:1], [*keywords("SELECT"), *value, *sources])
+
     def assignments(self, tokens: list[Token]) -> list[Piece] | None:
         """What a statement gives to variables, if that is all it does."""
         tag = tokens[0].tag
@@ -73,28 +151,39 @@ class Variables:
         self.declaring = self.declaring and tag not in _STATEMENTS
         declares = tag in ("DECLARE", "LET") or self.declaring
         rest = tokens[tag in ("DECLARE", "LET", "SET") :]
+        if tag in ("DECLARE", "SET"):
+            rest = rest[2 * (tag_at(rest, 0) == "OR") :]
+            rest = rest[tag_at(rest, 0) in ("VAR", "VARIABLE") and tag_at(rest, 1) not in _ASSIGNS :]
+        if tag == "DECLARE" and self._dialect not in TSQL:
+            self.in_routine, self.declaring = True, self.has_declare_section
         if (cursor := first_of(rest, ("CURSOR",))) < min(len(rest), 5) and (declares or tag == "SET"):
             query = rest[first_of(rest, ("FOR", "IS"), cursor) + 1 :]
             return self._rows(rest[1:2] if cursor == 0 else rest[:1], query)
-        if tag == "DECLARE" and self._dialect not in TSQL:
-            self.in_routine, self.declaring = True, self.has_declare_section
+        if tag == "FORALL":
+            self.declare(tokens[1:2])
         if tag == "OPEN" and (start := first_of(tokens, ("FOR",))) < len(tokens):
             return self._rows(tokens[1:2], tokens[start + 1 :])
         if tag in ("FOR", "FOREACH") and tokens[-1].tag in ("LOOP", "DO"):
             start = first_of(tokens, ("IN", "AS"))
-            return self._rows([t for t in tokens[1:start] if t.tag != ","], tokens[start + 1 : -1])
+            names = [token for token in tokens[1:start] if token.tag != ","]
+            return [_emptied(names), *self._rows(names, tokens[start + 1 : -1])]
         if tag == "FETCH" and (into := first_of(tokens, ("INTO",))) < len(tokens):
             cursor_name = tokens[into - 1 - 2 * (tokens[into - 1].tag == "COLLECT")]
-            return self._rows(_targets(tokens, into)[0], [cursor_name])
+            names = _targets(tokens, into)[0]
+            if cursor_name.text.upper() not in self.carrying:
+                return self._rows(names, [])
+            return [self._piece(names, [*keywords("SELECT ("), cursor_name, *keywords(").*")])]
         is_bare = self.in_routine and tokens[0].kind == "word" and tag not in _STATEMENTS
         if (
             declares
             or (tag == "SET" and self._is_variable(rest))
             or (is_bare and ":=" in (t.tag for t in tokens[1:6]))
+            or (is_bare and tag in self._declared and "=" in (tag_at(tokens, 1), tag_at(tokens, 3)))
         ):
             return list(self._values(rest, declares))
-        if tag == "SELECT" and (found := self._selected_into_variables(tokens)):
-            return [found]
+        select = first_of(tokens, _STATEMENTS - {"WITH"}) if tag == "WITH" else 0
+        if tag_at(tokens, select) == "SELECT" and (found := self._selected_into_variables(tokens[select:])):
+            return [found._replace(tokens=tokens[:select] + found.tokens)]
         return None
 
     def with_into(self, piece: Piece) -> Piece:
@@ -134,7 +223,7 @@ class Variables:
     def _values(self, tokens: list[Token], declares: bool) -> Iterator[Piece]:
         """`a, b INT DEFAULT x`, `a = x, b = y` and `(a, b) = x`."""
         waiting: list[Token] = []
-        for item in filter(None, comma_separated(tokens)):
+        for item in filter(None, typed_items(tokens)):
             is_list = item[0].tag == "("
             names = [t for t in item[1 : closing(item, 0)] if t.tag != ","] if is_list else item[:1]
             self.declare(names)
@@ -144,7 +233,9 @@ class Variables:
             value = self.applied(item[first_of(item, _ASSIGNS) + 1 :])
             if tag_at(value, 0) in ("EXECUTE", "CALL") or tag_at(value, 1) in ("EXECUTE", "CALL"):
                 yield self._piece(names, [])._replace(problem="it runs dynamic SQL")
-            elif any(token.tag == "SELECT" or token.text.upper() in self.carrying for token in value):
+            elif first_of(value, ("FROM",)) < len(value) or any(
+                token.tag == "SELECT" or token.text.upper() in self.carrying for token in value
+            ):
                 is_rows = any(token.tag == "RESULTSET" for token in item[:2])
                 yield self._piece([*waiting, *names], [*keywords("SELECT"), *value], as_row=is_rows)
             waiting = []
@@ -186,6 +277,29 @@ class Variables:
         self._announced.update(name.upper() for name in into)
         self.carrying.update(name.upper() for name in into)
         return Piece("SELECT", query, unseen=True, into=into, as_row=as_row)
+
+
+def typed_items(tokens: list[Token]) -> list[list[Token]]:
+    """Like `comma_separated`, but a type such as `STRUCT<a INT64, b STRING>` stays in one item."""
+    items: list[list[Token]] = []
+    depth = 0
+    for item in comma_separated(tokens):
+        items += [[*items.pop(), *keywords(","), *item] if depth else item]
+        for index, token in enumerate(item):
+            opens = token.tag == "<" and tag_at(item, index - 1) in (
+                "STRUCT",
+                "ARRAY",
+                "MAP",
+                "RANGE",
+                "TABLE",
+            )
+            depth = max(0, depth + opens - (token.tag == ">"))
+    return items
+
+
+def _emptied(names: Sequence[Token]) -> Piece:
+    """Each loop and each trigger has a row of its own, whatever an earlier one of that name held."""
+    return Piece("DECLARE", [], into=tuple(map(_name, names)), as_row=True)
 
 
 def _name(token: Token) -> str:

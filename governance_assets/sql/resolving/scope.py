@@ -116,7 +116,9 @@ class Scope:
         return _inside(self._unqualified(parts[0], aliases), parts[1:])
 
     def variable(self, name: Name) -> Field | None:
-        *_, outermost = self.outwards()
+        outermost = self
+        while outermost.parent:
+            outermost = outermost.parent
         return outermost.variables.get(loose(name))
 
     def has_column(self, name: Name) -> bool:

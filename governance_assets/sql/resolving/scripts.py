@@ -24,6 +24,9 @@ def assign(ir: Assign, scope: Scope, resolver: Resolver) -> Relation:
     """A variable keeps all that it was ever given, since it is not known which branches run."""
     variables = resolver.found.variables
     keys = [loose(name) for name in ir.names]
+    if ir.query is None and ir.as_row:
+        variables.update((key, Field(name)) for key, name in zip(keys, ir.names, strict=True))
+        return ()
     # In `SELECT email INTO email`, the first is the column.
     empty = {key: variables.pop(key) for key in keys if key in variables and not variables[key].flows}
     rows = () if ir.query is None else resolver.rows(ir.query, scope)

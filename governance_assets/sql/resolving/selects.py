@@ -28,6 +28,7 @@ from governance_assets.sql.relation import (
     merged,
     positions,
     renamed,
+    struct_of,
     united,
     widened,
     without,
@@ -134,6 +135,11 @@ def _bind(source: Source, scope: Scope, resolver: Resolver) -> BoundSource:
 
 
 def _rows(rows: Rows, scope: Scope, resolver: Resolver) -> Relation:
+    if rows.passes is not None:
+        given = resolver.rows(rows.passes, scope)
+        made = Field("", struct_of(given).flows)
+        others = UnknownColumns((), made.flows, unlikely=True)
+        return (*without(given, rows.columns), *(made._replace(name=name) for name in rows.columns), others)
     each = [resolver.value(argument, scope, "join") for argument in rows.arguments]
     flows = merged(flow for one in each for flow in one.flows)
     if rows.gap:

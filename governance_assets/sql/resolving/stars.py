@@ -2,7 +2,7 @@
 
 import re
 
-from governance_assets.sql.ir import Star, spelling_of
+from governance_assets.sql.ir import EACH, Expression, Star, spelling_of
 from governance_assets.sql.relation import (
     UNKNOWN_COLUMNS,
     Field,
@@ -11,11 +11,12 @@ from governance_assets.sql.relation import (
     as_gaps,
     field_of,
     flows_of,
+    is_open,
     loose,
     untraced,
     without,
 )
-from governance_assets.sql.resolving.scope import Scope
+from governance_assets.sql.resolving.scope import BoundSource, Scope
 from governance_assets.sql.resolving.values import Resolver
 
 _ALL_BUT = re.compile(r"\^\(\?:\((.*)\)\?\+\.\+\)\$")
@@ -27,7 +28,7 @@ def expand(star: Star, scope: Scope, resolver: Resolver, clause: str) -> Relatio
         relation = tuple(c for c in relation if not (c.hidden if isinstance(c, Field) else c.unlikely))
     relation = without(relation, star.without) if star.without else relation
     picked = _matching(relation, star.pattern) if star.pattern else relation
-    if star.filtered or picked is None:
+    if star.filtered or picked is None or (star.each and is_open(picked)):
         lost = as_gaps(flows_of(relation), "it is not known which of the columns it takes")
         return (UnknownColumns(flows=lost),)
     if is_struct:
@@ -40,7 +41,16 @@ def expand(star: Star, scope: Scope, resolver: Resolver, clause: str) -> Relatio
     for old, new in star.renamed:
         field = field_of(picked, old) or Field(old, untraced(picked, old))
         picked = _swapped(picked, old, field._replace(name=new))
+    if star.each:
+        return tuple(
+            _made_of(one, star.each, scope, resolver, clause) for one in picked if isinstance(one, Field)
+        )
     return picked
+
+
+def _made_of(column: Field, each: Expression, scope: Scope, resolver: Resolver, clause: str) -> Field:
+    inner = Scope(scope, sources=[BoundSource((), (column._replace(name=EACH),))])
+    return resolver.value(each, inner, clause, column.name)
 
 
 def _columns(star: Star, scope: Scope, resolver: Resolver, clause: str) -> tuple[Relation, bool]:
@@ -48,6 +58,8 @@ def _columns(star: Star, scope: Scope, resolver: Resolver, clause: str) -> tuple
     bound = scope.source(star.qualifier) if star.qualifier else None
     if star.of is not None:
         struct = resolver.value(star.of, scope, clause)
+        if star.or_itself and not struct.members:
+            return (struct,), False
     elif bound and not (bound.is_element and (element := bound.named(star.qualifier[-1]))):
         resolver.found.stars.update([bound.table] if bound.table else ())
         return bound.relation, False

@@ -91,7 +91,7 @@ def test_every_statement_is_accounted_for(tmp_path):
         " x;\nCRATE TABLE c (x int);\n"
         "INSERT INTO a VALUES (1);\nSELECT id FROM a;\nCREATE VIEW v AS SELECT id FROM a;\n",
     )
-    assert (set(tables(script)), script.values("line"), script.output.skipped) == ({"a", "v"}, [6], 2)
+    assert (set(tables(script)), script.values("line"), script.output.skipped) == ({"a", "v"}, [6], 1)
     assert list(script.rejects) == [2, 4]
     assert "comma is missing" in script.rejects[2]
 
@@ -130,7 +130,7 @@ def check_shop(script, dialect, prefix):
         f"{prefix}names": [],
     }
     assert script.edges("REFERENCES") == {(f"{prefix}orders.customer_id", f"{prefix}customers.id")}
-    (view,) = (definition for record in script.output.records for definition in record.definitions)
+    (view,) = (one for record in script.output.records for one in record.definitions if not one.is_routine)
     assert "customers" in view.sql
 
 

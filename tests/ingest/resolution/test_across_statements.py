@@ -5,7 +5,9 @@ import random
 import duckdb
 import pytest
 
+from governance_assets.catalog.assist.assistant import Assistant
 from governance_assets.catalog.lineage.gaps import listed_gaps
+from governance_assets.catalog.search.finder import Finder
 from governance_assets.catalog.stewardship import tags
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.rules.column_reads import column_reads
@@ -232,3 +234,50 @@ def test_every_column_that_duckdb_fills_with_a_marked_value_has_the_tag(workshop
     assert holding - found == set()
     # Tagging everything would pass too. MIN and LIMIT may drop the value, so the two need not be equal.
     assert len(found) < 1.2 * len(holding) < len(columns)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "script"),
+    [
+        ("tsql", "SELECT iban AS x INTO m.w FROM s.payees\nGO\nsp_rename 'm.w', 'out'"),
+        (
+            "postgres",
+            "CREATE TABLE m.w (x text); INSERT INTO m.w SELECT iban FROM s.payees;"
+            "ALTER TABLE m.w RENAME TO out;",
+        ),
+        ("postgres", "CREATE TABLE m.out AS SELECT iban FROM s.payees; ALTER TABLE m.out RENAME iban TO x;"),
+        (
+            "postgres",
+            'CREATE TABLE m.out ("In" text, x text GENERATED ALWAYS AS (lower("In")) STORED);'
+            'INSERT INTO m.out ("In") SELECT iban FROM s.payees;',
+        ),
+        (
+            "oracle",
+            "CREATE PACKAGE BODY jobs AS PROCEDURE a IS BEGIN NULL; END;\n"
+            "PROCEDURE b IS BEGIN INSERT INTO m.out (x) SELECT iban FROM s.payees; END; END jobs;\n/",
+        ),
+        ("snowflake", "CREATE TABLE m.w AS SELECT iban AS x FROM s.payees; CREATE TABLE m.out CLONE m.w;"),
+    ],
+)
+@pytest.mark.slow
+def test_a_tag_follows_what_a_file_of_ddl_does(workshop, dialect, script):
+    workshop.ingest("s.sql", f"CREATE TABLE s.payees (iban varchar(34));\n{script}\n", dialect=dialect)
+    assert tagged(workshop, "s.payees.iban").get("m.out.x") == "pii*"
+
+
+def test_values_that_a_session_keeps_in_a_variable_are_a_gap(workshop):
+    statements = "SET @v = (SELECT max(iban) FROM payees)", "INSERT INTO copied (x) VALUES (@v)"
+    logged(workshop, *statements, dialect="mysql")
+    (gap,) = listed_gaps(model_of(workshop))
+    assert gap.sources == ["payees"]
+
+
+@pytest.mark.slow
+def test_search_and_assist_do_not_offer_a_dropped_table_as_current(workshop):
+    reads = [f"SELECT c{n} FROM loans_old" for n in range(5)]
+    logged(workshop, *reads, "SELECT id FROM loans_kept", "DROP TABLE loans_old")
+    home, typed = workshop.graph.home, "SELECT * FROM loans"
+    assert [one.text for one in Assistant(home).suggest(typed, len(typed))] == ["loans_kept"]
+    kept, old = Finder(home).search("loans kind:table").results
+    assert (kept.name, old.name) == ("loans_kept", "loans_old")
+    assert "no longer current" in " ".join(old.evidence)

@@ -25,7 +25,8 @@ def tables(at: CompletionContext) -> Iterator[Candidate]:
     most = at.top + 20
 
     def offered(table: Table) -> bool:
-        return table not in present and _skipped(table, qualifiers) is not None and bool(_fit(at, table))
+        is_new = table.is_current and table not in present
+        return is_new and _skipped(table, qualifiers) is not None and bool(_fit(at, table))
 
     named = at.schema.starting_with(cursor.typed or "".join(qualifiers[-1:]))
     offers = (

@@ -12,6 +12,7 @@ from governance_assets.sql.ddl.schema import (
     Table,
     UniqueKey,
 )
+from governance_assets.sql.tokens import RESERVED
 
 
 def record_of(objects: Iterable[SchemaObject]) -> Record:
@@ -22,6 +23,7 @@ def record_of(objects: Iterable[SchemaObject]) -> Record:
                 _add_table(record, one)
             case Column() if not one.gone:
                 _node(record, one, type=one.type)
+                record.definitions += [_computing(one)] if one.computed else []
             case Comment(subject, str(text)) if text.strip() and not subject.gone:
                 _node(record, subject, description=text.strip())
             case PrimaryKey(table, columns) if not one.gone:
@@ -45,6 +47,18 @@ def _add_table(record: Record, table: Table) -> None:
     if table.query:
         names = tuple(column.full_name for column in table.columns.values())
         record.definitions.append(Definition(table.name, table.query, table.context, names))
+
+
+def _computing(column: Column) -> Definition:
+    table = column.table
+    name = ".".join(map(_written, table.name.keys, table.name.parts))
+    text = f"UPDATE {name} SET {_written(column.key, column.name)} = {column.computed}"
+    return Definition(table.name, text, table.context, is_routine=True)
+
+
+def _written(key: str, name: str) -> str:
+    is_plain = key.isidentifier() and name.upper() not in RESERVED
+    return name if is_plain else f"`{name.replace('`', '``')}`"
 
 
 def _node(record: Record, asset: Table | Column, **properties: object) -> str:

@@ -53,7 +53,8 @@ _SELECTS = re.compile(r"\bSELECT\b.*?\bFROM\b|\b(?:UPDATE|DELETE|MERGE)\s", re.I
 
 
 _MAY_MATTER = re.compile(
-    r"(?:ALTER|DROP|RENAME)\s+(?:\w+\s+)?(?:TABLE|VIEW)\b|ALTER\s+SCHEMA\s+\S+\s+TRANSFER|CALL|EXEC|DO\b|BEGIN|IF|WHILE"
+    r"(?:ALTER|DROP)\s+(?:\w+\s+)?(?:TABLE|VIEW)\b(?!.*\bATTACH\s+PARTITION\s+\S+\s+(?:FOR|DEFAULT)\b)"
+    r"|ALTER\s+(?:SCHEMA|DATABASE)\s+\S+\s+(?:TRANSFER|SWAP)|RENAME|SP_RENAME|CALL|EXEC|DO\b|BEGIN|IF|WHILE"
     r"|FOR|LOOP|REPEAT|APPLY|EXCHANGE|UNDROP|LOCK|DECLARE|SET|LET|FETCH|OPEN|PREPARE",
     re.IGNORECASE,
 )
@@ -130,6 +131,7 @@ class _Script:
             self._query(statement)
         elif verb in _OTHERS or verb in (
             "RENAME",
+            "SP_RENAME",
             "LET",
             "FOR",
             "LOOP",
@@ -182,6 +184,8 @@ class _Script:
     def _command(self, statement: Statement) -> None:
         """Loads it as an execution if it moves data, moves a table, or may do so unseen."""
         touched = self._change(statement) if self._as_catalogue else []
+        if touched:
+            self._replaced.altered(statement)
         if touched or not _MAY_MATTER.match(statement.text):
             self._touched.append(touched)
             return

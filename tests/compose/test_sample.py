@@ -110,7 +110,8 @@ def test_requests_materialise_with_the_right_results(sample_workshop):
     personal = {table for table, own in terms.items() if any(map(is_personal, own))}
     usage = workshop.rows(
         "MATCH (p:Person)-[i:ISSUED]->(:Query)-[:READS|WRITES]->(t:Table) WHERE i.runs > i.failed "
-        "WITH DISTINCT t, p, i RETURN t.name, sum(i.runs - i.failed), count(DISTINCT p)"
+        "WITH DISTINCT t, p, i RETURN t.name, sum(i.runs - i.failed), "
+        "count(DISTINCT CASE WHEN p.name STARTS WITH 'etl_' THEN null ELSE p.uid END)"
     )
     assert pairs("personal_data_in_use", "table_name", "runs", "people") == {
         row for row in usage if row[0] in personal

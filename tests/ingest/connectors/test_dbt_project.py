@@ -111,6 +111,7 @@ def test_meta_policy_tags_and_ephemeral_parents_make_columns_sensitive(model):
         ("members.phone", POLICY_TAG, None),
         ("members.born", "sensitivity:high", None),
     }
+    assert tags["column:lib.main.members.address"][0].path == ["cleaned.mail", "lib.main.members.address"]
     said = model.properties("table:lib.main.members")
     assert (said["meta_contains_pii"], said["meta_retention_days"]) == (True, 30)
 

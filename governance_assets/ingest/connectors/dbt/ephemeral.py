@@ -22,13 +22,14 @@ def inherit_tags(record: Record, model: Node, ephemerals: Iterable[Node], contex
     table = model.table_name(context)
     own = {(uid, tag) for label, uid, tag, *_ in record.rows() if label == "TAGGED"} if ephemerals else set()
 
-    def hand(tag: Tag, uid: str, giver: str) -> None:
+    def hand(tag: Tag, giver: str, heir: TableName | ColumnName) -> None:
+        uid = record.column(heir) if isinstance(heir, ColumnName) else heir.uid
         if (uid, node_uid("Tag", tag.name)) not in own:
-            tag.put_on(record, uid, inherited=True, inherited_from=giver)
+            tag.put_on(record, uid, inherited=True, inherited_from=giver, path=[giver, str(heir)])
 
     for parent in ephemerals:
         for tag in tags_of(parent):
-            hand(tag, table.uid, parent.name)
+            hand(tag, parent.name, table)
         tagged = [(column, tags) for column in parent.columns.values() if (tags := tags_of(column))]
         made_from = _made_from(model, parent, context) if tagged else None
         documented = {loosely((one := c.of(table, context)).key): [one] for c in model.columns.values()}
@@ -36,10 +37,11 @@ def inherit_tags(record: Record, model: Node, ephemerals: Iterable[Node], contex
             key = loosely(column.of(_STAND_IN, context).key)
             heirs = (documented if made_from is None else made_from).get(key, [])
             for tag in tags:
-                uids = [record.column(heir) for heir in heirs]
+                for heir in heirs:
+                    hand(tag, f"{parent.name}.{column.name}", heir)
                 # Without SQL to follow, any column may hold it.
-                for uid in uids or [table.uid] * (made_from is None and tag.is_sensitive):
-                    hand(tag, uid, f"{parent.name}.{column.name}")
+                if not heirs and made_from is None and tag.is_sensitive:
+                    hand(tag, f"{parent.name}.{column.name}", table)
 
 
 def _made_from(model: Node, parent: Node, context: Context) -> dict[str, list[ColumnName]] | None:

@@ -19,6 +19,7 @@ QUIET = {"DATAHUB_TELEMETRY_ENABLED": "false", "YDATA_PROFILING_NO_ANALYTICS": "
 REQUIREMENTS = {
     "datahub": ["acryl-datahub[sql-parser]>=1.7,<1.8", "sqllineage>=1.5.9,<1.6"],
     "desbordante": ["desbordante>=2.5,<2.6"],
+    "networkx": ["networkx>=3.2,<4"],
     "pyfim": ["pyfim>=6.28,<7"],
     # It imports pkg_resources, which later releases of setuptools drop.
     "ydata-profiling": ["ydata-profiling>=4.18,<4.19", "setuptools<80"],

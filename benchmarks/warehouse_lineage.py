@@ -6,6 +6,8 @@ GOVERNANCE_BIGQUERY_ETL names a checkout of that repository.
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,7 +41,9 @@ def outcomes(model: ReadModel) -> dict[str, str]:
     return found
 
 
-def main() -> None:
+@contextmanager
+def loaded() -> Iterator[ContextGraph]:
+    """The repository, in a home that is deleted afterwards."""
     if not (checkout := os.environ.get("GOVERNANCE_BIGQUERY_ETL")):
         sys.exit("Set GOVERNANCE_BIGQUERY_ETL to a checkout of mozilla/bigquery-etl.")
     with TemporaryDirectory() as folder:
@@ -47,9 +51,14 @@ def main() -> None:
         try:
             with ContextGraph(home) as graph:
                 ingest(graph, Request([Location(Path(checkout, "sql/moz-fx-data-shared-prod"))], OPTIONS))
+                yield graph
         finally:
             local_server.stop(home)
-        counts = Counter(outcomes(ReadModel.of(home)).values())
+
+
+def main() -> None:
+    with loaded() as graph:
+        counts = Counter(outcomes(graph.model()).values())
     for outcome in ("traced", "in gaps", "unexplained"):
         print(f"{outcome}: {counts[outcome]:,} ({counts[outcome] / counts.total():.1%})")
 

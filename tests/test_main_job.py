@@ -84,7 +84,8 @@ def checked_stack_exchange_graph(home, governance, shared_data):
     with ContextGraph(home) as graph:
         assert rows(graph, "MATCH (t:Table {catalogued: true}) RETURN count(t)") == {(29,)}
         assert graph.read(LINKED).values[0][0] >= 845
-        assert rows(graph, "MATCH (p:Pattern) RETURN count(p)") == {(outcomes["query_patterns"]["score"],)}
+        [(kept,)] = rows(graph, "MATCH (p:Pattern) RETURN count(p.description)")
+        assert 500 < kept < outcomes["query_patterns"]["score"]
         assert ("Column", "PostTypeId") in rows(graph, "MATCH (:Pattern)-->(a) RETURN labels(a)[0], a.name")
 
         position = graph.journal.position

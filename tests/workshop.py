@@ -91,6 +91,11 @@ class Workshop:
         self.tables.save(name, day, "persist", persisted := run.persist(trained, "test"))
         return persisted.note
 
+    def with_upstream(self, *names):
+        """Like `phases`, for these specs and all that they need."""
+        for name in self.project.with_upstream(names):
+            self.phases(name)
+
     def run(self, *names, day=None):
         project, day = self.project, day or today()
         return {one.spec: one for one in materialise(project, project.named(names), day, day, self.graph)}

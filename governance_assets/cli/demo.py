@@ -23,6 +23,9 @@ _PROBLEMS = {
     "policy": ("Policies that should reach further", 8, 1),
     "ungoverned_table": ("Tables under no policy", 3, 3),
     "uncatalogued_table": ("Tables in use that no catalogue lists", 3, 3),
+    "owner": ("Tables with no owner, and who it may be", 2, 2),
+    "unused_table": ("Tables that nobody reads", 2, 2),
+    "duplicate_table": ("Tables that repeat another", 2, 2),
 }
 
 

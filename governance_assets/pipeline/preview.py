@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from threading import Lock
 from typing import Any
 
 import polars as pl
@@ -13,7 +14,7 @@ from governance_assets.pipeline.hocon.problems import short_path
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import Project
 from governance_assets.pipeline.run_checks import phase_checks
-from governance_assets.pipeline.tables import Tables
+from governance_assets.pipeline.tables import PhaseOutput, Tables
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,31 @@ def pipeline_named(project: Project, spec: str) -> str:
     return name
 
 
+class _WithUpstream(Tables):
+    """Works out the tables of a spec that has not run for the day, and does not keep them."""
+
+    def __init__(self, project: Project, graph: ContextGraph) -> None:
+        super().__init__(graph.home)
+        self._project, self._graph = project, graph
+        self._made: dict[str, dict[str, PhaseOutput]] = {}
+        # A spec's queries are read in several threads.
+        self._making = {name: Lock() for name in project.specs}
+
+    def load(self, spec: str, day: date, name: str) -> PhaseOutput:
+        if spec not in self._making or self.has(spec, day, "train"):
+            return super().load(spec, day, name)
+        with self._making[spec]:
+            if spec not in self._made:
+                run = SpecRun(self._project, spec, day, self._graph, self)
+                self._made[spec] = {"retrieve": (retrieved := run.retrieve()), "train": run.train(retrieved)}
+        return self._made[spec][name]
+
+
 def preview(
     project: Project, name: str, day: date, graph: ContextGraph, show: Callable[[str, pl.DataFrame], None]
 ) -> Preview:
     """`show` gets each step's table as it is made, so that a later failure hides none of them."""
-    run = SpecRun(project, name, day, graph, Tables(graph.home), show)
+    run = SpecRun(project, name, day, graph, _WithUpstream(project, graph), show)
     retrieved = run.retrieve()
     trained = run.train(retrieved)
     if "candidates" in trained.tables:

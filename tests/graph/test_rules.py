@@ -91,7 +91,7 @@ def company(workshop):
     workshop.log([(0, user, f"SELECT id FROM {table}") for user in USERS for table in sorted(TABLES)])
     for spec in shipped_specs().glob("*.conf"):
         shutil.copy(spec, workshop.specs)
-    workshop.phases("ungoverned_tables")
+    workshop.with_upstream("ungoverned_tables")
     Finder(workshop.graph.home).search("crm")
     with workshop.graph.writing():
         workshop.graph.record(STEWARDS, edits(), Provenance("edit"))
@@ -141,7 +141,7 @@ def test_every_surface_gives_the_same_answers(company, monkeypatch):
     with api_of(home) as api:
         assert {one["name"] for one in api.read("overview")["busiest"] if one["governed"]} == GOVERNED.keys()
         assert api.read("asset", name="hr.staff.id")["policies"] == ["Retention"]
-    company.phases("ungoverned_tables")
+    company.with_upstream("ungoverned_tables")
     ungoverned = {one.subject: " ".join(one.evidence) for one in recommended("ungoverned_table")}
     assert ungoverned.keys() == TABLES - GOVERNED.keys()
 

@@ -17,8 +17,8 @@ from tests.servers.served import web_app
 from tests.web.browsing import press, row, watched
 from tests.workshop import Workshop
 
-SPECS = """tag_propagation uncatalogued_tables ungoverned_tables missing_policies table_clusters
-    related_tables table_experts"""
+SPECS = """tag_propagation suggested_tags table_risk uncatalogued_tables ungoverned_tables
+    missing_policies table_clusters related_tables table_experts"""
 DAGSTER = "http://127.0.0.1:3000"
 MASKED = ("crm.customers.email", "crm.customers_masked.masked_email")
 

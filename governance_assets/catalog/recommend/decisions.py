@@ -13,6 +13,7 @@ from governance_assets.catalog.recommend.recommendation import (
     RECOMMENDS,
     UNCATALOGUED,
     UNGOVERNED,
+    UNUSED,
     Decision,
     Edge,
     Recommendation,
@@ -62,6 +63,8 @@ def accept(
                 draft.set(Node(one.subject_uid, "Table", one.subject), catalogued=True)
             elif one.kind == UNGOVERNED:
                 _link(draft, (_chosen_policy(draft, one, policy, create), "GOVERNS", one.subject_uid), uid)
+            elif one.kind == UNUSED and not one.edge:
+                _link(draft, (one.subject_uid, "TAGGED", draft.create("Tag", "deprecated").uid), uid)
             elif one.edge:
                 if one.link == "TAGGED" and one.object:  # The tag must outlive the source that suggested it.
                     draft.create("Tag", one.object)

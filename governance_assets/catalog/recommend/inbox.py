@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from governance_assets.catalog.recommend.listing import best_first, chosen, recommendations
-from governance_assets.catalog.recommend.recommendation import ABOUT, LABEL, Recommendation
+from governance_assets.catalog.recommend.listing import best_first, chosen, once_per_pair, recommendations
+from governance_assets.catalog.recommend.recommendation import ABOUT, LABEL, RECOMMENDS, Recommendation
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.rules.inheritance import spread, with_table
 
@@ -35,6 +36,7 @@ class Inbox:
     ) -> Selection:
         """`name` is a table with its columns; or a column, schema, term, policy or person."""
         about = chosen(self._model, self._all, name, kinds, statuses)
+        about = self._pairs_once if name is None else once_per_pair(about)
         in_status = about if "all" in statuses else [one for one in about if one.status in statuses]
         return Selection(
             [one for one in in_status if not kinds or one.kind in kinds],
@@ -42,12 +44,18 @@ class Inbox:
             dict(Counter(one.status for one in about if not kinds or one.kind in kinds)),
         )
 
+    @cached_property
+    def _pairs_once(self) -> list[Recommendation]:
+        return once_per_pair(self._all)
+
     def after_edits(self, model: ReadModel) -> "Inbox | None":
         """None if more than stewards' edits and what they propagate has happened since."""
         changes = model.changes(self._model.position).table.collect()
         nodes = pl.col("is_node") & ~pl.col("is_annotation") & (_LABEL != "Tag")
         added_by_hand = _BY_STEWARD & ~pl.col("is_removal")
-        links = list({one.link for one in self._all if one.link} | {"GOVERNS", ABOUT, *_STRUCTURE})
+        links = list(
+            {one.link for one in self._all if one.link} | {"GOVERNS", ABOUT, RECOMMENDS, *_STRUCTURE}
+        )
         if len(changes.filter((nodes & ~added_by_hand) | (_LABEL.is_in(_STRUCTURE) & ~_BY_STEWARD))):
             return None
         catalogues = (_LABEL == "Table") & _BY_STEWARD
@@ -65,8 +73,8 @@ def _reached(model: ReadModel, changes: pl.DataFrame) -> set[str]:
     """The ends of the changes, all that a policy reaches from them, and the tables of such columns."""
     decisions = changes.filter(_LABEL == LABEL)["uid"].to_list()
     ends = {*changes["uid"], *changes["target"]} - {""}
-    ends |= {one.target for one in model.assertions(ABOUT, sources=decisions)}
-    start = changes.filter(_LABEL.is_in(["GOVERNS", "ASSIGNED_TO", "PART_OF", "IS_A"])).select(
+    ends |= {one.target for one in model.assertions(ABOUT, RECOMMENDS, sources=decisions)}
+    start = changes.filter(_LABEL.is_in(["GOVERNS", "ASSIGNED_TO", "PART_OF", "IS_A", "OWNED_BY"])).select(
         asset="subject"
     )
     reached = with_table(model, spread(model, start, ("ASSIGNED_TO", "IS_A", "PART_OF"), pl.lit(True)))

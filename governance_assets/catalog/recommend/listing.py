@@ -1,6 +1,6 @@
 """The recommendations, with what stewards have decided of them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Any
@@ -9,10 +9,13 @@ import polars as pl
 
 from governance_assets.catalog.recommend.recommendation import (
     ABOUT,
+    DUPLICATE,
     LABEL,
+    MUTUAL_LINKS,
     RECOMMENDS,
     SHIPPED_KINDS,
     Decision,
+    Edge,
     Recommendation,
 )
 from governance_assets.catalog.recommend.status import StatusResolver
@@ -45,7 +48,11 @@ def recommendations(
         found = decided | {one.id: one for one in _in_the_graph(model, names, among)}
     else:
         found = {one.id: one for one in (Recommendation(*row) for row in partition.iter_rows())}
-    resolver = StatusResolver(model, {one.link for one in found.values() if one.link}, subjects)
+    links = {one.link for one in found.values() if one.link}
+    # The decision on a pair may be recorded at its other end, which is not among the subjects.
+    is_complete = among is None or links.isdisjoint(MUTUAL_LINKS)
+    every = decided.values() if is_complete else _decided(model, names, None)
+    resolver = StatusResolver(model, links, subjects, _dismissed_pairs(every))
     listed = []
     for one in chosen(model, list(found.values()), name, kinds, statuses):
         if not kinds or one.kind in kinds:
@@ -62,6 +69,16 @@ def today() -> date:
 
 def best_first(found: list[Recommendation]) -> list[Recommendation]:
     return sorted(found, key=lambda one: (-one.score, one.kind, one.subject, one.object or ""))
+
+
+def once_per_pair(found: list[Recommendation]) -> list[Recommendation]:
+    """Of two that link the same pair in both directions, the one that was decided, or else the first."""
+    mutual = [one for one in found if one.link in MUTUAL_LINKS]
+    kept: dict[tuple[str, frozenset[str | None]], Recommendation] = {}
+    for one in sorted(mutual, key=lambda one: one.decision is None):
+        kept.setdefault((one.kind, frozenset((one.subject_uid, one.object_uid))), one)
+    shown = set(map(id, kept.values()))
+    return [one for one in found if one.link not in MUTUAL_LINKS or id(one) in shown]
 
 
 def chosen(
@@ -90,7 +107,9 @@ def _must_be_among(words: Collection[str], known: set[str], what: str) -> None:
 
 def _concerns(one: Recommendation, about: set[str]) -> bool:
     """A term, a policy or a person is never a subject, so naming one lists where it is recommended."""
-    return one.subject_uid in about or (one.object_uid in about and not one.object_uid.startswith("table:"))
+    if one.object_uid in about and (one.kind == DUPLICATE or not one.object_uid.startswith("table:")):
+        return True
+    return one.subject_uid in about
 
 
 def _with_parts(model: ReadModel, uid: str) -> set[str]:
@@ -127,6 +146,12 @@ def _decided(model: ReadModel, names: Mapping[str, str], among: set[str] | None)
             one = _made(said, ends[uid, ABOUT], ends.get((uid, RECOMMENDS)), names)
             terms = (said["status"], said["decided_by"], said.get("reason"), said.get("until"))
             yield replace(one, decision=Decision(uid, *terms))
+
+
+def _dismissed_pairs(decided: Iterable[Recommendation]) -> Iterator[Edge]:
+    for one in decided:
+        if one.link in MUTUAL_LINKS and one.edge and one.decision and one.decision.status == "dismissed":
+            yield one.edge
 
 
 def _made(

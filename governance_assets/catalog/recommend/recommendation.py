@@ -12,18 +12,15 @@ LABEL: Final = "Recommendation"
 ABOUT: Final = "ABOUT"
 RECOMMENDS: Final = "RECOMMENDS"
 UNCATALOGUED, UNGOVERNED = "uncatalogued_table", "ungoverned_table"
+OWNER, UNUSED, DUPLICATE = "owner", "unused_table", "duplicate_table"
+FOR_READERS = ("related_table", "expert")
+"""These are many and ask for no action, so they would bury the rest."""
 SHIPPED_KINDS = (
-    "related_table",
-    UNCATALOGUED,
-    UNGOVERNED,
-    "policy",
-    "term",
-    "expert",
-    "tag",
-    "poor_quality",
-    "violation",
-    "unused_grant",
+    *("tag", UNGOVERNED, UNCATALOGUED, "policy", "term", OWNER, UNUSED, DUPLICATE, "poor_quality"),
+    *("violation", "unused_grant", *FOR_READERS),
 )
+MUTUAL_LINKS = ("RELATED_TO", "DUPLICATE_OF")
+"""A recommendation of such a link is about the pair, whichever end is its subject."""
 
 # Recommendations as a table. It is also how each partition keeps them.
 COLUMNS = pl.Schema(

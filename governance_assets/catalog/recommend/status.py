@@ -6,9 +6,17 @@ from functools import cached_property
 
 import polars as pl
 
-from governance_assets.catalog.recommend.recommendation import UNCATALOGUED, UNGOVERNED, Edge, Recommendation
+from governance_assets.catalog.recommend.recommendation import (
+    MUTUAL_LINKS,
+    OWNER,
+    UNCATALOGUED,
+    UNGOVERNED,
+    Edge,
+    Recommendation,
+)
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import ReadModel, prop
+from governance_assets.graph.rules.ownership import ownership
 from governance_assets.graph.rules.policy_coverage import (
     POLICY_EDGES,
     PolicyCoverage,
@@ -18,28 +26,39 @@ from governance_assets.graph.schema import Custom
 
 class StatusResolver:
     def __init__(
-        self, model: ReadModel, links: Iterable[str], subjects: Collection[str] | None = None
+        self,
+        model: ReadModel,
+        links: Iterable[str],
+        subjects: Collection[str] | None = None,
+        dismissed: Iterable[Edge] = (),
     ) -> None:
-        """With `subjects`, it can judge only recommendations about those assets, and reads far less."""
+        """With `subjects`, it can judge only recommendations about those assets, and reads far less.
+
+        `dismissed` holds the mutual links that stewards have turned down, in either direction.
+        """
         self._model, self._subjects = model, subjects
+        self._dismissed = set(dismissed)
         self._near = model if subjects is None else model.about(subjects)
         self._types = [*POLICY_EDGES, *map(Custom, links)]
 
     def status(self, one: Recommendation) -> str:
         if self._is_met(one):
             return "resolved"
-        return "dismissed" if self._either_way(one) & self._removed else "open"
+        edges = self._either_way(one)
+        return "dismissed" if edges & self._removed or edges & self._dismissed else "open"
 
     def _either_way(self, one: Recommendation) -> set[Edge]:
         if not one.edge:
             return set()
-        return {one.edge, one.edge[::-1]} if one.link == "RELATED_TO" else {one.edge}
+        return {one.edge, one.edge[::-1]} if one.link in MUTUAL_LINKS else {one.edge}
 
     def _is_met(self, one: Recommendation) -> bool:
         if one.kind == UNCATALOGUED:
             return one.subject_uid in self._catalogued
         if one.kind == UNGOVERNED:
             return one.subject_uid in self._coverage.governed_tables
+        if one.kind == OWNER and one.link == "OWNED_BY":
+            return one.subject_uid in self._owned
         if one.kind == "term":
             return bool(self._near.sources(one.subject_uid, "ASSIGNED_TO"))
         if one.link == "GOVERNS" and one.link_from == "object" and one.object_uid:
@@ -58,6 +77,10 @@ class StatusResolver:
         types = self._types[len(POLICY_EDGES) :]
         pairs = self._model.pairs(*types, sources=self._subjects, targets=self._subjects)
         return set(pairs["source", "type", "target"].iter_rows())
+
+    @cached_property
+    def _owned(self) -> set[str]:
+        return set(ownership(self._near)["asset"])
 
     @cached_property
     def _catalogued(self) -> set[str]:

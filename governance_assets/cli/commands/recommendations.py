@@ -27,7 +27,8 @@ def recommend(
     kind: Annotated[
         list[str] | None,
         Option(
-            help="Such as tag, term, policy, ungoverned_table, uncatalogued_table, related_table or expert."
+            help="Such as tag, term, policy, owner, ungoverned_table, uncatalogued_table, unused_table, "
+            "duplicate_table, related_table or expert."
         ),
     ] = None,
     as_of: Annotated[str | None, Option(metavar="DAY", help="Show an earlier partition's.")] = None,
@@ -41,7 +42,7 @@ def recommend(
 ) -> None:
     """List recommendations with their evidence, best first."""
     from governance_assets.catalog.recommend import rows
-    from governance_assets.catalog.recommend.listing import recommendations
+    from governance_assets.catalog.recommend.listing import once_per_pair, recommendations
 
     with opened_graph() as graph:
         partition = None
@@ -54,7 +55,9 @@ def recommend(
             partition, missing = of_day(by_spec, graph, day)
             if lacking := " ".join(spec for spec, its in missing.items() if not kind or its in kind):
                 output.warn(f"Some specs have not run for {day}: governance run {lacking} --date {day}")
-        found = recommendations(graph.model(), name, kind or (), status or ("open",), partition)
+        found = once_per_pair(
+            recommendations(graph.model(), name, kind or (), status or ("open",), partition)
+        )
     output.result([rows.as_json(one) for one in found[:top]])
     if as_csv:
         output.say(rows.as_csv(found[:top]), nl=False)

@@ -1,5 +1,6 @@
 """The commands that check, preview and run specs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +13,7 @@ from governance_assets.cli.context import current_home, opened_graph
 if TYPE_CHECKING:
     import polars as pl
 
+    from governance_assets.catalog.recommend.recommendation import Recommendation
     from governance_assets.orchestration.runs import Outcome
 
 Specs = Annotated[list[str] | None, Argument(metavar="[SPEC]...", help="Names or files. By default, all.")]
@@ -151,9 +153,24 @@ def show_outcomes(outcomes: "Sequence[Outcome]", by_day: bool) -> None:
         output.say(remark)
 
 
+def _show_summary(found: Sequence["Recommendation"]) -> bool:
+    """Counts the open findings of each kind, and names the first of each. False if there are none."""
+    from governance_assets.catalog.recommend.recommendation import FOR_READERS
+
+    findings = [one for one in found if one.kind not in FOR_READERS]
+    firsts = {one.kind: one for one in reversed(findings)}
+    counts = Counter(one.kind for one in findings)
+    if counts:
+        output.heading("What needs attention")
+        rows = ([kind, count, firsts[kind].subject] for kind, count in counts.items())
+        output.table(["kind", "open", "first"], rows, longest=100)
+    return bool(counts)
+
+
 def _run(
     words: Sequence[str], start: tuple[str, str], finish: tuple[str, str], by_day: bool, accept: bool
 ) -> None:
+    from governance_assets.catalog.recommend.listing import recommendations
     from governance_assets.compose.project import load_project
     from governance_assets.pipeline.partitions import parse_day
     from governance_assets.pipeline.run_checks import accept_loss
@@ -167,10 +184,15 @@ def _run(
         from governance_assets.orchestration.runs import materialise
 
         outcomes = materialise(project, names, first, last, graph)
+        recommends = not project.recommendation_kinds().keys().isdisjoint(one.spec for one in outcomes)
+        found = recommendations(graph.model()) if recommends and not output.wants_json() else []
     output.result([asdict(one) for one in outcomes])
     show_outcomes(outcomes, by_day)
+    needs_attention = _show_summary(found)
     output.fail_with(one.message for one in outcomes if one.is_error)
-    if all(one.status == "skipped" for one in outcomes):
+    if needs_attention:
+        output.hint("Next: governance recommend gives the evidence, and governance serve opens the inbox.")
+    elif all(one.status == "skipped" for one in outcomes):
         output.hint("There was nothing to learn from. Next: governance ingest PATH")
     else:
         output.hint("Next: governance cypher QUERY reads the results, and governance serve shows the runs.")

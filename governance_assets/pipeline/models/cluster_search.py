@@ -54,7 +54,8 @@ def search_clusters(
         if model.name_weight:
             numbers(table, model.name_weight)
     read = {features: points(table, features) for features in {tuple(model.features) for model in models}}
-    trials = [_Trial(one, read[tuple(one.features)]) for model in models for one in model.candidates()]
+    sized = [model.sized(len(read[tuple(model.features)].rows)) for model in models]
+    trials = [_Trial(one, read[tuple(one.features)]) for model in sized for one in model.candidates()]
     _run(trials, split, seed, engine)
     scored = [place for place, trial in enumerate(trials) if trial.score is not None]
     chosen = min(scored, key=lambda at: (-(trials[at].score or 0), trials[at].model.k), default=None)

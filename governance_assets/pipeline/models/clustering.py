@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from governance_assets.config import Names
+from governance_assets.config import Names, fail_at
 from governance_assets.pipeline.models.model import Model
 from governance_assets.pipeline.models.vectors import Floats, Integers, Sparse, rounded
 
@@ -28,12 +28,27 @@ class Clustering(Model, ABC):
     """The columns to cluster on: vectors, numbers or lists of numbers."""
     k: int | None = Field(default=None, ge=2)
     """The number of clusters. If it is not given, 2, 3, 4, 5, 6, 8, 12 and 16 are tried."""
+    relative_k: list[Annotated[float, Field(gt=0, le=100)]] = Field(default_factory=list)
+    """Values of `k` to try, as multiples of the square root of the number of rows."""
     sample: int = Field(default=20_000, ge=10)
     """The most rows to fit on. Larger input is sampled with the seed, and then all of it is assigned."""
     name_from: str | None = None
     """Name each cluster after this column's values in its most central rows, instead of its features."""
     name_weight: str | None = None
     """A numeric column, such as popularity, that favours rows when `name_from` picks among them."""
+
+    @model_validator(mode="after")
+    def _k_is_given_once(self) -> Self:
+        if self.relative_k and (self.k or "k" in self.grid):
+            fail_at("relative_k", "`k` is also given. Keep one of the two.")
+        return self
+
+    def sized(self, rows: int) -> Self:
+        """With `relative_k` turned into a grid for so many rows."""
+        if not self.relative_k:
+            return self
+        sizes = sorted({max(2, round(factor * min(rows, self.sample) ** 0.5)) for factor in self.relative_k})
+        return self.model_copy(update={"grid": {**self.grid, "k": sizes}, "relative_k": []})
 
     @abstractmethod
     def fit(self, matrix: Sparse, seed: int) -> State: ...

@@ -75,6 +75,16 @@ def vector_column(found: pl.DataFrame, height: int, name: str) -> pl.Series:
     return joined.select(pl.col(name).fill_null(pl.lit([], dtype=VECTOR))).to_series()
 
 
+def dense_column(values: Floats, rows: Integers, names: Sequence[str], height: int, name: str) -> pl.Series:
+    """Like `vector_column`, from a matrix that has a row for each of `rows` and a column for each name."""
+    found = {
+        "row": np.repeat(rows, len(names)),
+        "name": pl.Series(names, dtype=pl.String).gather(np.tile(np.arange(len(names)), len(rows))),
+        "value": rounded(values.ravel()),
+    }
+    return vector_column(pl.DataFrame(found), height, name)
+
+
 def rounded(values: Any, digits: int = 9) -> Floats:
     """Keep so many significant digits, which hides the noise of sums taken in another order."""
     values = np.asarray(values, dtype=np.float64)

@@ -5,7 +5,7 @@ import polars as pl
 from pydantic import Field
 
 from governance_assets.config import Names
-from governance_assets.pipeline.models.vectors import main_directions, points, rounded, vector_column
+from governance_assets.pipeline.models.vectors import dense_column, main_directions, points
 from governance_assets.pipeline.stages.assemble import Assemble
 from governance_assets.pipeline.stages.stage import Stage, StageContext
 
@@ -42,14 +42,5 @@ class Reduce(Stage):
         if self.normalize:
             values /= np.where(lengths > 0, lengths, 1)
         strongest = (found.names[np.abs(direction).round(9).argmax()] for direction in directions)
-        names = pl.Series(
-            [f"svd{place + 1} ({name})" for place, name in enumerate(strongest)], dtype=pl.String
-        )
-        reduced = pl.DataFrame(
-            {
-                "row": np.repeat(found.rows, len(names)),
-                "name": names.gather(np.tile(np.arange(len(names)), len(found.rows))),
-                "value": rounded(values.ravel()),
-            }
-        )
-        return table.with_columns(vector_column(reduced, table.height, self.output))
+        names = [f"svd{place + 1} ({name})" for place, name in enumerate(strongest)]
+        return table.with_columns(dense_column(values, found.rows, names, table.height, self.output))

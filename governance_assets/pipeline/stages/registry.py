@@ -23,6 +23,7 @@ from governance_assets.pipeline.stages.propagate import Propagate
 from governance_assets.pipeline.stages.python import Python
 from governance_assets.pipeline.stages.reduce import Reduce
 from governance_assets.pipeline.stages.scale import Scale
+from governance_assets.pipeline.stages.smooth import Smooth
 from governance_assets.pipeline.stages.sql import Sql
 from governance_assets.pipeline.stages.sql_labels import SqlLabels
 from governance_assets.pipeline.stages.stage import Stage, StageContext
@@ -43,6 +44,7 @@ STAGES: Registry[Stage] = Registry(
     DropNulls,
     Assemble,
     Reduce,
+    Smooth,
     Explode,
     Filter,
     Sql,

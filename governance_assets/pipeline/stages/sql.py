@@ -13,7 +13,9 @@ class Sql(Stage):
     """Runs a DuckDB SELECT, in which the current table is `input`. It cannot reach files or the network.
 
     The tables of earlier phases can be joined by name, and the spec's parameters are `$name`.
-    `counted(n, 'query', 'queries')` gives `1 query` or `2 queries`.
+    `counted(n, 'query', 'queries')` gives `1 query` or `2 queries`. `listed(names, 2)` gives `a and b`, or
+    `a, b and 3 more`, or null if there are none. `saturated(n, half)` grows from 0 towards 1, and is 0.5 at
+    `half`.
 
     ```hocon
     { type = sql, query = "SELECT role, sum(runs) AS runs FROM input GROUP BY role" }
@@ -48,6 +50,16 @@ _SEALED: dict[str, Any] = {
     # With one thread, sums and unordered results are the same on every run.
     "threads": 1,
 }
+_MACROS = """
+    CREATE MACRO counted(n, one, many) AS n || ' ' || if(n = 1, one, many);
+    CREATE MACRO saturated(n, half) AS if(n > 0, n / (n + half), 0);
+    CREATE MACRO _listed(names, most) AS CASE
+        WHEN len(names) > most
+            THEN list_aggregate(names[:most], 'string_agg', ', ') || ' and ' || (len(names) - most) || ' more'
+        WHEN len(names) > 1 THEN list_aggregate(names[:-2], 'string_agg', ', ') || ' and ' || names[-1]
+        ELSE names[1] END;
+    CREATE MACRO listed(names, most) AS _listed([one FOR one IN names::TEXT[] IF one IS NOT NULL], most);
+"""
 
 
 def run_query(query: str, table: pl.DataFrame, context: StageContext) -> pl.DataFrame:
@@ -55,7 +67,7 @@ def run_query(query: str, table: pl.DataFrame, context: StageContext) -> pl.Data
 
     tables = {**context.tables, "input": table}
     with duckdb.connect(config=_SEALED) as connection:
-        connection.execute("CREATE MACRO counted(n, one, many) AS n || ' ' || if(n = 1, one, many)")
+        connection.execute(_MACROS)
         connection.execute("SET TimeZone = 'UTC'; SET lock_configuration = true")
         try:
             statements = connection.extract_statements(query)

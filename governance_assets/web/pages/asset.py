@@ -8,10 +8,10 @@ from fastapi import APIRouter, Query, Request, Response
 
 from governance_assets.catalog.assets.history import history
 from governance_assets.catalog.assets.show import show
+from governance_assets.catalog.recommend.recommendation import FOR_READERS
 from governance_assets.graph.rules.sensitivity import known_tags
 from governance_assets.quality.measurements import quality_by_zone
 from governance_assets.web.pages.charts import use_chart
-from governance_assets.web.pages.inbox import FOR_READERS
 from governance_assets.web.pages.paging import PageNumber, paged
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import Now

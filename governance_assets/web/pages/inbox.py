@@ -3,13 +3,11 @@
 from fastapi import APIRouter, Request, Response
 
 from governance_assets.catalog.recommend.listing import STATUSES
+from governance_assets.catalog.recommend.recommendation import FOR_READERS
 from governance_assets.web.pages.charts import coverage_chart
 from governance_assets.web.pages.paging import PageNumber, paged
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import Now
-
-FOR_READERS = ("related_table", "expert")
-"""These are many and ask for no action, so they would bury the rest."""
 
 router = APIRouter()
 

@@ -101,9 +101,12 @@ def test_an_inherited_tag_purges_literals_and_is_used_by_recommendations(worksho
     steward(tags.tag, "ops.resource", "pii")
     assert not store.manifest().literals
     workshop.specs = shipped_specs()
-    assert all(SPEC in workshop.project.upstream[name] for name in ("ungoverned_tables", "missing_policies"))
-    workshop.phases("ungoverned_tables")
-    assert {one.subject for one in recommendations(workshop.graph.model())} == {"ops", "lake"}
+    assert all(SPEC in workshop.project.upstream[name] for name in ("table_risk", "missing_policies"))
+    workshop.with_upstream("ungoverned_tables")
+    assert {one.subject for one in recommendations(workshop.graph.model(), kinds=["ungoverned_table"])} == {
+        "ops",
+        "lake",
+    }
 
 
 def test_the_commands_and_a_spec_that_is_broken_or_missing(workshop, governance):
@@ -128,8 +131,10 @@ def test_a_tag_that_is_declared_sensitive_or_not_is_so_for_the_specs_too(worksho
     steward(edits.set_properties, "tag:financial", {"sensitive": "yes"})
     steward(edits.set_properties, "tag:private", {"sensitive": "no"})
     workshop.specs = shipped_specs()
-    workshop.phases("ungoverned_tables")
-    assert {one.subject for one in recommendations(workshop.graph.model())} == {"ops"}
+    workshop.with_upstream("ungoverned_tables")
+    assert {one.subject for one in recommendations(workshop.graph.model(), kinds=["ungoverned_table"])} == {
+        "ops"
+    }
 
 
 def test_search_finds_the_tags_that_show_lists_and_no_others(workshop):

@@ -12,27 +12,36 @@ from governance_assets.graph.change_set import Provenance
 from governance_assets.pipeline.project import shipped_specs
 from tests.workshop import Workshop, days_ago
 
-SPECS = ["uncatalogued_tables", "ungoverned_tables", "missing_policies", "missing_terms"]
+SPECS = [
+    "suggested_tags",
+    "table_risk",
+    "uncatalogued_tables",
+    "ungoverned_tables",
+    "missing_policies",
+    "missing_terms",
+]
 SPECS += ["related_tables", "table_experts"]
-ON_THE_SAMPLE = ["tag_propagation", "suggested_tags", *SPECS]
-USE = "MATCH (p:Person)-[i:ISSUED]->(q:Query) WHERE EXISTS { (q)-[:READS|WRITES]->(:Table {uid: $subject}) }"
+ON_THE_SAMPLE = ["tag_propagation", *SPECS]
+USE = """MATCH (p:Person)-[i:ISSUED]->(q:Query)
+    WHERE i.runs > i.failed AND EXISTS { (q)-[:READS|WRITES]->(:Table {uid: $subject}) }"""
+HUMANS = "count(DISTINCT CASE WHEN NOT p.name STARTS WITH 'etl_' THEN p END)"
 BOTH = USE + " AND EXISTS { (q)-[:READS|WRITES]->(:Table {name: $other}) }"
 JOINED = """
     MATCH (:Table {uid: $subject})<-[:PART_OF]-(a)-[:JOINS]-(b)-[:PART_OF]->(:Table {name: $other})
     MATCH (a)<-[:REFERS_TO]-(q:Query)
     WHERE 'join:' + a.qualified_name + '=' + b.qualified_name IN q.labels
        OR 'join:' + b.qualified_name + '=' + a.qualified_name IN q.labels
-    MATCH (p:Person)-[:ISSUED]->(q)
+    MATCH (p:Person)-[i:ISSUED]->(q) WHERE i.runs > i.failed
 """
-COUNTS = " RETURN count(DISTINCT q), count(DISTINCT p)"
+COUNTS = f" RETURN count(DISTINCT q), {HUMANS}"
 CONFIRMATIONS = {
-    r"used in (\d+) runs? of (\d+) quer\w+ by (\d+) pe\w+": USE
-    + " RETURN sum(i.runs), count(DISTINCT q), count(DISTINCT p)",
+    r"used in (\d+) runs? of (\d+) quer\w+ by (\d+) pe\w+(?: and .* accounts?)?": USE
+    + f" RETURN sum(i.runs - i.failed), count(DISTINCT q), {HUMANS}",
     r"used with (?:the governed table )?(?P<other>\S+) in (\d+) quer\w+ by (\d+) pe\w+": BOTH + COUNTS,
     r"joined with (?P<other>\S+) in (\d+) quer\w+ by (\d+) pe\w+": JOINED + COUNTS,
     r"ran (\d+) of the (\d+) quer\w+ on it, (\d+) times? in all, .*": USE
     + """ RETURN count(DISTINCT CASE WHEN p.uid = $object THEN q END), count(DISTINCT q),
-          sum(CASE WHEN p.uid = $object THEN i.runs ELSE 0 END)""",
+          sum(CASE WHEN p.uid = $object THEN i.runs - i.failed ELSE 0 END)""",
     r"has (\d+) sensitive columns? \(pii\).*": """
         MATCH (:Table {uid: $subject})<-[:PART_OF]-(c)<-[:ASSIGNED_TO*0..1]-()-[:TAGGED]->(:Tag {name: 'pii'})
         RETURN count(DISTINCT c)""",
@@ -53,7 +62,7 @@ def recommended(workshop, specs=SPECS):
     workshop.specs = shipped_specs()
     for name in specs:
         workshop.phases(name)
-    return recommendations(workshop.graph.model())
+    return [one for one in recommendations(workshop.graph.model()) if one.kind != "tag"]
 
 
 def pairs(found, kind):
@@ -123,7 +132,7 @@ def test_a_catalogue_alone_then_tags_terms_and_job_runs(tmp_path, graph):
         """,
     )
     found = recommended(workshop)
-    assert {(one.title, *one.evidence) for one in found} == {
+    assert {(one.title, *one.evidence) for one in found if one.kind != "ungoverned_table"} == {
         ("related_table clients -> visits", "visits.who is a foreign key to clients.id"),
         ("related_table visits -> clients", "visits.who is a foreign key to clients.id"),
     }
@@ -149,7 +158,7 @@ def test_a_catalogue_alone_then_tags_terms_and_job_runs(tmp_path, graph):
     workshop.ingest("event.json", json.dumps(event))
     with editing(graph, Provenance("tagged")) as draft:
         draft.link("column:visits.who", "TAGGED", draft.create("Tag", "PII").uid, inherited=True)
-    found = recommended(workshop, SPECS[:4])
+    found = recommended(workshop, SPECS[:6])
     assert [one.evidence for one in found if one.kind == "uncatalogued_table"] == [
         ["in no catalogue", "read or written by 1 job run"]
     ]

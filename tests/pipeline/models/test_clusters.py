@@ -172,3 +172,15 @@ def test_lda_reports_held_out_perplexity_and_refuses_negative_counts():
 def test_names_are_made_distinct():
     words = [list("abcd"), list("abce"), list("abc"), list("abc"), []]
     assert distinct_names(words) == ["a, b, c", "a, b, c, e", "a, b, c (2)", "a, b, c (3)", "cluster 4"]
+
+
+@pytest.mark.parametrize(("sizes", "tried"), [((8, 8), [2, 4]), ((25, 25, 25, 25), [2, 4, 10])])
+def test_a_relative_grid_grows_with_the_rows(sizes, tried):
+    found = clustered(planted(sizes), relative_k=[0.1, 0.4, 1])
+    assert [json.loads(params)["k"] for params in found.tables["candidates"]["params"]] == tried
+    assert found.fit.params == {"k": len(sizes)}
+
+
+def test_a_relative_grid_excludes_another():
+    with pytest.raises(ValueError, match="`k` is also given"):
+        KMeans(relative_k=[1], grid={"k": [2]})

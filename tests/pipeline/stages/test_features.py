@@ -127,3 +127,25 @@ def test_the_order_of_rows_and_items_does_not_matter(apply, stage):
     turned = table.reverse().with_columns(pl.col("features").list.reverse())
     first, second = (apply({"type": stage, "input": "features"}, one) for one in (table, turned))
     assert first.equals(second.reverse())
+
+
+LINKED = {
+    "features": [vector(a=1), vector(b=1), vector(c=2), vector(d=1), []],
+    "queries": [["q1"], ["q1", "q2"], ["q2"], None, ["q1"]],
+}
+
+
+def test_smooth_blends_rows_that_share_an_item_and_reaches_one_step_each_round(apply):
+    stage = {"type": "smooth", "shared": "queries", "own_share": 0.5}
+    first, _, _, alone, empty = vectors(apply(stage | {"rounds": 1}, LINKED))
+    # Halfway between a and the diagonal of a and b lies an angle of 22.5 degrees.
+    assert first == pytest.approx({"a": math.cos(math.pi / 8), "b": math.sin(math.pi / 8), "c": 0, "d": 0})
+    assert (alone, empty) == ({"a": 0, "b": 0, "c": 0, "d": 1}, {})
+    assert vectors(apply(stage | {"rounds": 2}, LINKED))[0]["c"] > 0
+    assert vectors(apply(stage | {"min_rows": 5}, LINKED)) == [{"a": 1}, {"b": 1}, {"c": 2}, {"d": 1}, {}]
+
+
+def test_smooth_refuses_wide_vectors(apply):
+    table = {"features": [vector(**{f"f{n}": 1 for n in range(1001)})], "queries": ["q1"]}
+    with pytest.raises(GovernanceError, match="Put a `reduce` stage first"):
+        apply({"type": "smooth", "shared": "queries"}, table)

@@ -114,3 +114,9 @@ def test_lookup_asks_for_the_distinct_keys_and_keeps_every_row(apply):
 def test_lookup_refusals(apply, result, message):
     with pytest.raises(GovernanceError, match=message):
         apply({"type": "lookup", "cypher": "", "on": "s"}, GAPS, cypher=lambda *_, keys: pl.DataFrame(result))
+
+
+def test_sql_lists_names_and_saturates_counts(apply):
+    table = {"names": [None, [], ["a"], ["a", None, "b"], ["a", "b", "c"]], "n": [None, 0, 1, 3, 9]}
+    out = apply({"type": "sql", "query": "SELECT listed(names, 2), saturated(n, 3) FROM input"}, table)
+    assert out.rows() == [(None, 0), (None, 0), ("a", 0.25), ("a and b", 0.5), ("a, b and 1 more", 0.75)]

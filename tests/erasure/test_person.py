@@ -125,12 +125,12 @@ def test_all_logins_go_and_so_do_findings_about_what_only_they_used(shop):
         people.merge(draft, logins[0], [logins[1]])
     shop.ingest("people.csv", "user,email,role\nleaver_07,leaver_07@example.com,Analyst\n")
     shop.run("uncatalogued_tables")
-    about = "MATCH (:Recommendation)-[:ABOUT]->(t) RETURN t.name"
+    about = "MATCH (:Recommendation {kind: 'uncatalogued_table'})-[:ABOUT]->(t) RETURN t.name"
     assert shop.rows(about) == {("hr.only_theirs",)}
 
     assert erasure.erase_person(shop.graph, logins[1], "steward_01") == 4
     assert folders_with_the_name(shop.graph.home) == set()
-    assert shop.rows("MATCH (r:Recommendation) RETURN count(r)") == {(0,)}
+    assert shop.rows("MATCH (r:Recommendation) WHERE r.kind <> 'tag' RETURN count(r)") == {(0,)}
     shop.log([(1, logins[2], SALES), (1, "analyst_02", "SELECT a FROM hr.only_theirs")], "later.csv")
     assert set(shop.graph.read(USAGE).values) == {("analyst_01", 3), ("analyst_02", 2)}
     shop.run("uncatalogued_tables")

@@ -149,7 +149,7 @@ def test_every_surface_gives_the_same_answers(company, monkeypatch):
     assert builtin("sensitive_assets") == SENSITIVE
     assert [table for table, evidence in ungoverned.items() if "sensitive" in evidence] == ["ops.notes"]
 
-    company.phases("table_experts")
+    company.with_upstream("table_experts")
     experts = recommended("expert")
     for owner, tables in OWNED.items():
         assert {name for name in pages if owner in [one["owner"] for one in pages[name]["owners"]]} == tables

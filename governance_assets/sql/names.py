@@ -92,6 +92,11 @@ class TableName:
         """In lower case. Only names that share it can mean the same table."""
         return loosely(self.keys[-1])
 
+    def agrees_with(self, other: "TableName") -> bool:
+        """Whether both have parts, and are the same as far as both are qualified."""
+        pairs = list(zip(self.keys[::-1], other.keys[::-1], strict=False))
+        return bool(pairs) and all(loosely(own) == loosely(theirs) for own, theirs in pairs)
+
     def column(self, name: str, *, quoted: bool = False, dialect: str = "") -> "ColumnName":
         return ColumnName(self, name_key(name, quoted=quoted, dialect=dialect), name)
 

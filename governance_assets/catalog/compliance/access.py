@@ -1,6 +1,5 @@
 """Who is granted the right to read some data, and whether they have used it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -16,10 +15,14 @@ from governance_assets.formatting import first_few
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.model.usage import issued
 from governance_assets.graph.rules.inheritance import IS_COLUMN_STEP, spread
+from governance_assets.sql.ddl.grants import lets_read
 
-_READS = re.compile(r"SELECT|READ|CONTROL|roles/bigquery\.(data(Viewer|Editor|Owner)|admin)")
-# On a schema or a database these let one manage it, and not read its tables.
-_READS_ITSELF = re.compile(r"ALL( PRIVILEGES)?|OWNERSHIP|OWNER")
+_READ_EVERYTHING = ("role:pg_read_all_data", "role:db_datareader", "role:db_owner")
+# Where a grant was stated, the weakest first.
+_SCRIPT, _LOG, _LISTED = range(3)
+_GRANTS = pl.Schema(
+    {**dict.fromkeys(("grantee", "privilege", "on", "asset"), pl.String()), "rank": pl.Int64()}
+)
 
 
 @dataclass(frozen=True)
@@ -103,19 +106,27 @@ def unused_grants(model: ReadModel, assets: Collection[str], period: Period = AL
 def _grants(model: ReadModel) -> pl.DataFrame:
     """Each `grantee`, `privilege`, what it is granted `on`, and each table or column (`asset`) that it opens.
 
-    A REVOKE takes back what a script or a log granted. A warehouse's own list says how things stand.
+    A warehouse's own list says how things stand. Else a log has the last word, and then a script's REVOKE.
     """
-    rows, revoked = [], set()
+    granted, revoked = [], []
     for grantee, on, said in model.all_edges("GRANTED"):
-        privilege = said.get("privilege", "")
-        if said.get("revoked") and not said.get("listed"):
-            revoked |= {(grantee, on)} if privilege == "SELECT" else set()
-        elif _READS.fullmatch(privilege) or (_READS_ITSELF.fullmatch(privilege) and on.startswith("table:")):
-            rows.append((grantee, privilege, on, on, bool(said.get("listed"))))
-    schema = {**dict.fromkeys(("grantee", "privilege", "on", "asset"), pl.String()), "listed": pl.Boolean()}
-    found = spread(model, pl.DataFrame(rows, schema, orient="row"), ("PART_OF",), ~IS_COLUMN_STEP)
-    taken = pl.DataFrame(list(revoked), {"grantee": pl.String, "asset": pl.String}, orient="row")
-    kept = pl.concat(
-        [found.filter("listed"), found.filter(~pl.col("listed")).join(taken, ["grantee", "asset"], "anti")]
+        if lets_read(privilege := said.get("privilege", ""), on.partition(":")[0]):
+            rank = _LISTED if said.get("listed") else _LOG if "in_log" in said else _SCRIPT
+            is_revoked = said.get("in_log") == "revoked" if rank == _LOG else said.get("revoked")
+            (revoked if is_revoked and rank != _LISTED else granted).append(
+                (grantee, privilege, on, on, rank)
+            )
+    for role in model.names.of(_READ_EVERYTHING):
+        granted += [(role, "SELECT", table, table, _LISTED) for table in model.labelled("Table")]
+    found, taken = (
+        spread(model, pl.DataFrame(rows, _GRANTS, orient="row"), ("PART_OF",), ~IS_COLUMN_STEP)
+        for rows in (granted, revoked)
     )
-    return kept.drop("listed").sort("grantee", "asset", "on", "privilege")
+    # Within one source, a grant on a table that still stands came after any REVOKE on its schema.
+    taken = taken.select(
+        "grantee", "privilege", "asset", up_to=pl.col("rank") - (pl.col("on") != pl.col("asset"))
+    )
+    keys = ["grantee", "privilege", "asset"]
+    found = found.join(taken.group_by(keys).agg(pl.max("up_to")), keys, "left")
+    kept = found.filter(pl.col("rank") > pl.col("up_to").fill_null(-1))
+    return kept.drop("rank", "up_to").sort("grantee", "asset", "on", "privilege")

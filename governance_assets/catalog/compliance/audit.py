@@ -1,5 +1,6 @@
 """Who read some data in a period, its unmasked copies included."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from itertools import pairwise
@@ -7,8 +8,9 @@ from itertools import pairwise
 import polars as pl
 
 from governance_assets.catalog.compliance.copies import Copies, Copy, Hidden
-from governance_assets.catalog.compliance.data import DATA, data_under, sensitive_data
+from governance_assets.catalog.compliance.data import DATA, data_under, sensitive_data, some_names
 from governance_assets.catalog.compliance.reads import Period, all_hows, logged_days, reads_of
+from governance_assets.catalog.compliance.unclear_reads import unclear_reads, unread_queries
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.model.usage import issued
@@ -98,7 +100,8 @@ def audit(copies: Copies, question: Question) -> Audit:
     ]
     readers.sort(key=lambda one: (one.person.lower(), one.asset.lower()))
     columns = sum(uid.startswith("column:") for uid in held)
-    return Audit(question.about, readers, columns, logged_days(model, period), copies.hidden(held))
+    gaps = [*copies.hidden(held), *_hiding_queries(model, held, period, person)]
+    return Audit(question.about, readers, columns, logged_days(model, period), gaps)
 
 
 def data_asked(copies: Copies, question: Question, person: str | None = None) -> dict[str, Copy]:
@@ -128,6 +131,16 @@ def readers_as_csv(readers: list[Reader]) -> str:
     fields = ("person", "asset", "how", "runs", "failed", "first", "last", "copy_of")
     rows = [asdict(one) | {"how": "; ".join(one.how)} for one in readers]
     return as_csv(pl.DataFrame({field: [row[field] for row in rows] for field in fields}))
+
+
+def _hiding_queries(
+    model: ReadModel, held: Collection[str], period: Period, person: str | None
+) -> list[Hidden]:
+    is_asked = pl.col("person") == person if person else pl.lit(True)
+    unclear = unclear_reads(model, held, period).filter(is_asked).group_by("reason").agg("person")
+    unread = unread_queries(model, period).filter(is_asked)["person"] if held else []
+    rows = [*sorted(unclear.iter_rows()), ("what they read is not known", unread)]
+    return [Hidden(f"queries by {some_names(model, set(who))}", reason) for reason, who in rows if len(who)]
 
 
 def _with_copies(copies: Copies, uid: str) -> dict[str, Copy]:

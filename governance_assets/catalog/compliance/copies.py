@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from governance_assets.catalog.compliance.data import DATA, columns_of, datasets_of, with_parts
 from governance_assets.catalog.compliance.jobs import blind_reads
+from governance_assets.catalog.compliance.replaced import replaced_definitions
 from governance_assets.catalog.lineage.gaps import described, gaps_out_of
 from governance_assets.catalog.propagation.inputs import masking_of
 from governance_assets.catalog.propagation.rules import MaskingLevel, Rules
@@ -36,10 +37,17 @@ class Hidden(NamedTuple):
 
 
 class Copies:
-    def __init__(self, model: ReadModel, rules: Rules) -> None:
+    def __init__(self, model: ReadModel, rules: Rules, replaced: Collection[tuple[str, str]] = ()) -> None:
+        self._replaced = replaced
         self.model, self._rules, self._level_of = model, rules, rules.level_of_path()
         self._steps: dict[str, list[tuple[str, str]]] = {}
         model.load("DERIVED_FROM", "LINEAGE_GAP", "BLOCKED_FROM", "PART_OF", "READS", "RAN", "TAGGED")
+
+    @cached_property
+    def current(self) -> "Copies":
+        """Without the copies that a view or a table held only under an earlier definition."""
+        replaced = replaced_definitions(self.model)
+        return Copies(self.model, self._rules, replaced) if replaced else self
 
     def of(self, roots: Collection[str]) -> list[Copy]:
         """Each root, its parts and their copies, the nearest first."""
@@ -86,7 +94,7 @@ class Copies:
             return
         steps, model = defaultdict(set), self.model
         edges = model.edges("DERIVED_FROM", targets=sources).sort("source", "key")
-        whole = datasets_of(model, {*edges["source"], *sources}) if self._blocked else {}
+        whole = datasets_of(model, {*edges["source"], *sources}) if self._blocked or self._replaced else {}
         tables = sorted(uid for uid in sources if not uid.startswith("column:"))
         blind = set(blind_reads(model, tables).iter_rows()) if tables else set()
         unexpanded = {(gap.asset, gap.source) for gap in self._gaps if not gap.columns} if tables else set()
@@ -98,7 +106,8 @@ class Copies:
                 # Where columns have lineage, it says what is copied.
                 is_copy = not via or (via, source) in blind or (made, source) in unexpanded
             is_blocked = not self._blocked.isdisjoint({(made, source), (whole.get(made), whole.get(source))})
-            if is_copy and not is_blocked and made.startswith(DATA):
+            is_replaced = (via, whole.get(made)) in self._replaced
+            if is_copy and not is_blocked and not is_replaced and made.startswith(DATA):
                 steps[source].add((made, via))
         parts = columns_of(model, {made for table in tables for made, via in steps[table]})
         for source in sources:

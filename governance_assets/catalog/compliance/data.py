@@ -6,6 +6,7 @@ from contextlib import suppress
 import polars as pl
 
 from governance_assets.errors import GovernanceError
+from governance_assets.formatting import first_few
 from governance_assets.graph.model import ReadModel, prop
 from governance_assets.graph.rules.inheritance import IS_COLUMN_STEP, spread
 from governance_assets.graph.rules.sensitivity import sensitive_tags
@@ -44,13 +45,22 @@ def governed_by(model: ReadModel, rules: Collection[str]) -> set[str]:
 
 
 def unresolved(model: ReadModel, rules: Collection[str]) -> list[str]:
-    said = model.assertions("GOVERNS", sources=rules)
-    return sorted({str(TableName.from_uid(one.target)) for one in said if one.target.startswith("asset:")})
+    """What they govern that is no node, such as a misspelt column of a known table."""
+    said = {one.target for one in model.assertions("GOVERNS", sources=rules) if not one.is_denial}
+    return sorted(str(TableName.from_uid(uid)) for uid in said - model.names.of(said).keys())
 
 
 def container_or_tag(model: ReadModel, name: str) -> str:
     nodes = model.names.nodes.filter(pl.col("label") == "Schema", pl.col("uid").str.ends_with(f".{name}"))
     return nodes[0, "uid"] if len(nodes) == 1 else model.names.find(name, ("Schema", "Database", "Tag")).uid
+
+
+def columns_in(uids: Iterable[str]) -> set[str]:
+    return {uid for uid in uids if uid.startswith("column:")}
+
+
+def some_names(model: ReadModel, uids: Collection[str]) -> str:
+    return first_few(sorted(model.names.of(uids).values()), 3)
 
 
 def columns_of(model: ReadModel, datasets: Collection[str]) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from governance_assets.catalog.compliance.checks.check import Check, CheckContex
 from governance_assets.catalog.compliance.checks.registry import CHECKS
 from governance_assets.catalog.compliance.data import container_or_tag, data_under, governed_by, unresolved
 from governance_assets.errors import GovernanceError
+from governance_assets.formatting import first_few
 from governance_assets.graph.facts import decode
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.rules.rule_checks import CYPHER, check_list, check_named, listed_uids
@@ -18,7 +19,7 @@ class CheckedRules:
     checks: dict[str, Check]
     """By the uid of the rule."""
     problems: dict[str, str]
-    """Why each other rule with a check cannot be evaluated."""
+    """Why a rule with a check cannot be evaluated, or not for all that it governs."""
 
 
 def checked_rules(model: ReadModel) -> CheckedRules:
@@ -28,7 +29,13 @@ def checked_rules(model: ReadModel) -> CheckedRules:
             policies = model.targets(uid, "IMPLEMENTS")
             title = said.get("name", uid) + "".join(f" ({model.name(one)})" for one in policies[:1])
             try:
-                found.checks[uid] = _check(model, uid, title, said)
+                if unknown := _unknown_assets(model, uid):
+                    names = first_few([f"`{name}`" for name in unknown], 3)
+                    found.problems[uid] = (
+                        f"The rule {title} cannot be checked for {names}: nothing has that name."
+                    )
+                if not unknown or governed_by(model, _with_policy(model, uid)):
+                    found.checks[uid] = _check(model, uid, title, said)
             except GovernanceError as error:
                 found.problems[uid] = _cannot(title, error)
     return found
@@ -42,6 +49,7 @@ def violations(context: CheckContext) -> tuple[list[Violation], list[str]]:
         try:
             for one in list(check.violations(context)):
                 found[one.subject, one.object].append(one)
+            problems += check.doubts(context)
         except GovernanceError as error:
             problems.append(_cannot(check.title, error))
     merged = (
@@ -52,19 +60,27 @@ def violations(context: CheckContext) -> tuple[list[Violation], list[str]]:
 
 
 def _check(model: ReadModel, uid: str, title: str, said: dict[str, Any]) -> Check:
-    """A rule that governs nothing itself takes what its policy governs."""
     name, given = check_named(str(said["check"])), said.get("allowed") or []
     allowed = list(map(str, given if isinstance(given, list) else [given]))
     check_list(name, allowed)
-    rules = [uid] if model.assertions("GOVERNS", sources=[uid]) else [uid, *model.targets(uid, "IMPLEMENTS")]
-    for missing in unresolved(model, rules):
-        try:
-            container_or_tag(model, missing)
-        except GovernanceError:
-            raise GovernanceError(f"It governs `{missing}`, which is no known asset, term or tag.") from None
-    if not (governed := governed_by(model, rules)) and name != CYPHER:
+    if not (governed := governed_by(model, _with_policy(model, uid))) and name != CYPHER:
         raise GovernanceError("It governs nothing that is loaded.")
     return CHECKS[name](title, data_under(model, governed), listed_uids(model, name, allowed), allowed)
+
+
+def _with_policy(model: ReadModel, uid: str) -> list[str]:
+    """A rule that governs nothing itself takes what its policy governs."""
+    return [uid] if model.assertions("GOVERNS", sources=[uid]) else [uid, *model.targets(uid, "IMPLEMENTS")]
+
+
+def _unknown_assets(model: ReadModel, uid: str) -> list[str]:
+    unknown = []
+    for name in unresolved(model, _with_policy(model, uid)):
+        try:
+            container_or_tag(model, name)
+        except GovernanceError:
+            unknown.append(name)
+    return unknown
 
 
 def _cannot(title: str, error: GovernanceError) -> str:

@@ -34,10 +34,15 @@ def column_reads(model: ReadModel, columns: Collection[str], *, named: bool = Tr
         writing = set(
             model.pairs("WRITES", sources=references["source"].unique())["source", "target"].iter_rows()
         )
+        derived = model.edges("DERIVED_FROM", targets=references["target"].unique())
+        copied = set(derived.select(pl.col("key").str.json_path_match("$.via"), "target").iter_rows())
         for query, target, text in references["source", "target", "properties"].iter_rows():
             clauses = decode(text).get("clauses") or ["select"]
-            # To fill a column is not to read it.
-            is_target = (query, ColumnName.from_uid(target).table.uid) in writing
+            # To fill a column is not to read it, but to fill another from it is.
+            is_target = (query, ColumnName.from_uid(target).table.uid) in writing and (
+                query,
+                target,
+            ) not in copied
             hows = {_HOW.get(clause, "filtered") for clause in clauses if clause != "set" or not is_target}
             rows += [(query, uid, how) for uid in stands_for[target] for how in hows]
     whole = model.edges("READS", targets=list(of_table)).filter(

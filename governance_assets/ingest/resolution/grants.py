@@ -1,5 +1,6 @@
 """The grants in logs, and whom and what the names in all grants mean."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -9,29 +10,34 @@ from governance_assets.graph.facts import IS_NODE, Facts, merged
 from governance_assets.ingest.resolution.log import Log
 from governance_assets.ingest.resolution.sessions import times_of
 from governance_assets.ingest.resolution.source_facts import Names
-from governance_assets.ingest.store.grant_facts import GRANTEE, add_grant, standing
+from governance_assets.ingest.store.grant_facts import GRANTEE, REVOKED_ROLE, add_grant, standing
 from governance_assets.sql.ddl.cursor import Unreadable
 from governance_assets.sql.ddl.grants import grants_in
+from governance_assets.sql.script import split
 
+_GRANTS = re.compile(r"(?i)(?:\A|;)\s*(?:GRANT|REVOKE|ALTER\s+(?:ROLE|GROUP))\s")
 _LABEL, _UID, _TARGET = map(pl.col, ("label", "uid", "target"))
+_OF_GRANTS = (GRANTEE, REVOKED_ROLE, "GRANTED")
 
 
 def logged_grants(log: Log, names: Names) -> pl.DataFrame:
-    granting = [i for i, one in enumerate(log.issued) if one.text[:6].upper() in ("GRANT ", "REVOKE")]
+    granting = [i for i, one in enumerate(log.issued) if _GRANTS.search(one.text)]
     times, grants, facts = times_of(log, granting), [], Facts()
     for index in sorted(times, key=lambda i: (times[i], i)):
-        # A name that was written as a string has not been stored.
-        with suppress(Unreadable):
-            grants += grants_in(log.issued[index].text, log.issued[index].context)
+        one = log.issued[index]
+        for statement in split(one.text, one.context.dialect):
+            # A name that was written as a string has not been stored.
+            with suppress(Unreadable):
+                grants += grants_in(statement.text, one.context)
     for grant in standing(grants):
-        add_grant(facts, grant)
+        add_grant(facts, grant, is_logged=True)
     frame = facts.frame()
     return merged(frame.with_columns(_TARGET.replace({uid: names.uid(uid) for uid in frame["target"]})))
 
 
 def with_grantees(facts: dict[str, pl.DataFrame], logins: Collection[str]) -> dict[str, pl.DataFrame]:
     """A grantee is a person if any source knows one of that name, and else a role. Schemas get full names."""
-    granting = [origin for origin, frame in facts.items() if frame["label"].is_in([GRANTEE, "GRANTED"]).any()]
+    granting = [origin for origin, frame in facts.items() if frame["label"].is_in(_OF_GRANTS).any()]
     if not granting:
         return facts
     known = pl.concat(
@@ -48,7 +54,19 @@ def with_grantees(facts: dict[str, pl.DataFrame], logins: Collection[str]) -> di
         frame = frame.with_columns(pl.col("uid", "target").replace(meant))
         frame = frame.filter(~(is_grantee & _UID.str.starts_with("person:")))
         resolved[origin] = merged(frame.with_columns(_LABEL.replace(GRANTEE, "Role")))
-    return resolved
+    return _without_revoked_roles(resolved, granting)
+
+
+def _without_revoked_roles(facts: dict[str, pl.DataFrame], granting: list[str]) -> dict[str, pl.DataFrame]:
+    revoked = pl.concat(facts[origin].filter(label=REVOKED_ROLE)["uid", "target"] for origin in granting)
+    if revoked.is_empty():
+        return facts
+    is_scripted = (_LABEL == "MEMBER_OF") & pl.col("properties").str.contains('"in_script":', literal=True)
+    kept = {}
+    for origin, frame in facts.items():
+        standing_roles = frame.filter(is_scripted).join(revoked, ["uid", "target"], "anti")
+        kept[origin] = pl.concat([frame.filter(~is_scripted, _LABEL != REVOKED_ROLE), standing_roles])
+    return kept
 
 
 def _person_or_role(grantee: str, known: set[str]) -> str:

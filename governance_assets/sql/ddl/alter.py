@@ -9,7 +9,7 @@ from governance_assets.sql.ddl.elements import (
 )
 from governance_assets.sql.ddl.schema import Column, Comment, Schema, SchemaObject, Table
 from governance_assets.sql.names import TableName
-from governance_assets.sql.tokens import TSQL
+from governance_assets.sql.tokens import SPARK, TSQL
 
 _NOT_COLUMNS = words(
     "INDEX KEY PARTITION CHECK DEFAULT UNIQUE PERIOD ROW SEARCH CLUSTERING ALL SYSTEM SUPPLEMENTAL"
@@ -37,8 +37,8 @@ def alter(cursor: Cursor, schema: Schema) -> list[SchemaObject]:
     verb = ""
     for action in cursor.items():
         own = action.take_any(("ADD", "DROP", "RENAME", "ALTER", "MODIFY", "CHANGE", "SET"))
-        # In T-SQL and Snowflake, one ADD or DROP serves a whole list.
-        verb = own or (verb if cursor.dialect in TSQL | {"snowflake"} else "")
+        # In T-SQL, Spark and Snowflake, one ADD or DROP serves a whole list.
+        verb = own or (verb if cursor.dialect in TSQL | SPARK | {"snowflake"} else "")
         if verb == "ADD":
             parts += _add(action, table, schema)
         elif verb == "DROP":
@@ -73,11 +73,18 @@ def _drop_part(action: Cursor, table: Table) -> None:
     elif action.take_any(("INDEX", "KEY")):
         action.take("IF", "EXISTS")
         table.drop_index(action.name()[0] if action else "")
-    elif action.take("COLUMN") or (action.tag() not in _NOT_COLUMNS and not action.sees("(")):
+    elif action.take_any(("COLUMN", "COLUMNS")) or action.tag() not in _NOT_COLUMNS:
         action.take("IF", "EXISTS")
-        if column := table.find(action.name()):
-            column.dropped = True
-            del table.columns[column.key]
+        for item in action.group() if action.sees("(") else [action]:
+            if column := table.find(_path(item)):
+                column.dropped = True
+                del table.columns[column.key]
+
+
+def _path(action: Cursor) -> Name:
+    """The name of a column, or of a struct's field."""
+    path = action.dotted()
+    return path[0] if len(path) == 1 else (".".join(name for name, _ in path), False)
 
 
 def _rename(action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
@@ -96,8 +103,7 @@ def _rename(action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
 def _modify(verb: str, action: Cursor, table: Table, schema: Schema) -> list[SchemaObject]:
     if not action.take("COLUMN") and action.tag() in _NOT_COLUMNS | {"CONSTRAINT", "(", "SORTKEY", "DISTKEY"}:
         return []
-    path = action.dotted()
-    column = table.mention(path[0] if len(path) == 1 else (".".join(name for name, _ in path), False))
+    column = table.mention(_path(action))
     if verb == "CHANGE":
         table.rename(column, action.name())
     says_type = action.take("SET", "DATA", "TYPE") or action.take("TYPE")

@@ -1,10 +1,12 @@
 """GRANT and REVOKE, of privileges on data and of roles."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from governance_assets.sql.catalogue import Context
+from governance_assets.sql.ddl.containers import Container, container_named
 from governance_assets.sql.ddl.cursor import Cursor, Unreadable, words
 from governance_assets.sql.names import ColumnName, TableName, loosely
 from governance_assets.sql.tokens import MYSQL, scan
@@ -19,6 +21,9 @@ _OF_TABLES = words("TABLES VIEWS")
 _TABLE_WORDS = words("MATERIALIZED EXTERNAL DYNAMIC ICEBERG TABLE VIEW OBJECT")
 # Here ALL on a schema includes reading its tables.
 _ALL_READS = MYSQL | {"databricks", "spark", "hive", "clickhouse", "tsql"}
+_READS = re.compile(r"SELECT|READ|CONTROL|roles/bigquery\.(data(Viewer|Editor|Owner)|admin)")
+# On a schema or a database these let one manage it, and not read its tables.
+_READS_ITSELF = re.compile(r"ALL( PRIVILEGES)?|OWNERSHIP|OWNER")
 Level = Literal["table", "schema", "database", "role"]
 
 
@@ -34,10 +39,18 @@ class Grant:
     revoked: bool = False
 
     def opens(self, column: ColumnName) -> bool:
-        own, theirs = ([loosely(key) for key in name.keys] for name in (self.on, column.table))
-        theirs = theirs[: {"schema": -1, "database": -2}.get(self.level)]
-        is_same = bool(theirs) and all(a == b for a, b in zip(own[::-1], theirs[::-1], strict=False))
-        return is_same and (not self.column or loosely(self.column.key) == loosely(column.key))
+        """Whether it lets the grantee read the column."""
+        is_asked = not self.column or loosely(self.column.key) == loosely(column.key)
+        return lets_read(self.privilege, self.level) and self.reaches(column.table) and is_asked
+
+    def reaches(self, table: TableName) -> bool:
+        if self.level == "schema" or self.level == "database":
+            return Container(self.level, self.on).holds(table)
+        return self.level == "table" and self.on.agrees_with(table)
+
+
+def lets_read(privilege: str, level: str) -> bool:
+    return bool(_READS.fullmatch(privilege) or (level == "table" and _READS_ITSELF.fullmatch(privilege)))
 
 
 def grants_in(sql: str, context: Context) -> list[Grant]:
@@ -129,7 +142,6 @@ def _objects(cursor: Cursor, context: Context) -> Iterator[tuple[Level, TableNam
             if item.tag() != "*":
                 yield "schema", TableName.of([item.name()], context.dialect), True
         elif container:
-            level: Level = "schema" if container in ("SCHEMA", "DATASET") else "database"
-            yield level, TableName.of(item.dotted(), context.dialect), of_tables
+            yield *container_named(container, item, context), of_tables
         else:
             yield "table", context.qualify(item.table_name()), True

@@ -24,7 +24,7 @@ CASES = {
         ("error", "break", "care.callers.number")
     },
     "CREATE OR REPLACE VIEW care.callers AS SELECT id, phone AS number FROM care.patients": set(),
-    "CREATE VIEW open.v AS SELECT fone FROM care.patients": {("error", "break", "open.v")},
+    "CREATE VIEW open.v AS SELECT wart FROM care.patients": {("error", "break", "open.v")},
     "CREATE TABLE care.t AS SELECT * FROM care.callers": {("warning", "sensitive_copy", "care.t.number")},
     "CREATE TEMP TABLE w AS SELECT phone FROM care.patients; CREATE TABLE open.t AS SELECT * FROM w": {
         ("warning", "sensitive_copy", "open.t.phone"),
@@ -41,6 +41,31 @@ CASES = {
     "GRANT SELECT ON care.callers TO clerk": {("error", "violation", PHONE)},
     "GRANT SELECT ON open.wards TO clerk; GRANT SELECT ON care.patients TO nurse_01": set(),
     "CALL rebuild_everything()": {("warning", "unchecked", "change.sql")},
+    # Other ways to take something away.
+    "ALTER TABLE care.patients RENAME ward TO unit": {("error", "break", "care.patients.ward")},
+    "DO $$ BEGIN ALTER TABLE care.patients DROP COLUMN ward; END $$": {
+        ("error", "break", "care.patients.ward")
+    },
+    "DROP SCHEMA care CASCADE": {("error", "break", "care.patients"), ("error", "break", "care.callers")}
+    | {("warning", "in_use", "care.results")},
+    "ALTER SCHEMA care OWNER TO nurse": set(),
+    "ALTER TABLE care.patiens DROP ward": {("warning", "unchecked", "care.patiens")},
+    # What harms nothing.
+    "CREATE TABLE IF NOT EXISTS care.patients (id int)": set(),
+    "SELECT ctid, xmin FROM care.patients": set(),
+    "CREATE TABLE care.kids (toy text) INHERITS (care.results); SELECT finding, toy FROM care.kids": set(),
+    "CREATE TABLE open.t AS SELECT phone FROM care.patients; DROP TABLE open.t": set(),
+    "ALTER TABLE care.patients ADD x int; CREATE TABLE care.t AS SELECT x FROM care.patients;"
+    "ALTER TABLE care.patients DROP x": set(),
+    "SET search_path TO care; CREATE TABLE t AS SELECT phone FROM patients": {
+        ("warning", "sensitive_copy", "care.t.phone")
+    },
+    "CREATE OR REPLACE VIEW care.callers AS SELECT id, md5(phone) AS number FROM care.patients;"
+    "CREATE TABLE open.t AS SELECT number FROM care.callers": set(),
+    # A role passes on what it is granted.
+    "GRANT auditor TO clerk_01": {("error", "violation", PHONE)},
+    "GRANT auditor TO nurse_02": set(),
+    "GRANT SELECT ON care.patients TO nurse": set(),
 }
 
 
@@ -53,6 +78,34 @@ def reviewer(copies):
 def test_what_a_change_would_do(reviewer, sql):
     found = reviewer.review(of_text(sql, "change.sql", Context("postgres")))
     assert {(one.severity, one.kind, one.subject) for one in found} == CASES[sql]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "broken"),
+    [
+        ("oracle", "ALTER TABLE care.patients DROP (ward)", ["care.patients.ward"]),
+        ("databricks", "ALTER TABLE care.patients DROP COLUMNS (ward)", ["care.patients.ward"]),
+        ("tsql", "EXEC sp_rename 'care.patients.ward', 'unit', 'COLUMN'", ["care.patients.ward"]),
+        ("bigquery", "DECLARE n INT64; SELECT ward FROM care.patients WHERE id = n", []),
+        ("oracle", "SELECT rowid, user FROM care.patients", []),
+    ],
+)
+def test_other_dialects(reviewer, dialect, sql, broken):
+    found = reviewer.review(of_text(sql, "change.sql", Context(dialect)))
+    assert [one.subject for one in found if one.severity == "error"] == broken
+
+
+def test_a_folder_of_migrations_counts_in_order_and_without_their_undoing(reviewer, tmp_path):
+    files = {
+        "V2__add.sql": "ALTER TABLE care.patients ADD bed int",
+        "V10__use.sql": "CREATE VIEW care.beds AS SELECT bed FROM care.patients",
+        "V11__old.down.sql": "DROP TABLE care.patients",
+        "U2__add.sql": "ALTER TABLE care.patients DROP ward",
+    }
+    for name, sql in files.items():
+        (tmp_path / name).write_text(sql)
+    proposals = of_paths([str(tmp_path)], Context("postgres"))
+    assert (len(proposals), reviewer.review(proposals)) == (2, [])
 
 
 def test_a_finding_has_its_line_and_names_what_breaks(reviewer):

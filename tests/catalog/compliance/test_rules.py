@@ -8,6 +8,7 @@ from governance_assets.catalog.compliance.reads import Period
 from governance_assets.catalog.compliance.violations import checked_rules, violations
 from governance_assets.catalog.recommend import decisions, listing
 from governance_assets.catalog.stewardship.edits import set_properties
+from governance_assets.erasure.person import erase_person
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.rules.rule_checks import LISTS
 from governance_assets.ingest.store.load_history import rejects
@@ -15,6 +16,7 @@ from governance_assets.pipeline.folders import shipped_specs
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.run_checks import phase_checks
 from tests.catalog.propagation.stewarding import Steward
+from tests.ingest.loading import all_kept
 
 SPEC = "rule_violations"
 
@@ -58,6 +60,32 @@ def test_violations_have_evidence_and_an_exception_ends(clinic, monkeypatch):
     assert check().passed
     monkeypatch.setattr(listing, "today", lambda: today() + timedelta(1))
     assert len(listing.recommendations(clinic.graph.model())) == len(ids)
+
+
+@pytest.mark.slow
+def test_erasing_a_person_takes_their_violations_and_grants(clinic):
+    clinic.ingest(
+        "grants.csv", "grantee,table_schema,table_name,privilege_type\nclerk_01,care,callers,SELECT"
+    )
+    clinic.ingest(
+        "more.csv", "policy,rule,governs,check,allowed\nP,Few,care.results,readers,clerk_01;nurse_02"
+    )
+    clinic.log([(0, "nurse_02", "GRANT SELECT ON care.results TO clerk_01")], "later.csv")
+    clinic.write(SPEC, (shipped_specs() / f"{SPEC}.conf").read_text())
+    clinic.phases(SPEC)
+    assert "clerk_01" in all_kept(clinic.graph.home)
+    erase_person(clinic.graph, "clerk_01", "steward_01")
+    assert "clerk_01" not in all_kept(clinic.graph.home)
+    assert checked_rules(clinic.graph.model()).checks["rule:few"].listed == ["person:nurse_02"]
+
+
+def test_a_specs_csv_export_guards_formulas(workshop):
+    workshop.ingest("s.sql", 'CREATE TABLE "=1+1" (id int);')
+    query = 'retrieve.queries.tables.cypher = "MATCH (t:Table) RETURN t.name AS name"'
+    workshop.write("names", f"{query}\npersist.files {{ path = out, format = csv, tables = retrieved }}")
+    workshop.phases("names")
+    (path,) = workshop.folder.rglob("retrieved.csv")
+    assert path.read_text(encoding="utf-8-sig").split() == ["name", "'=1+1"]
 
 
 def test_a_misspelt_rule_is_rejected_with_its_line_and_never_passes(clinic):

@@ -68,6 +68,10 @@ class Check(ABC):
     @abstractmethod
     def violations(self, context: CheckContext) -> Iterator[Violation]: ...
 
+    def doubts(self, context: CheckContext) -> list[str]:
+        """Where the graph cannot tell whether the rule was kept."""
+        return []
+
 
 def times(runs: int, first: object, last: object) -> str:
     days = f"on {first}" if first == last else f"from {first} to {last}"

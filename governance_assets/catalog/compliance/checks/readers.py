@@ -5,8 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from governance_assets.catalog.compliance.checks.check import Check, CheckContext, Violation, times
+from governance_assets.catalog.compliance.data import some_names
 from governance_assets.catalog.compliance.members import members_of
+from governance_assets.catalog.compliance.unclear_reads import unclear_reads
 from governance_assets.graph.model import ReadModel
+from governance_assets.graph.schema import ANONYMOUS
 
 
 class Readers(Check):
@@ -14,6 +17,17 @@ class Readers(Check):
 
     def may_read(self, model: ReadModel) -> set[str]:
         return {uid for some in members_of(model, self.listed).values() for uid in some}
+
+    def doubts(self, context: CheckContext) -> list[str]:
+        held = {one.uid for one in context.copies.of(self.governed)}
+        unclear = unclear_reads(context.model, held, context.period)
+        if unclear.is_empty():
+            return []
+        unclear = unclear.filter(~pl.col("person").is_in([ANONYMOUS, *self.may_read(context.model)]))
+        return [
+            f"The rule {self.title} cannot be checked for {some_names(context.model, set(people))}: {reason}."
+            for reason, people in unclear.group_by("reason").agg("person").sort("reason").iter_rows()
+        ]
 
     def violations(self, context: CheckContext) -> Iterator[Violation]:
         held = {(one.root, one.uid): one for one in context.copies.of(self.governed)}

@@ -10,6 +10,9 @@ from governance_assets.catalog.compliance.data import datasets_of, ended_tables
 from governance_assets.catalog.compliance.reads import succeeded
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.model.usage import issued
+from governance_assets.sql.catalogue import DEFAULT_SCHEMAS
+from governance_assets.sql.ddl.containers import Container
+from governance_assets.sql.names import TableName, loosely
 
 
 class StaysIn(Check):
@@ -17,18 +20,27 @@ class StaysIn(Check):
 
     def holds(self, model: ReadModel, dataset: str) -> bool:
         """Whether a table or file, which need not exist yet, is in one of the places."""
-        inside = (f"table:{uid.partition(':')[2]}." for uid in self.listed if not uid.startswith("zone:"))
-        # A statement may leave out the database that a catalogue names.
-        short = (f"table:{uid.rpartition('.')[2]}." for uid in self.listed if uid.startswith("schema:"))
-        if dataset.startswith(tuple(inside)) or (
-            dataset.count(".") == 1 and dataset.startswith(tuple(short))
-        ):
+        if not set(self.listed).isdisjoint(model.targets(dataset, "IN_ZONE")):
             return True
-        return not set(self.listed).isdisjoint(model.targets(dataset, "IN_ZONE"))
+        if not dataset.startswith("table:"):
+            return False
+        table = TableName.from_uid(dataset)
+        for uid in (uid for uid in self.listed if not uid.startswith("zone:")):
+            name = TableName.from_uid(uid)
+            if Container("schema" if uid.startswith("schema:") else "database", name).holds(table):
+                return True
+            # A statement may leave out the database, or the default schema.
+            schemas = (
+                model.pairs("PART_OF", targets=[uid])["source"] if uid.startswith("database:") else [uid]
+            )
+            own = {loosely(table.keys[0])} if len(table.keys) == 2 else DEFAULT_SCHEMAS
+            if len(table.keys) < 3 and any(TableName.from_uid(one).last_part in own for one in schemas):
+                return True
+        return False
 
     def violations(self, context: CheckContext) -> Iterator[Violation]:
         model, ended = context.model, ended_tables(context.model)
-        copies = [one for one in context.copies.of(self.governed) if len(one.path) > 1]
+        copies = [one for one in context.copies.current.of(self.governed) if len(one.path) > 1]
         dataset = datasets_of(model, {*(one.uid for one in copies), *self.governed})
         runs = succeeded(issued(model, {one.via for one in copies}))
         made = {query: some for (query,), some in runs.group_by("query")}

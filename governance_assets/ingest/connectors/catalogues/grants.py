@@ -10,6 +10,7 @@ from governance_assets.ingest.connectors.tabular import headers
 from governance_assets.ingest.databases.catalogue_rows import Row
 from governance_assets.ingest.files.headers import Synonyms
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject
+from governance_assets.ingest.store.grant_facts import GRANTEE
 
 # BigQuery writes `user:name@example.com`, and MySQL `'name'@'host'`.
 _PREFIXED = re.compile(r"(user|serviceAccount|group|domain|specialGroup):(.+)")
@@ -57,10 +58,10 @@ class Grants(Listing):
 
 
 def _principal(record: Record, name: str, kind: str | None) -> str:
-    """Where nothing says which it is, only an e-mail address is taken for a person."""
+    """Where nothing says which it is, an e-mail address is a person, and name resolution decides the rest."""
     if found := _PREFIXED.fullmatch(name):
         kind, name = found.groups()
     elif found := _ACCOUNT.fullmatch(name):
         kind, name = "user", found[1]
     is_person = kind.lower() in ("user", "serviceaccount") if kind else "@" in name
-    return record.named("Person" if is_person else "Role", name)
+    return record.named("Person" if is_person else "Role" if kind else GRANTEE, name)

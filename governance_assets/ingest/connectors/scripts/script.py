@@ -18,6 +18,7 @@ from governance_assets.ingest.files.formats import SUFFIXES
 from governance_assets.ingest.store.connector_output import EXECUTIONS, ConnectorOutput, Record, Reject
 from governance_assets.ingest.store.grant_facts import add_grant, standing
 from governance_assets.sql.ddl import alter
+from governance_assets.sql.ddl.containers import context_after
 from governance_assets.sql.ddl.create import create, unique_index
 from governance_assets.sql.ddl.cursor import Cursor, Unreadable, words
 from governance_assets.sql.ddl.grants import Grant, grants_in
@@ -281,24 +282,9 @@ class _Script:
         return []
 
     def _moves(self, start: Cursor) -> bool:
-        """Follows USE and SET search_path, which change what unqualified names mean."""
-        context = self._schema.context
-        if start.take("USE"):
-            what = start.take_any(("DATABASE", "CATALOG", "SCHEMA", "ROLE", "WAREHOUSE", "SECONDARY"))
-            names = [name for name, _ in start.dotted()]
-            if what == "SCHEMA" or len(names) > 1 or (not what and self._dialect == "databricks"):
-                database = names[-2] if len(names) > 1 else context.database
-                self._schema.context = replace(context, database=database, schema=names[-1])
-            elif what in ("", "DATABASE", "CATALOG"):
-                self._schema.context = replace(context, database=names[0])
-            return True
-        if start.take("SET", "SEARCH_PATH") or start.take("SET", "SCHEMA"):
-            start.take_any(("=", "TO"))
-            paths = [item.tokens[0].text.strip("'\"").split(",")[0] for item in start.items()]
-            schema = next((path for path in paths if path.upper() not in ("$USER", "DEFAULT")), "")
-            self._schema.context = replace(context, schema=schema or self._output.context.schema)
-            return True
-        return False
+        moved = context_after(start, self._schema.context, self._output.context.schema)
+        self._schema.context = moved or self._schema.context
+        return moved is not None
 
     def _is_dumped(self, start: Cursor, text: str) -> bool:
         """Rows and settings in a dump say nothing of how anyone uses the data."""

@@ -108,7 +108,8 @@ def _grants(model: ReadModel) -> pl.DataFrame:
 
     A warehouse's own list says how things stand. Else a log has the last word, and then a script's REVOKE.
     """
-    granted, revoked = [], []
+    granted: list[tuple[object, ...]] = []
+    revoked: list[tuple[object, ...]] = []
     for grantee, on, said in model.all_edges("GRANTED"):
         if lets_read(privilege := said.get("privilege", ""), on.partition(":")[0]):
             rank = _LISTED if said.get("listed") else _LOG if "in_log" in said else _SCRIPT

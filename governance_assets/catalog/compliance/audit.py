@@ -138,7 +138,7 @@ def _hiding_queries(
 ) -> list[Hidden]:
     is_asked = pl.col("person") == person if person else pl.lit(True)
     unclear = unclear_reads(model, held, period).filter(is_asked).group_by("reason").agg("person")
-    unread = unread_queries(model, period).filter(is_asked)["person"] if held else []
+    unread = unread_queries(model, period).filter(is_asked & bool(held))["person"]
     rows = [*sorted(unclear.iter_rows()), ("what they read is not known", unread)]
     return [Hidden(f"queries by {some_names(model, set(who))}", reason) for reason, who in rows if len(who)]
 

@@ -9,7 +9,7 @@ import polars as pl
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.rules.people import person_of_login
-from governance_assets.graph.schema import Label, ZoneName
+from governance_assets.graph.schema import ERASED, Label, ZoneName
 
 CYPHER = "cypher"
 LISTS: dict[str, tuple[Label, ...]] = {
@@ -46,7 +46,7 @@ def listed_uids(model: ReadModel, check: str, allowed: Sequence[str]) -> list[st
         return []
     nodes, found = model.names.nodes.filter(pl.col("label").is_in(LISTS[check])), []
     spelled = pl.col("name").str.to_lowercase()
-    for name in allowed:
+    for name in (name for name in allowed if name != ERASED):
         typed = " ".join(name.split()).lower()
         in_database = (pl.col("label") == "Schema") & spelled.str.ends_with(f".{typed}")
         uids = nodes.filter((spelled == typed) | (pl.col("uid") == typed) | in_database)["uid"]

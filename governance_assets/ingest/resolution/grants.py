@@ -11,6 +11,7 @@ from governance_assets.ingest.resolution.log import Log
 from governance_assets.ingest.resolution.sessions import times_of
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.ingest.store.grant_facts import GRANTEE, REVOKED_ROLE, add_grant, standing
+from governance_assets.ingest.store.suppression import Erased
 from governance_assets.sql.ddl.cursor import Unreadable
 from governance_assets.sql.ddl.grants import grants_in
 from governance_assets.sql.script import split
@@ -20,7 +21,7 @@ _LABEL, _UID, _TARGET = map(pl.col, ("label", "uid", "target"))
 _OF_GRANTS = (GRANTEE, REVOKED_ROLE, "GRANTED")
 
 
-def logged_grants(log: Log, names: Names) -> pl.DataFrame:
+def logged_grants(log: Log, names: Names, erased: Erased) -> pl.DataFrame:
     granting = [i for i, one in enumerate(log.issued) if _GRANTS.search(one.text)]
     times, grants, facts = times_of(log, granting), [], Facts()
     for index in sorted(times, key=lambda i: (times[i], i)):
@@ -29,7 +30,7 @@ def logged_grants(log: Log, names: Names) -> pl.DataFrame:
             # A name that was written as a string has not been stored.
             with suppress(Unreadable):
                 grants += grants_in(statement.text, one.context)
-    for grant in standing(grants):
+    for grant in standing(one for one in grants if not erased.is_one(one.grantee)):
         add_grant(facts, grant, is_logged=True)
     frame = facts.frame()
     return merged(frame.with_columns(_TARGET.replace({uid: names.uid(uid) for uid in frame["target"]})))

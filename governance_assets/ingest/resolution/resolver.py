@@ -31,6 +31,7 @@ from governance_assets.ingest.resolution.star_copies import follow_star_copies
 from governance_assets.ingest.resolution.usage_facts import usage_facts
 from governance_assets.ingest.store.events import events_in
 from governance_assets.ingest.store.source_store import EXECUTIONS, RECORDS, Manifest, Store
+from governance_assets.ingest.store.suppression import Erased
 from governance_assets.sql.catalogue import NOWHERE, Catalogue, Context
 from governance_assets.sql.names import ColumnName, TableName
 from governance_assets.sql.parse import Parsed
@@ -44,7 +45,7 @@ class Resolution:
     """Use it under the writer's lock."""
 
     def __init__(self, store: Store, manifest: Manifest, cache: ResolutionCache) -> None:
-        self._store, self._cache = store, cache
+        self._store, self._cache, self._erased = store, cache, Erased(store.home, manifest)
         self._sources = sources = dict(sorted(manifest.sources.items()))
         self.log_files = [file for source in sources.values() for file in source.executions]
         self._event_files = [file for source in sources.values() for file in source.lineage]
@@ -120,7 +121,7 @@ class Resolution:
         annotate_shards(inferred, self._written_names)
         follow_star_copies(inferred, [*facts.values(), inferred.frame()])
         facts = {origin: frame.filter(pl.col("label") != STAR_COPY) for origin, frame in facts.items()}
-        granted = logged_grants(self._log, self.names)
+        granted = logged_grants(self._log, self.names, self._erased)
         facts = with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])}, people.merged)
         facts = {origin: people.resolved(frame) for origin, frame in facts.items()}
         facts[USAGE] = pl.concat([facts[USAGE], issued_facts(self._log, people, days)])

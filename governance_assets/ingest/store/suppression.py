@@ -12,17 +12,16 @@ import polars as pl
 from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.facts import IS_NODE, canonical, digest
 from governance_assets.graph.rules.people import LOGIN_OF
-from governance_assets.graph.schema import CORE_LABELS
+from governance_assets.graph.schema import CORE_LABELS, ERASED
 from governance_assets.home import Home
 from governance_assets.ingest.store.events import Event, event_rows
 from governance_assets.ingest.store.source_store import USER_KEY, Manifest
 
-ERASED = "(erased)"
 # A dotted name is one word, so that erasing the user `sales` leaves `sales.orders` alone.
 _WORD = re.compile(r"\w(?:[\w.@\\-]*\w)?\$?")
 _OF_DATA = re.compile(r"(table|column|schema|database|term|tag|policy|rule):\S")
 # The properties that name who did something. Other text in a source is about data, and stays.
-NAMING_KEYS = r"user|user_name|actor|author|owners?|stewards?|configuration|through|\w+_by|meta_\w+"
+NAMING_KEYS = r"user|user_name|actor|author|owners?|stewards?|configuration|through|allowed|\w+_by|meta_\w+"
 # The properties that can name a person, by kind of origin. A spec may put a name under any key.
 _KEYS = {"spec": r"\w+", "steward": f"{NAMING_KEYS}|evidence|reason"}
 
@@ -106,7 +105,9 @@ class Erased:
                 rows["properties"].set(~is_login, None).str.json_path_match(f"$.{LOGIN_OF}").alias(LOGIN_OF)
             )
             rows = rows.with_columns(said).filter(~self._among(said)).drop(LOGIN_OF)
-        rows = rows.filter(~self._among(rows["uid"], "login:"))
+        # A grantee counts as a role until a source names the person.
+        for prefix in ("login:", "grantee:", "role:"):
+            rows = rows.filter(~self._among(rows["uid"], prefix))
         texts = rows["properties"].filter(rows["properties"].str.contains(f'"({keys})":')).unique()
         changed = {text: new for text in texts if (new := scrubbed(text)) != text}
         return rows.with_columns(pl.col("properties").replace(changed)) if changed else rows

@@ -49,6 +49,7 @@ CASES = {
     "DROP SCHEMA care CASCADE": {("error", "break", "care.patients"), ("error", "break", "care.callers")}
     | {("warning", "in_use", "care.results")},
     "ALTER SCHEMA care OWNER TO nurse": set(),
+    "ALTER SCHEMA care SWAP WITH open": {("warning", "unchecked", "change.sql")},
     "ALTER TABLE care.patiens DROP ward": {("warning", "unchecked", "care.patiens")},
     # What harms nothing.
     "CREATE TABLE IF NOT EXISTS care.patients (id int)": set(),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from governance_assets.catalog.compliance.impact import Break, impact_of
+from governance_assets.catalog.compliance.review.ddl import ended_containers
 from governance_assets.catalog.compliance.review.finding import Finding
 from governance_assets.catalog.compliance.review.proposals import Proposal
 from governance_assets.catalog.compliance.review.warehouse import Warehouse
@@ -36,7 +37,8 @@ def unknown_tables(warehouse: Warehouse, one: Proposal) -> Iterator[Finding]:
 
 def of_statement(warehouse: Warehouse, one: Proposal, usage: Usage) -> Iterator[Finding]:
     """What it uses that does not exist."""
-    if one.parsed.kind in ("alter", "rename"):
+    # The warehouse reads these itself, unless they name no table that it can follow.
+    if one.parsed.kind in ("alter", "rename") and (one.parsed.tables or ended_containers(one)):
         return
     subject = next(iter((*usage.writes, *usage.reads)), one.path)
     gone = [t for t in usage.reads if warehouse.is_gone(t) and warehouse.changed_by[t] is not one]

@@ -58,9 +58,9 @@ def demo(
         from governance_assets.orchestration.runs import materialise
 
         # A user's own source and quality specs stay out of the sample's home.
-        outcomes = materialise(
-            replace(project, sources={}, quality={}), [*project.specs, *project.broken], day, day, graph
-        )
+        # As a backfill, the run sends nothing of the sample to their chat or their dbt project.
+        pipelines, names = replace(project, sources={}, quality={}), [*project.specs, *project.broken]
+        outcomes = materialise(pipelines, names, day, day, graph, backfill=True)
         found, recommended = findings(graph), recommendations(graph.model())
     show_outcomes(outcomes, by_day=False)
     for title, rows in found.items():

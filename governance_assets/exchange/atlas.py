@@ -7,17 +7,23 @@ from governance_assets.graph.model import ReadModel
 from governance_assets.ingest.connectors.atlas import CATEGORY, GLOSSARY, TERM
 
 Json = dict[str, Any]
-_TYPES = {"Table": "rdbms_table", "Column": "rdbms_column", "File": "fs_path"}
 
 
-def atlas_entities(model: ReadModel, namespace: str) -> Json:
+def asset_type(label: str, types: str) -> str:
+    """`types` is `rdbms` or `hive`."""
+    return "fs_path" if label == "File" else f"{types}_{label.lower()}"
+
+
+def atlas_entities(model: ReadModel, namespace: str, types: str = "rdbms") -> Json:
     """`namespace` names the glossary, and the cluster in each `qualifiedName`."""
-    return {"entities": _Entities(model, namespace).all(), "referredEntities": {}}
+    return {"entities": _Entities(model, namespace, types).all(), "referredEntities": {}}
 
 
 class _Entities:
-    def __init__(self, model: ReadModel, namespace: str) -> None:
+    def __init__(self, model: ReadModel, namespace: str, types: str) -> None:
         self._model, self._namespace = model, namespace
+        self._types = {label: asset_type(label, types) for label in ("Table", "Column", "File")}
+        self._type_key = "type" if types == "hive" else "data_type"
         marked = {*model.adjacency("TAGGED"), *model.adjacency("ASSIGNED_TO", inward=True)}
         columns = {
             uid: table for uid in marked if model.label(uid) == "Column" and (table := self._table(uid))
@@ -39,7 +45,7 @@ class _Entities:
 
     def _type(self, uid: str) -> str:
         is_category = self._model.properties(uid).get("kind") == "category"
-        return _TYPES.get(self._model.label(uid), CATEGORY if is_category else TERM)
+        return self._types.get(self._model.label(uid), CATEGORY if is_category else TERM)
 
     def _references(self, uids: list[str], type: str) -> list[Json]:
         return [
@@ -64,10 +70,10 @@ class _Entities:
             related["categories"] = self._references(parents, CATEGORY)
         elif type == CATEGORY:
             related["parentCategory"] = next(iter(self._references(parents, CATEGORY)), None)
-        elif type == _TYPES["Column"]:
-            attributes["data_type"] = node.get("type", "")
-            related["table"] = self._references(parents, _TYPES["Table"])[0]
-        elif type == _TYPES["File"]:
+        elif type == self._types["Column"]:
+            attributes[self._type_key] = node.get("type", "")
+            related["table"] = self._references(parents, self._types["Table"])[0]
+        elif type == self._types["File"]:
             attributes["path"] = name
         return {
             "typeName": type,
@@ -75,12 +81,12 @@ class _Entities:
             "attributes": {key: value for key, value in attributes.items() if value},
             "relationshipAttributes": {key: value for key, value in related.items() if value},
             "classifications": [
-                _classification(model.short_name(tag)) for tag in model.targets(uid, "TAGGED")
+                classification(model.short_name(tag)) for tag in model.targets(uid, "TAGGED")
             ],
         }
 
 
-def _classification(tag: str) -> Json:
+def classification(tag: str) -> Json:
     """A classification's name is a plain word, so any other spelling travels as an attribute."""
     plain = re.sub(r"^(?![A-Za-z])", "tag_", re.sub(r"[^A-Za-z0-9_]", "_", tag))
     return {"typeName": plain} | ({"attributes": {"tag": tag}} if plain != tag else {})

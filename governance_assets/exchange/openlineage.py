@@ -11,8 +11,10 @@ import polars as pl
 
 from governance_assets.catalog.lineage.executions import DAWN, SpecRecord
 from governance_assets.graph.model import Edge, ReadModel
+from governance_assets.graph.rules.written_back import INHERITED
 from governance_assets.graph.schema import EdgeType
 from governance_assets.ingest.connectors.events.addresses import dialect_of
+from governance_assets.ingest.store.connector_output import tag_named
 
 Json = dict[str, Any]
 _PRODUCER = "urn:governance-assets"
@@ -23,18 +25,21 @@ _SPEC = "https://openlineage.io/spec"
 _FACETS = {
     "columnLineage": ("1-2-0", "ColumnLineageDatasetFacet"),
     "nominalTime": ("1-0-1", "NominalTimeRunFacet"),
+    "ownership": ("1-0-1", "OwnershipDatasetFacet"),
+    "tags": ("1-0-0", "TagsDatasetFacet"),
     "schema": ("1-2-0", "SchemaDatasetFacet"),
     "sql": ("1-1-0", "SQLJobFacet"),
     "outputStatistics": ("1-0-2", "OutputStatisticsOutputDatasetFacet"),
 }
 _VERBS: tuple[EdgeType, ...] = ("READS", "WRITES")
+_MARKS = {"tags": "TAGGED", "ownership": "OWNED_BY"}
 _STATISTICS = {"rows": "rowCount", "bytes": "size", "files": "fileCount"}
 
 
 def lineage_events(
     model: ReadModel, since: int, namespace: str, spec_runs: Iterable[SpecRecord] = ()
 ) -> Iterator[Json]:
-    """Those of the runs, jobs and queries whose lineage changed after `since`, then those of the specs."""
+    """Those of what changed after `since`: runs, jobs, queries, tags and owners. Then the specs'."""
     if since < model.position:
         yield from _journalled(model, since, namespace)
     # A spec's run has no position, so it goes by its time. One may be sent twice, and none is missed.
@@ -85,6 +90,11 @@ def _journalled(model: ReadModel, since: int, namespace: str) -> Iterator[Json]:
     for step, edges in sorted(lineage.steps.items()):
         if step not in told and (step in touched or any(edge.source in touched for edge in edges)):
             yield lineage.job_event(step, now)
+    marks = model.changes(since).table.filter(pl.col("label").is_in(_MARKS.values()))
+    changed: dict[str, set[str]] = defaultdict(set)
+    for uid, type in marks.select("uid", "label").unique().collect().iter_rows():
+        changed[lineage.dataset_of(uid)].add(type)
+    yield from (lineage.dataset_event(uid, changed[uid], now) for uid in sorted(changed) if uid)
 
 
 def _time(value: Any, otherwise: datetime) -> str:
@@ -111,7 +121,7 @@ class _Lineage:
         self.steps: dict[str, list[Edge]] = defaultdict(list)
         """Derivations by their query or job. Those with neither go by the dataset that they fill."""
         for edge in model.all_edges("DERIVED_FROM"):
-            if (target := self._dataset_of(edge.source)) and self._dataset_of(edge.target):
+            if (target := self.dataset_of(edge.source)) and self.dataset_of(edge.target):
                 self.steps[str(edge.properties.get("via") or target)].append(edge)
 
     def job_of(self, run: str) -> str | None:
@@ -126,22 +136,51 @@ class _Lineage:
         except ValueError:
             id = uuid.uuid5(uuid.NAMESPACE_URL, uid)
         inputs, outputs = (
-            {target: said for target, said in self.model.out(uid, verb) if self._dataset_of(target) == target}
+            {target: said for target, said in self.model.out(uid, verb) if self.dataset_of(target) == target}
             for verb in _VERBS
         )
         same = {"run": {"runId": str(id)}, "job": self._job(job)}
         if run.get("started_at"):
             yield _event("RunEvent", _time(run["started_at"], now), eventType="START", **same)
-        edges = [edge for edge in self.steps.get(job, ()) if self._dataset_of(edge.target) in inputs]
+        edges = [edge for edge in self.steps.get(job, ()) if self.dataset_of(edge.target) in inputs]
         state = run["state"] if run.get("state") in ("COMPLETE", "FAIL", "ABORT", "RUNNING") else "OTHER"
         flow = self._flow(set(inputs), outputs, edges)
         yield _event("RunEvent", _time(run.get("at"), now), eventType=state, **same, **flow)
 
     def job_event(self, step: str, now: datetime) -> Json:
         edges = self.steps[step]
-        inputs = {self._dataset_of(edge.target) for edge in edges}
-        flow = self._flow(inputs, {self._dataset_of(edge.source): {} for edge in edges}, edges)
+        inputs = {self.dataset_of(edge.target) for edge in edges}
+        flow = self._flow(inputs, {self.dataset_of(edge.source): {} for edge in edges}, edges)
         return _event("JobEvent", now.isoformat(), job=self._job(step), **flow)
+
+    def dataset_event(self, uid: str, changed: set[str], now: datetime) -> Json:
+        """A facet replaces the last of its name, so an empty one takes back what has gone."""
+        emptied: Json = {"tags": {"tags": []}, "ownership": {"owners": []}}
+        facets = {name: empty for name, empty in emptied.items() if _MARKS[name] in changed} | self._marks(
+            uid
+        )
+        dataset = self._named(uid) | {"facets": _facets(schema=self._schema(uid), **facets)}
+        return _event("DatasetEvent", now.isoformat(), dataset=dataset)
+
+    def _marks(self, dataset: str) -> dict[str, Any]:
+        """The facets for its tags, its columns' tags, and its owners."""
+        model, tags = self.model, []
+        for uid in (dataset, *model.parts(dataset, "Column")):
+            for tag, said in model.out(uid, "TAGGED"):
+                key, _, value = (name := model.short_name(tag)).partition(":")
+                is_pair = key and tag_named(key, value) == name
+                tags.append(
+                    ({"key": key, "value": value or "true"} if is_pair else {"key": name, "value": "true"})
+                    | {"source": INHERITED if said.get("inherited") else "governance"}
+                    | ({} if uid == dataset else {"field": model.short_name(uid)})
+                )
+        owners = [
+            {"name": model.short_name(uid)} | ({"type": INHERITED} if said.get("inherited") else {})
+            for uid, said in model.out(dataset, "OWNED_BY")
+        ]
+        return ({"tags": {"tags": tags}} if tags else {}) | (
+            {"ownership": {"owners": owners}} if owners else {}
+        )
 
     def _job(self, uid: str) -> Json:
         node, label = self.model.properties(uid), self.model.label(uid)
@@ -155,7 +194,9 @@ class _Lineage:
 
     def _flow(self, inputs: set[str], outputs: dict[str, Json], edges: list[Edge]) -> Json:
         def output(uid: str, said: Json) -> Json:
-            facets = _facets(schema=self._schema(uid), columnLineage=self._columns(uid, edges))
+            facets = _facets(
+                schema=self._schema(uid), columnLineage=self._columns(uid, edges), **self._marks(uid)
+            )
             counts = {
                 theirs: said[ours] for ours, theirs in _STATISTICS.items() if type(said.get(ours)) is int
             }
@@ -163,7 +204,8 @@ class _Lineage:
 
         return {
             "inputs": [
-                self._named(uid) | {"facets": _facets(schema=self._schema(uid))} for uid in sorted(inputs)
+                self._named(uid) | {"facets": _facets(schema=self._schema(uid), **self._marks(uid))}
+                for uid in sorted(inputs)
             ],
             "outputs": [output(*item) for item in sorted(outputs.items())],
         }
@@ -178,15 +220,15 @@ class _Lineage:
         fields: Json = {}
         for edge in edges:
             of_columns = self.model.label(edge.source) == self.model.label(edge.target) == "Column"
-            if of_columns and self._dataset_of(edge.source) == dataset:
-                source = self._named(self._dataset_of(edge.target)) | {
+            if of_columns and self.dataset_of(edge.source) == dataset:
+                source = self._named(self.dataset_of(edge.target)) | {
                     "field": self.model.short_name(edge.target)
                 }
                 field = fields.setdefault(self.model.short_name(edge.source), {"inputFields": []})
                 field["inputFields"].append(source | {"transformations": _transformations(edge.properties)})
         return {"fields": fields} if fields else None
 
-    def _dataset_of(self, uid: str) -> str:
+    def dataset_of(self, uid: str) -> str:
         """Empty for what is neither a dataset nor a column of one."""
         holders = self.model.targets(uid, "PART_OF") if self.model.label(uid) == "Column" else [uid]
         return next((one for one in holders if self.model.label(one) in ("Table", "File")), "")

@@ -14,8 +14,7 @@ RETRIES, BACKOFF_SECONDS = 5, 0.5
 _TIMEOUT_SECONDS = 30
 
 
-def send(events: Iterable[dict[str, Any]], url: str) -> int:
-    """Returns how many were sent. The first that is refused ends it."""
+def retrying_session(url: str) -> requests.Session:
     if not url.lower().startswith(("http://", "https://")):
         raise GovernanceError("--to: give the endpoint's whole URL, such as https://HOST/api/v1/lineage")
     retry = Retry(
@@ -25,10 +24,16 @@ def send(events: Iterable[dict[str, Any]], url: str) -> int:
         backoff_factor=BACKOFF_SECONDS,
         raise_on_status=False,
     )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session
+
+
+def send(events: Iterable[dict[str, Any]], url: str) -> int:
+    """Returns how many were sent. The first that is refused ends it."""
     sent = 0
-    with requests.Session() as session:
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=retry))
+    with retrying_session(url) as session:
         if key := os.environ.get("OPENLINEAGE_API_KEY", "").strip():
             session.headers["Authorization"] = f"Bearer {key}"
         for event in events:

@@ -99,6 +99,7 @@ def of_persist(spec: Spec, phase: PhaseOutput, earlier: Mapping[str, pl.DataFram
         "written": note["written"],
         "entered the graph": not note["withheld"],
         **({"recomputed": note["recomputed"]} if note.get("recomputed") else {}),
+        **({"delivered": "\n".join(note["delivered"])} if note.get("delivered") else {}),
         **note["counts"],
         **{f"{LEFT_OUT}{key}": rows for key, rows in note["unmatched"].items()},
         **({"files": dg.MetadataValue.json(note["files"])} if note["files"] else {}),

@@ -1,6 +1,7 @@
 """The names that specs have in Dagster. Users' scripts and Dagster's history depend on them."""
 
 import re
+from collections.abc import Mapping
 
 import dagster as dg
 
@@ -10,6 +11,7 @@ PHASES = ("retrieve", "train", "persist")
 CONTEXT_GRAPH = dg.AssetKey("context_graph")
 SOURCE_STORE, QUALITY_MEASURES = dg.AssetKey("source_store"), dg.AssetKey("quality_measures")
 TODAY_JOB = "run_everything_today"
+BACKFILL_TAG = "governance/backfill"
 
 
 def plain_name(name: str) -> str:
@@ -44,3 +46,8 @@ def keys_to_run(project: Project, names: list[str]) -> list[dg.AssetKey]:
         *([CONTEXT_GRAPH] if specs else []),
         *(key for name in specs for key in spec_keys(name)),
     ]
+
+
+def is_backfill(tags: Mapping[str, str]) -> bool:
+    """Whether a run with these tags is part of a backfill: one of Dagster's, or `governance backfill`."""
+    return "dagster/backfill" in tags or BACKFILL_TAG in tags

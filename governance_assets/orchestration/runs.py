@@ -17,7 +17,13 @@ from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.orchestration.instance import opened_instance, running_here
 from governance_assets.orchestration.metadata import LEFT_OUT
-from governance_assets.orchestration.names import CONTEXT_GRAPH, quality_key, source_key, spec_keys
+from governance_assets.orchestration.names import (
+    BACKFILL_TAG,
+    CONTEXT_GRAPH,
+    quality_key,
+    source_key,
+    spec_keys,
+)
 from governance_assets.orchestration.parts import build_parts
 from governance_assets.orchestration.resources import resources
 from governance_assets.pipeline.partitions import days_between, today
@@ -49,7 +55,13 @@ class Outcome:
 
 
 def materialise(
-    project: Project, names: Sequence[str], start: date, finish: date, graph: ContextGraph
+    project: Project,
+    names: Sequence[str],
+    start: date,
+    finish: date,
+    graph: ContextGraph,
+    *,
+    backfill: bool = False,
 ) -> list[Outcome]:
     """Runs the named specs and all that they need, for each day from `start` through `finish`."""
     project, _ = build_parts(project, graph.home)
@@ -97,7 +109,7 @@ def materialise(
                 resources(graph.home),
                 partition_key=str(day) if day else None,
                 raise_on_error=False,
-                tags=tags,
+                tags=tags | ({BACKFILL_TAG: "true"} if backfill or start != finish else {}),
                 selection=keys,
             )
 
@@ -209,6 +221,7 @@ def _remarks(persisted: dict[str, Any]) -> Iterator[str]:
         yield persisted["outcome"]
     if "recomputed" in persisted:
         yield persisted["recomputed"]
+    yield from persisted.get("delivered", "").splitlines()
     for key, rows in persisted.items():
         if key.startswith(LEFT_OUT):
             yield f"{rows:,} {key}: no such node is in the graph."

@@ -10,7 +10,7 @@ import dagster as dg
 
 from governance_assets.orchestration import metadata
 from governance_assets.orchestration.inputs import pipeline_inputs
-from governance_assets.orchestration.names import CONTEXT_GRAPH, plain_name, spec_keys
+from governance_assets.orchestration.names import CONTEXT_GRAPH, is_backfill, plain_name, spec_keys
 from governance_assets.orchestration.resources import GraphResource, graph_kind
 from governance_assets.orchestration.status import freshness_of, up_to_date, up_to_date_spec
 from governance_assets.orchestration.storage import PhaseIOManager
@@ -102,7 +102,7 @@ def spec_assets(
     ) -> Result:
         with running(context, graph) as run:
             try:
-                phase = run.persist(trained, context.run.run_id)
+                phase = run.persist(trained, context.run.run_id, is_backfill=is_backfill(context.run.tags))
             except PersistBlocked as blocked:
                 yield from _check_results(blocked.checks)
                 raise

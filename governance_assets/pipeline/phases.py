@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.exchange.write_back.targets import Export
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import FACTS
@@ -19,7 +20,8 @@ from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.absent_names import absent_in_run
 from governance_assets.pipeline.data_versions import content_hash
 from governance_assets.pipeline.models.clustering import Clustering
-from governance_assets.pipeline.partitions import time_parameters
+from governance_assets.pipeline.partitions import time_parameters, today
+from governance_assets.pipeline.persist.delivery import deliver, news
 from governance_assets.pipeline.persist.exports import export, planned
 from governance_assets.pipeline.persist.external import ExternalNodes
 from governance_assets.pipeline.persist.recommendations import best, facts_of, unsettled
@@ -162,7 +164,19 @@ class SpecRun:
             previous = previous if "rows" in previous else {}
         return {"sizes": now, "previous_sizes": previous}
 
-    def persist(self, trained: PhaseOutput, run_id: str) -> PhaseOutput:
+    def deliver(self, plan: PersistPlan, trained: PhaseOutput, *, dry_run: bool = False) -> list[str]:
+        """Only today's results leave the home, and only if they were kept."""
+        persist, redact = self.spec.persist, self.file.document.redact
+        if plan.withheld or self.day != today() or not (persist.notify or persist.write_back.targets):
+            return []
+        export = Export(self._graph.home, self._graph.model(), self.file.folder, dry_run)
+        with self.file.reporting():
+            with errors_at("persist.notify.kinds"):
+                found = news(persist, export.model, trained.tables["result"], plan.tables.get(RECOMMENDED))
+            lines = {id: redact(line) for id, line in found.items()}
+            return list(map(redact, deliver(self.file.name, persist, export, lines)))
+
+    def persist(self, trained: PhaseOutput, run_id: str, *, is_backfill: bool = False) -> PhaseOutput:
         """Never replaces results that come from a later reading of the graph."""
         name, recomputed = self.file.name, None
         with self._graph.writing():
@@ -204,6 +218,7 @@ class SpecRun:
             recomputed=recomputed,
             files=[self.file.document.redact(str(path)) for path in plan.files],
             run=run_id,
+            delivered=[] if is_backfill else self.deliver(plan, trained),
             record=record_of(self.file, retrieved.note.get("reads", []), kept, plan.files),
             **sizes,
             **waiting,

@@ -87,6 +87,7 @@ def preview(
         *filter(None, [plan.withheld]),
         *(f"{key}: {rows:,} rows name a node that does not exist." for key, rows in plan.unmatched.items()),
     ]
+    remarks += run.deliver(plan, trained, dry_run=True)
     if files := list(plan.files):
         names = ", ".join(file.name for file in files)
         remarks.append(run.file.document.redact(f"Files in {short_path(files[0].parent)}: {names}"))

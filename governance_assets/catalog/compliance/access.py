@@ -49,7 +49,7 @@ def who_can_read(model: ReadModel, assets: Collection[str], period: Period = ALW
         held[table] |= set() if table in ended else {uid}
     opened: dict[tuple[str, str], tuple[str, str, set[str]]] = {}
     for grantee, privilege, on, uid in (
-        _grants(model).filter(pl.col("asset").is_in([*dataset, *held])).iter_rows()
+        grants_to_read(model).filter(pl.col("asset").is_in([*dataset, *held])).iter_rows()
     ):
         table = dataset.get(uid, uid)
         opened.setdefault((grantee, table), (privilege, on, set()))[2].update(
@@ -103,7 +103,7 @@ def unused_grants(model: ReadModel, assets: Collection[str], period: Period = AL
             yield Violation(table, who, certainty * 0.7 ** (needs_table + (who != grantee)), evidence)
 
 
-def _grants(model: ReadModel) -> pl.DataFrame:
+def grants_to_read(model: ReadModel) -> pl.DataFrame:
     """Each `grantee`, `privilege`, what it is granted `on`, and each table or column (`asset`) that it opens.
 
     A warehouse's own list says how things stand. Else a log has the last word, and then a script's REVOKE.

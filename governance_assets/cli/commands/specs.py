@@ -183,7 +183,7 @@ def _run(
     with opened_graph() as graph:
         from governance_assets.orchestration.runs import materialise
 
-        outcomes = materialise(project, names, first, last, graph)
+        outcomes = materialise(project, names, first, last, graph, backfill=by_day)
         recommends = not project.recommendation_kinds().keys().isdisjoint(one.spec for one in outcomes)
         found = recommendations(graph.model()) if recommends and not output.wants_json() else []
     output.result([asdict(one) for one in outcomes])

@@ -20,6 +20,7 @@ from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
 from governance_assets.ingest.resolution.people import People, stewards_say, version_of, with_people_merged
 from governance_assets.ingest.resolution.resolver import USAGE, Resolution
 from governance_assets.ingest.resolution.source_facts import Names
+from governance_assets.ingest.resolution.written_back import without_own_decisions
 from governance_assets.ingest.store.literals import keep_common
 from governance_assets.ingest.store.reparse import reparsed
 from governance_assets.ingest.store.source_store import Manifest, Store
@@ -53,7 +54,8 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
             changed += len(changes)
         changed += _follow_merges(graph, people, provenance)
         for origin in sorted(wanted.keys() | had.keys()):
-            changes = differences(had.get(origin, nothing), wanted.get(origin, nothing))
+            facts = without_own_decisions(wanted.get(origin, nothing), journal)
+            changes = differences(had.get(origin, nothing), facts)
             if len(changes):
                 graph.record(origin, changes, provenance)
                 changed += len(changes)

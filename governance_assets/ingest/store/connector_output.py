@@ -8,6 +8,7 @@ from datetime import date, datetime
 import polars as pl
 
 from governance_assets.graph.facts import Facts, identifier
+from governance_assets.graph.rules.written_back import without_suffix
 from governance_assets.ingest.store.events import Event
 from governance_assets.ingest.store.scope import Scope
 from governance_assets.sql.catalogue import Context
@@ -110,12 +111,19 @@ class Record(Facts):
 
     def table(self, name: TableName, /, **properties: object) -> str:
         """Pass `catalogued=True` and a `kind` when the source is a catalogue that lists the table."""
-        return self.node("Table", name.uid, name=str(name), **properties)
+        return self.node("Table", name.uid, name=str(name), **_as_people_wrote(properties))
 
     def column(self, name: ColumnName, /, **properties: object) -> str:
         """Pass `position` (from 1) and `type` when the source lists the table's columns."""
         self.edge(name.uid, "PART_OF", name.table.uid)
-        return self.node("Column", name.uid, name=name.name, **properties)
+        return self.node("Column", name.uid, name=name.name, **_as_people_wrote(properties))
+
+
+def _as_people_wrote(properties: dict[str, object]) -> dict[str, object]:
+    """Without the tags, terms and owners that were written back at the end of a comment."""
+    if isinstance(text := properties.get("description"), str) and text:
+        properties["description"] = without_suffix(text) or None
+    return properties
 
 
 def tag_named(key: str, value: str) -> str | None:

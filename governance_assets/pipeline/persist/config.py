@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from governance_assets.catalog.recommend.recommendation import ABOUT, LABEL, RECOMMENDS
-from governance_assets.config import ONE_OR_MANY, ConfigModel, fail_at
+from governance_assets.config import ONE_OR_MANY, ConfigModel, Names, fail_at
+from governance_assets.exchange.notifications import is_address
+from governance_assets.exchange.write_back.targets import WriteBack
 from governance_assets.graph.facts import identifier
 from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS, EXTERNAL
 from governance_assets.graph.watermark import WATERMARK_LABEL
@@ -190,6 +192,32 @@ class Files(ConfigModel):
     """Only these tables."""
 
 
+class Notify(ConfigModel):
+    """Sends a [digest](write-back.md#notifications) of what is new since the last one."""
+
+    urls: Names = Field(repr=False)
+    """Apprise's addresses. Take them from the environment, as in `${SLACK_URL}`."""
+    kinds: Names = Field(default_factory=list)
+    """Open recommendations of these kinds. By default the spec's own, or else the rows of `result`."""
+    min_score: float = Field(0, ge=0, le=1)
+    """Weaker recommendations are left out."""
+    title: str | None = None
+    """By default, the spec's name."""
+    most: int = Field(20, ge=1)
+    """How many to list. The others are counted."""
+
+    @model_validator(mode="after")
+    def _addresses_are_known(self) -> Self:
+        for place, url in enumerate(self.urls):
+            if not is_address(url):
+                fail_at(
+                    ("urls", place),
+                    "Apprise does not know this address. Write it like `slack://A/B/C`, "
+                    "`mailtos://USER:PASSWORD@HOST`, or `jsons://HOST/PATH` for a webhook.",
+                )
+        return self
+
+
 class Persist(ConfigModel):
     """Where the results go. With no key they stay in the home, for other specs and for SQL."""
 
@@ -199,6 +227,10 @@ class Persist(ConfigModel):
     """The model and the tables, for every partition."""
     recommendations: Recommendations | None = None
     """Recommendations for stewards. The newest partition's enter the graph, and all serve `--as-of`."""
+    write_back: WriteBack = WriteBack()
+    """Decisions and inherited metadata, into dbt, a warehouse or another catalogue."""
+    notify: Notify | None = None
+    """A digest for chat, e-mail or a webhook."""
     max_loss: float | None = Field(None, ge=0, le=1)
     """A result that is smaller than the last by more than this share is not persisted."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
+from governance_assets.graph.rules.written_back import ACCEPTED, INHERITED
 from governance_assets.ingest.connectors.catalogues.listing import PLACE, Listing, is_about_data, subject_of
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.tabular import headers
@@ -28,6 +29,8 @@ class WarehouseTags(Listing):
             record, key = Record(), row.get("tag_name")
             if not is_about_data(row):
                 output.skip("tags of objects that hold no data")
+            elif row.get("tag_value") in (ACCEPTED, INHERITED):
+                output.skip("tags that were written back")
             elif not key or not (subject := subject_of(row, record, options)):
                 output.rejects.append(Reject(line, "the row lacks the name of its tag or of its object"))
             elif tag := tag_named(key, row.get("tag_value") or ""):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from governance_assets.graph.rules.sensitivity import is_sensitive_tag
+from governance_assets.graph.rules.written_back import META_KEY, OWNER_KEYS, WRITTEN_BACK
 from governance_assets.ingest.connectors.dbt.nodes import Described, Node, people_in
 from governance_assets.ingest.store.connector_output import Record, tag_named
 
@@ -14,7 +15,7 @@ _GRADE = re.compile(r"(?:data_|security_)?(?:sensitivity|classification|confiden
 _HIGH = ("true", "high", "very high", "very_high", "critical")
 _NO = ("", "false", "no", "none", "0", "n/a", "low", "public")
 _IN_SOME_COLUMNS = ("contains_", "has_")
-_NOT_PROPERTIES = ("owner", "owners", "tags")
+_NOT_PROPERTIES = ("owner", "owners", "tags", META_KEY)
 _LONGEST_KEY = 100
 
 
@@ -39,8 +40,9 @@ def tags_of(entry: Described) -> list[Tag]:
     given = entry.databricks_tags | entry.config.databricks_tags
     plain = [*entry.tags, *entry.config.tags, *_texts(meta.get("tags"))]
     plain += filter(None, (tag_named(key, "".join(_texts(value))) for key, value in given.items()))
+    written = [*_written_back(entry, "tags"), *_written_back(entry, "inherited_tags")]
     return [
-        *(Tag(name.strip()) for name in plain if name.strip()),
+        *(Tag(name.strip()) for name in plain if name.strip() and name.strip() not in written),
         *(Tag(name.strip(), sensitive=True) for name in entry.policy_tags if name.strip()),
         *(tag for key, value in meta.items() for text in _texts(value) if (tag := _of_meta(key, text))),
     ]
@@ -64,7 +66,23 @@ def own(record: Record, uid: str, owner: Any) -> list[str]:
 def tag_and_own(record: Record, uid: str, entry: Described) -> None:
     for tag in tags_of(entry):
         tag.put_on(record, uid)
-    own(record, uid, [entry.all_meta.get("owner"), entry.all_meta.get("owners")])
+    owner = entry.all_meta.get("owner")
+    written = [name for key in OWNER_KEYS for name in _written_back(entry, key)]
+    own(record, uid, [None if written and _texts(owner) == written else owner, entry.all_meta.get("owners")])
+    decided: dict[str, Any] = {WRITTEN_BACK: True}
+    for name in _written_back(entry, "tags"):
+        Tag(name).put_on(record, uid, **decided)
+    for name in _written_back(entry, "terms"):
+        record.edge(record.named("Term", name), "ASSIGNED_TO", uid, **decided)
+    for key, label in (("owners", "Person"), ("teams", "Organization")):
+        for name in _written_back(entry, key):
+            record.edge(uid, "OWNED_BY", record.named(label, name), **decided)
+
+
+def _written_back(entry: Described, key: str) -> list[str]:
+    """What `governance export` put into the entry. What is inherited is left to propagation."""
+    listed = entry.all_meta.get(META_KEY)
+    return list(filter(None, _texts(listed.get(key)))) if isinstance(listed, dict) else []
 
 
 def _flat(meta: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

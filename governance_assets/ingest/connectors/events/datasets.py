@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from governance_assets.graph.rules.written_back import INHERITED
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.addresses import (
     address_of,
@@ -127,8 +128,8 @@ def facets_of(owner: Any, key: str = "facets") -> dict[str, Any]:
 
 
 def tags_of(facets: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
-    """Each tag, with the field that it is on."""
-    for tag in objects(facets, "tags", "tags"):
+    """Each tag, with the field that it is on. Inherited ones are left to propagation."""
+    for tag in (one for one in objects(facets, "tags", "tags") if one.get("source") != INHERITED):
         key, value = text(tag, "key", longest=_NAME_LENGTH), text(tag, "value", longest=_NAME_LENGTH) or ""
         if key and tag.get("value") is not False and (name := tag_named(key, value)):
             yield name, text(tag, "field", longest=_NAME_LENGTH)
@@ -136,7 +137,8 @@ def tags_of(facets: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
 
 def owners_of(facets: dict[str, Any]) -> list[str]:
     """Airflow sends `***` for a name that it has masked."""
-    names = (text(owner, "name", longest=_NAME_LENGTH) for owner in objects(facets, "ownership", "owners"))
+    owners = (one for one in objects(facets, "ownership", "owners") if one.get("type") != INHERITED)
+    names = (text(owner, "name", longest=_NAME_LENGTH) for owner in owners)
     return [name for name in names if name and name.strip("*: ")]
 
 

@@ -1,0 +1,1 @@
+"""Writes decisions and inherited metadata back to the systems that people work in."""

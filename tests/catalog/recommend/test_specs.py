@@ -62,7 +62,7 @@ def recommended(workshop, specs=SPECS):
     workshop.specs = shipped_specs()
     for name in specs:
         workshop.phases(name)
-    return [one for one in recommendations(workshop.graph.model()) if one.kind != "tag"]
+    return recommendations(workshop.graph.model())
 
 
 def pairs(found, kind):
@@ -132,7 +132,7 @@ def test_a_catalogue_alone_then_tags_terms_and_job_runs(tmp_path, graph):
         """,
     )
     found = recommended(workshop)
-    assert {(one.title, *one.evidence) for one in found if one.kind != "ungoverned_table"} == {
+    assert {(one.title, *one.evidence) for one in found if one.kind not in ("tag", "ungoverned_table")} == {
         ("related_table clients -> visits", "visits.who is a foreign key to clients.id"),
         ("related_table visits -> clients", "visits.who is a foreign key to clients.id"),
     }

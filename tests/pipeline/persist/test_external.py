@@ -116,7 +116,15 @@ def test_shipped_specs_pass_over_the_tables_and_terms_of_other_tools(store, neo4
     store.open_shop().ingest("glossary.csv", "term,assets\nEmail,customers.email\n")
     project, names = (
         store.project,
-        ("missing_terms", "table_risk", "unused_tables", "tag_propagation", "table_clusters"),
+        (
+            "missing_terms",
+            "table_risk",
+            "unused_tables",
+            "duplicate_tables",
+            "missing_owners",
+            "tag_propagation",
+            "table_clusters",
+        ),
     )
     store.with_upstream("table_risk")
 

@@ -12,6 +12,7 @@ from tests.workshop import Workshop
 SCHEMA = """
 CREATE TABLE authors (id int PRIMARY KEY, name text, born date);
 CREATE TABLE books (id int PRIMARY KEY, author_id int REFERENCES authors (id), name text, pages int);
+CREATE TABLE prizes (winner int REFERENCES authors (id));
 CREATE TABLE topics (id int PRIMARY KEY, name text);
 CREATE TABLE book_topics (book_id int REFERENCES books (id), topic_id int REFERENCES topics (id));
 """
@@ -78,6 +79,10 @@ def test_a_many_to_many_join_gets_its_bridge(assistant):
     )
     evidence = {one.text: one.evidence for one in assistant.suggest("SELECT * FROM books JOIN ")}
     assert "it is joined through book_topics" in evidence["topics"]
+
+
+def test_two_tables_that_refer_to_one_key_join_on_it(assistant):
+    assert taken(assistant, "SELECT * FROM books b JOIN prizes p ON ").endswith("ON p.winner = b.author_id")
 
 
 def test_a_star_is_counted_and_a_parameter_is_no_value(assistant):

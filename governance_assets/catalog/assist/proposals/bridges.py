@@ -37,6 +37,14 @@ def bridged_joins(at: CompletionContext) -> Iterator[Candidate]:
             first, second = (
                 _condition(at, bridge, one, table) for one, table in ((other, other.table), (newest, here))
             )
+            if first[1][0] is second[1][0]:
+                # Both refer to one key, so they join without its table.
+                ours, theirs = second[1][1], first[1][1]
+                sides = at.written(newest, ours, qualified=True), at.written(other, theirs, qualified=True)
+                text = " = ".join(sides)
+                text = text if at.cursor.before() == "ON" else f"{at.keyword('ON')} {text}"
+                yield Candidate(text, "join", 0.6, (ours, theirs), reasons=(f"both refer to {first[1][0]}",))
+                continue
             written = at.sql[
                 start : at.cursor.tokens[at.cursor.place.start - 1 - (at.cursor.before() == "ON")].end
             ]

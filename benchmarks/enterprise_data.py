@@ -108,6 +108,24 @@ def write_company(folder: Path, size: Size, seed: int = 0) -> Company:
     return company
 
 
+def write_distinct(folder: Path, statements: int, departments: int = 40) -> Company:
+    """The same schema, and a log in which no two statements have one shape."""
+    rng, company = random.Random(0), write_company(folder, Size(departments * (_SHAPES + 10), departments))
+    schemas = [_tables(f"dept_{number:02}", rng) for number in range(departments)]
+    shapes: dict[str, None] = {}
+    while len(shapes) < statements:
+        tables = rng.choice(schemas)
+        shapes[_query(rng.choice(tables), tables, rng)] = None
+    log, start = _Log([], [], rng), datetime.now(UTC) - timedelta(DAYS + 1)
+    times = (f"{start + timedelta(DAYS * n / statements):%Y-%m-%d %H:%M:%S}" for n in range(statements))
+    rows = (
+        (f"q{n}", time, f"analyst_{rng.randrange(300):03}", "", log.filled(shape))
+        for n, (time, shape) in enumerate(zip(times, shapes, strict=True))
+    )
+    _write(company.log, _Log.HEADER, rows)
+    return company
+
+
 def _write(path: Path, header: str, rows: Iterator[tuple[object, ...]]) -> None:
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
@@ -203,6 +221,9 @@ class _Log:
             "ints": lambda: ", ".join(str(rng.randrange(1_000_000)) for _ in range(rng.randint(1, 8))),
         }
 
+    def filled(self, shape: str) -> str:
+        return _HOLE.sub(lambda hole: self._literals[hole[1]](), shape)
+
     def rows(
         self, shapes: list[list[str]], count: int, first: datetime, days: int, old: int = 0
     ) -> Iterator[tuple[object, ...]]:
@@ -218,7 +239,7 @@ class _Log:
                 department = person % len(shapes) if rng.random() < 0.9 else rng.randrange(len(shapes))
                 (shape,) = rng.choices(shapes[department][:_SHAPES], cum_weights=popularity)
             name, time = self._people[person], first + timedelta(seconds=row * days * 86_400 // count)
-            sql = _HOLE.sub(lambda hole: self._literals[hole[1]](), shape)
+            sql = self.filled(shape)
             if name.startswith("svc"):
                 sql = f"/* request {rng.getrandbits(48):012x} */ {sql}"
             self._written += 1

@@ -44,7 +44,8 @@ def current_model() -> "ReadModel":
     from governance_assets.graph.model import ReadModel
     from governance_assets.ingest.store.source_store import Store
 
-    if (home := current_home()).exists and Store(home).manifest().is_outdated:
+    home = current_home()
+    if home.exists and (home.erasure_note.exists() or Store(home).manifest().is_outdated):
         from governance_assets.ingest.resolution.resolve import finish_pending_load
 
         with opened_graph() as graph:

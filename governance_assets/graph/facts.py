@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -29,6 +30,7 @@ _LONGEST_KEY = 1000  # Indexes refuse values of several kilobytes.
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,127}")
 
 
+@lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
     """Labels, edge types and property names go into Cypher as text, so only plain words pass."""
     if not IDENTIFIER.fullmatch(name):

@@ -1,10 +1,13 @@
 """Loads files and URLs: each is read, counted and stored, and then names are resolved once."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import polars as pl
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.change_set import Provenance
@@ -14,9 +17,12 @@ from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.connectors.registry import read
 from governance_assets.ingest.files.pipes import save_pipe
 from governance_assets.ingest.kafka_load import confirmed, consume
+from governance_assets.ingest.parsed_files import FileParser, parsed_from
 from governance_assets.ingest.request import COUNTS, Ingested, Location, Report, Request, locations
 from governance_assets.ingest.resolution.default_schema import on_default_schema
 from governance_assets.ingest.resolution.resolve import resolve_sources
+from governance_assets.ingest.store import appended
+from governance_assets.ingest.store.appended import fingerprint
 from governance_assets.ingest.store.connector_output import ConnectorOutput
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.ingest.store.reparse import reparsed
@@ -27,10 +33,10 @@ from governance_assets.ingest.unknown_names import with_unknown_names
 __all__ = ["Ingested", "Location", "Report", "Request", "ingest", "locations"]
 
 
-def ingest(graph: ContextGraph, request: Request) -> Report:
+def ingest(graph: ContextGraph, request: Request, parser: FileParser | None = None) -> Report:
     # A source spec would wait for ever on a pipe, so there it stays an error.
     if request.resume or not any(one.pipe for one in request.locations):
-        return _ingest(graph, request)
+        return _ingest(graph, request, parser)
     with TemporaryDirectory() as folder:
         copies = {
             one.pipe: Path(folder, f"pipe{n}.saved") for n, one in enumerate(request.locations) if one.pipe
@@ -51,7 +57,7 @@ def ingest(graph: ContextGraph, request: Request) -> Report:
     return replace(report, inputs=inputs)
 
 
-def _ingest(graph: ContextGraph, request: Request) -> Report:
+def _ingest(graph: ContextGraph, request: Request, parser: FileParser | None = None) -> Report:
     store = Store(graph.home)
     # Writing begins by reaching the graph, so nothing is stored while the server is away.
     with graph.home.lock("writer") if request.dry_run else graph.writing():
@@ -60,7 +66,7 @@ def _ingest(graph: ContextGraph, request: Request) -> Report:
         writer = StoreWriter(store, graph.progress)
         _keep_the_sample_apart(writer, request, graph)
         try:
-            done = {one.path: one for one in _take(writer, request)}
+            done = {one.path: one for one in _take(writer, request, parser)}
             if request.sample and request.source in writer.manifest.sources:
                 writer.manifest.sources[request.source].sample = True
             if not request.dry_run:
@@ -127,19 +133,41 @@ def _pending(manifest: Manifest, request: Request) -> Sequence[Location]:
     ]
 
 
-def _take(writer: StoreWriter, request: Request) -> Iterator[Ingested]:
+def _prepared(writer: StoreWriter, one: Location, request: Request, stamp: str) -> Prepared:
+    assert not isinstance(one.place, Topic)
+    source = writer.manifest.sources.get(request.source or writer.name_for(one.key), Source())
+    earlier, prefix, continues = source.loads.get(one.key), None, False
+    if isinstance(one.place, Path) and one.place.is_file() and (not earlier or earlier.kind == "query_log"):
+        with suppress(OSError):
+            prefix, continues = fingerprint(
+                one.place, request.options.model_dump_json(), earlier and earlier.prefix
+            )
+    output = read(one.place, request.options, earlier.watermarks if earlier else {})
+    prepared = writer.prepare(one.key, output, stamp, earlier if continues and not output.scope else None)
+    executions = prepared.executions
+    if prefix and output.kind == "query_log" and prepared.accepted >= appended.LEAST_ROWS and len(executions):
+        prefix.last_line, prefix.last_time = executions.select(pl.max("line", "time")).row(0)
+        return replace(prepared, prefix=prefix)
+    return prepared
+
+
+def _take(writer: StoreWriter, request: Request, parser: FileParser | None) -> Iterator[Ingested]:
     snapshots: list[tuple[Location, Prepared]] = []
     missing = None
-    for one in _pending(writer.manifest, request):
+    pending = _pending(writer.manifest, request)
+    stamps = {one.key: one.stamp(request.options) for one in pending}
+    files = [one.place for one in pending if isinstance(one.place, Path) and one.place.is_file()]
+    parsed = parser(files, request.options) if parser else {}
+    for one in pending:
         if isinstance(one.place, Topic):
             yield consume(writer, one.place, request)
             continue
         held = _holds_snapshot(writer.manifest.sources.get(request.source or "", Source()), one.key)
         try:
-            before = one.stamp(request.options)
-            source = writer.manifest.sources.get(request.source or writer.name_for(one.key), Source())
-            watermarks = source.loads[one.key].watermarks if one.key in source.loads else {}
-            prepared = writer.prepare(one.key, read(one.place, request.options, watermarks), before)
+            if isinstance(one.place, Path) and one.place in parsed:
+                prepared = writer.prepare_parsed(one.key, parsed_from(parsed[one.place]), stamps[one.key])
+            else:
+                prepared = _prepared(writer, one, request, stamps[one.key])
         except GovernanceError as error:
             if isinstance(error, Unrecognised) and not one.named and not held:
                 yield Ingested(one.label, notes=[str(error)])

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -24,6 +25,7 @@ from governance_assets.orchestration.metadata import asset_of, markdown_table
 from governance_assets.orchestration.names import name_of, source_key
 from governance_assets.orchestration.resources import GraphResource, graph_kind
 from governance_assets.pipeline.source_spec import SourceSpec
+from governance_assets.pipeline.spark_sources import spark_parser
 from governance_assets.pipeline.spec_file import SpecFile
 from governance_assets.quality.profiling.options import ProfileOptions
 from governance_assets.quality.profiling.run import Request, profile
@@ -56,7 +58,9 @@ def source_assets(file: SpecFile[SourceSpec]) -> list[dg.AssetsDefinition | dg.A
             if file.spec.profile:
                 return dg.MaterializeResult(metadata=_profiled(file, file.spec.profile, opened))
             inputs, absent = file.spec.found(file.folder)
-            report = ingest(opened, file.spec.request(file.name, [*inputs, *file.spec.topics()]))
+            request = file.spec.request(file.name, [*inputs, *file.spec.topics()])
+            with spark_parser(opened.home) if file.spec.engine == "spark" else nullcontext() as parser:
+                report = ingest(opened, request, parser)
             if report.errors:
                 raise GovernanceError(_with_keys("\n".join(dict.fromkeys(report.errors))))
         return dg.MaterializeResult(metadata=described(file, report, absent))

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -32,6 +32,8 @@ class SourceSpec(Options):
     """Seconds between looks for new files and messages. 0 switches the sensor off."""
     schedule: Schedule | None = None
     """When to load, which suits a database."""
+    engine: Literal["local", "spark"] = "local"
+    """Where files are read and parsed: on this machine's cores, or [on Spark](inputs.md#large-logs)."""
     allow_drops: bool = False
     """Let a snapshot drop over half of the source's facts, as `--yes` does."""
 
@@ -48,6 +50,8 @@ class SourceSpec(Options):
             fail_at("path", 'write a topic as `kafka { brokers = "host:port", topic = name }`.')
         if self.profile and self.kafka:
             fail_at("profile", "a topic has no tables to profile. Give it a source spec of its own.")
+        if self.profile and self.engine == "spark":
+            fail_at("engine", "a profile is made on this machine. Leave `engine` out.")
         return self
 
     def topics(self) -> list[Location]:

@@ -65,7 +65,7 @@ class Parsed:
     def changes(self) -> tuple[TableChange, ...]:
         """What it does to permanent tables, in order."""
         temporary, found = set(self.creates_temporary), []
-        for fill in (node for ir in self.statements for node in nodes_in(ir) if isinstance(node, Fill)):
+        for fill in (node for nodes in self._tables_and_fills for node in nodes if isinstance(node, Fill)):
             if fill.target and not is_temporary(fill.target.parts):
                 moved = (
                     fill.query.sources[0].relation
@@ -86,12 +86,16 @@ class Parsed:
         return self._names[1]
 
     @cached_property
+    def _tables_and_fills(self) -> list[list[Table | Fill]]:
+        return [[node for node in nodes_in(ir) if isinstance(node, Table | Fill)] for ir in self.statements]
+
+    @cached_property
     def _names(self) -> tuple[tuple[TableName, ...], tuple[TableName, ...]]:
         tables: dict[TableName, None] = {}
         temporary: dict[TableName, None] = {}
-        for ir in self.statements:
+        for nodes in self._tables_and_fills:
             named, made = [], []
-            for node in nodes_in(ir):
+            for node in nodes:
                 if isinstance(node, Fill) and node.target and _makes_temporary(node):
                     made.append(node.target)
                 elif isinstance(node, Table) and not any(node is target for target in made):

@@ -8,7 +8,7 @@ a comment is "bound": it gets its own text back, and the lexer reads that too. T
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
@@ -65,8 +65,8 @@ class Skeletons:
         self._forms: dict[tuple[str, str], Form] = {}
         self._slots: dict[str, list[Slot]] = {}
 
-    def shape(self, texts: pl.Series) -> Shaped:
-        """The texts have no NUL character."""
+    def shape(self, texts: pl.Series, in_chunks: Callable[..., Iterable[list[Form]]] | None = None) -> Shaped:
+        """The texts have no NUL character. `in_chunks` may spread the lexer's work over processes."""
         if len(self._forms) > _MOST_FORMS:
             self._forms.clear()
             self._slots.clear()
@@ -79,6 +79,11 @@ class Skeletons:
             .collect()
         )
         groups = rows.group_by("skeleton", "fills", maintain_order=True).agg("row")
+        if in_chunks:
+            new = [key for key in groups["skeleton", "fills"].iter_rows() if key not in self._forms]
+            self._forms.update(
+                zip(new, chain.from_iterable(in_chunks(_forms_of, self._dialect, new)), strict=True)
+            )
         places: dict[Form, int] = {}
         form_of = [0] * len(rows)
         for skeleton, fills, members in groups.iter_rows():
@@ -146,6 +151,11 @@ class Skeletons:
             .select("row", *_PLACE, pl.col("value") + written)
         )
         return pl.concat([found.filter(pl.col("span").is_null()).select("row", *_PLACE, "value"), cut])
+
+
+def _forms_of(dialect: str, keys: Sequence[tuple[str, str]]) -> list[Form]:
+    reader = Skeletons(dialect)
+    return [reader._form(*key) for key in keys]
 
 
 def _placeholder(span: pl.Expr) -> pl.Expr:

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from governance_assets.cli import output
-from governance_assets.cli.context import opened_graph
+from governance_assets.cli.context import current_model, opened_graph
 from governance_assets.cli.editing import report_decisions
 from governance_assets.cli.options import Actor, Reason, day
 
@@ -44,9 +44,9 @@ def recommend(
     from governance_assets.catalog.recommend import rows
     from governance_assets.catalog.recommend.listing import once_per_pair, recommendations
 
-    with opened_graph() as graph:
-        partition = None
-        if as_of is not None:
+    partition = None
+    if as_of is not None:
+        with opened_graph() as graph:
             from governance_assets.compose.project import load_project
             from governance_assets.pipeline.partitions import parse_day
             from governance_assets.pipeline.persist.recommendations import of_day
@@ -55,9 +55,7 @@ def recommend(
             partition, missing = of_day(by_spec, graph, day)
             if lacking := " ".join(spec for spec, its in missing.items() if not kind or its in kind):
                 output.warn(f"Some specs have not run for {day}: governance run {lacking} --date {day}")
-        found = once_per_pair(
-            recommendations(graph.model(), name, kind or (), status or ("open",), partition)
-        )
+    found = once_per_pair(recommendations(current_model(), name, kind or (), status or ("open",), partition))
     output.result([rows.as_json(one) for one in found[:top]])
     if as_csv:
         output.say(rows.as_csv(found[:top]), nl=False)

@@ -5,7 +5,7 @@ It only saves time. If it is lost, or the code that made it has changed, everyth
 
 import json
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
@@ -18,7 +18,6 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.facts import FACTS, digest
 from governance_assets.ingest.store.source_store import CACHE_FILE, Manifest, Store
 
-Row = tuple[str, str, str, str, str]
 _ENTRIES = pl.Schema({"inputs": pl.String(), **FACTS})
 
 
@@ -53,14 +52,20 @@ class ResolutionCache:
         )
 
     def many(
-        self, inputs: Sequence[Sequence[object] | None], work: Callable[[int], list[Row]]
+        self, inputs: Sequence[Sequence[object] | None], work: Callable[[list[int]], Iterable[pl.DataFrame]]
     ) -> pl.DataFrame:
-        """The facts of each in turn. `work` is given the index of those that are new, or have no inputs."""
+        """The facts of each in turn.
+
+        `work` is given the indexes of those that are new or have no inputs, and gives facts with `index`.
+        """
         hashes = [_key(one) if one else uuid.uuid4().hex for one in inputs]
         keys = pl.DataFrame({"inputs": pl.Series(hashes, dtype=pl.String)})
         unknown = keys.with_row_index().join(self._old, "inputs", "anti", maintain_order="left")
-        rows = [(key, *row) for index, key in unknown.iter_rows() for row in work(index)]
-        known = pl.concat([self._old, pl.DataFrame(rows, _ENTRIES, orient="row")])
+        new = (
+            part.select(keys["inputs"].gather(part["index"]), *FACTS)
+            for part in work(unknown["index"].to_list())
+        )
+        known = pl.concat([self._old, *new], rechunk=True)
         self._used.append(keys.join(known, "inputs", maintain_order="left_right"))
         return self._used[-1].drop("inputs")
 

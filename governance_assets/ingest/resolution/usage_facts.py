@@ -1,16 +1,17 @@
 """The queries of all logs together, and what they touch."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 
 import polars as pl
 
-from governance_assets.graph.facts import IDENTITY
+from governance_assets.graph.facts import FACTS, IDENTITY
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.assets import AssetFacts
-from governance_assets.ingest.resolution.cache import ResolutionCache, Row
+from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.log import Log, LoggedStatement
+from governance_assets.ingest.workers import CHUNK, in_chunks
 from governance_assets.sql.catalogue import Catalogue
 from governance_assets.sql.ir import Assign
 from governance_assets.sql.names import TableName
@@ -37,10 +38,11 @@ def usage_facts(
         usages[one.query] += in_sessions.get(index, ())
     queries = [(alike[0], any(one.succeeded for one in alike)) for alike in spellings.values()]
 
-    def facts_of(index: int) -> list[Row]:
-        progress("Resolving queries", index, len(queries))
-        first, succeeded = queries[index]
-        return _of_query(first, succeeded, usages[first.query], catalogue)
+    def facts_of(indexes: list[int]) -> Iterator[pl.DataFrame]:
+        items = [(index, *queries[index], usages[queries[index][0].query]) for index in indexes]
+        for done, part in enumerate(in_chunks(_of_queries, catalogue, items)):
+            progress("Resolving queries", done * CHUNK, len(items))
+            yield part
 
     def inputs_of(first: LoggedStatement, succeeded: bool) -> tuple[object, ...] | None:
         """What a query does with a temporary table depends on other queries, so that is never cached."""
@@ -56,20 +58,29 @@ def usage_facts(
     return pl.concat([facts.filter(~is_join).unique(IDENTITY, keep="first"), counted])
 
 
+def _of_queries(
+    catalogue: Catalogue, items: Sequence[tuple[int, LoggedStatement, bool, list[Usage]]]
+) -> pl.DataFrame:
+    rows = [(index, *row) for index, *query in items for row in _of_query(*query, catalogue)]  # type: ignore[call-arg, arg-type]
+    return pl.DataFrame(rows, {"index": pl.UInt32(), **FACTS}, orient="row")
+
+
 def _of_query(
     first: LoggedStatement, succeeded: bool, in_sessions: Sequence[Usage], catalogue: Catalogue
-) -> list[Row]:
-    usage = _united(in_sessions or [resolve(first.parsed, catalogue, first.context)])
-    if succeeded and (kept := _kept_in_session(first.parsed, usage)):
+) -> list[tuple[str, ...]]:
+    # `first.parsed` would keep every statement's IR in memory.
+    parsed = Parsed.from_json(first.parsed_json)
+    usage = _united(in_sessions or [resolve(parsed, catalogue, first.context)])
+    if succeeded and (kept := _kept_in_session(parsed, usage)):
         usage = replace(usage, gaps=(*usage.gaps, *kept))
     if not succeeded:
         usage = _of_failed_query(usage, catalogue)
     facts = AssetFacts(catalogue)
-    facts.query(first.query, first.text, first.parsed, first.context, usage)
+    facts.query(first.query, first.text, parsed, first.context, usage)
     for join in usage.joins:
         facts.edge(facts.mention(join.left), "JOINS", facts.mention(join.right))
         facts.edge(join.left.table.uid, "JOINS", join.right.table.uid)
-    return facts.rows()
+    return [*facts.rows()]
 
 
 def _kept_in_session(parsed: Parsed, usage: Usage) -> list[Gap]:

@@ -153,6 +153,8 @@ class ConnectorOutput:
     rejects: list[Reject] = field(default_factory=list)
     skipped: int = 0
     """Lines or statements that hold nothing to load, such as a checkpoint message."""
+    unchanged: int = 0
+    """Rows that an earlier load of the same file holds. They count as duplicates without being parsed."""
     skip_reasons: Counter[str] = field(default_factory=Counter)
     """How many were skipped for each reason. `skip` keeps both counts."""
     context: Context = field(default_factory=Context)

@@ -1,9 +1,10 @@
 """Prepares a log's rows for storage: each gets an id, and its SQL is replaced by a parsed statement."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from hashlib import blake2b
+from typing import NamedTuple
 
 import polars as pl
 
@@ -16,13 +17,22 @@ from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.ingest.store.query_comments import attributions
 from governance_assets.ingest.store.scope import OUT_OF_SCOPE
 from governance_assets.ingest.store.source_store import USER_KEY
+from governance_assets.ingest.workers import in_chunks
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
-from governance_assets.sql.parse import parse
+from governance_assets.sql.parse import Parsed, parse
 from governance_assets.sql.skeletons import Form, Skeletons
 
 _TEXTS = ("user", "role", "id", "session", "database", "schema")
 _IDENTIFIED = pl.Schema(dict.fromkeys(("statement", "fingerprint", "problem"), pl.String))
+
+
+class ParsedLog(NamedTuple):
+    output: ConnectorOutput
+    executions: pl.DataFrame
+    literals: pl.DataFrame
+    statements: dict[str, tuple[str, ...]]
+    """Those that were parsed elsewhere."""
 
 
 class Statements:
@@ -42,12 +52,18 @@ class Statements:
 
     def identify(self, texts: pl.Series, dialect: str) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Each text's statement and fingerprint, or else why it cannot be loaded; and the literals by row."""
-        shaped = self._skeletons(dialect).shape(texts)
+        shaped = self._skeletons(dialect).shape(texts, in_chunks)
         examples = shaped.form.arg_unique().gather(shaped.form.unique(maintain_order=True).arg_sort())
-        rows = [
-            self._identify(form, sql, dialect)
-            for form, sql in zip(shaped.forms, texts.gather(examples), strict=True)
-        ]
+        each = list(zip(shaped.forms, texts.gather(examples), strict=True))
+        new = {
+            statement: (statement, form.fingerprint, form.text, sql)
+            for form, sql in reversed(each)
+            if form.text and self._is_new(statement := digest(dialect, form.text))
+        }
+        for stored in in_chunks(_parsed, dialect, list(new.values())):
+            self.known.update((row[0], row) for row in stored)
+        self._not_sql |= {statement for statement in new if statement not in self.known}
+        rows = [self._identify(form, sql, dialect) for form, sql in each]
         return pl.DataFrame(rows, _IDENTIFIED, orient="row")[shaped.form], shaped.literals
 
     def identify_cut(self, texts: pl.Series, dialect: str) -> pl.DataFrame:
@@ -72,15 +88,17 @@ class Statements:
         if cut:
             text, fingerprint = text + cut_texts.MARK, digest(fingerprint, cut_texts.MARK)
         statement = digest(dialect, text)
-        if statement not in self.known and statement not in self._not_sql:
-            if (parsed := (cut_texts.parse_cut if cut else parse)(sql, dialect)).is_sql:
-                stored = (text, parsed.to_json(), NamedTables.of(parsed).to_json())
-                self.known[statement] = (statement, fingerprint, dialect, *stored)
+        if cut and self._is_new(statement):
+            if (parsed := cut_texts.parse_cut(sql, dialect)).is_sql:
+                self.known[statement] = (statement, fingerprint, dialect, text, *_stored(parsed))
             else:
                 self._not_sql.add(statement)
         if statement in self._not_sql:
             return None, None, "the text is not SQL"
         return statement, fingerprint, None
+
+    def _is_new(self, statement: str) -> bool:
+        return statement not in self.known and statement not in self._not_sql
 
     def frame(self, ids: Iterable[str]) -> pl.DataFrame:
         return pl.DataFrame(
@@ -88,13 +106,34 @@ class Statements:
         )
 
 
+def _parsed(dialect: str, new: Sequence[tuple[str, str, str, str]]) -> list[tuple[str, ...]]:
+    """The rows to store, of those that are SQL."""
+    return [
+        (statement, fingerprint, dialect, text, *_stored(parsed))
+        for statement, fingerprint, text, sql in new
+        if (parsed := parse(sql, dialect)).is_sql
+    ]
+
+
+def _stored(parsed: Parsed) -> tuple[str, str]:
+    return parsed.to_json(), NamedTables.of(parsed).to_json()
+
+
 def prepare_executions(
-    log: ConnectorOutput, statements: Statements, progress: Progress
+    log: ConnectorOutput, statements: Statements, progress: Progress, known: pl.Expr | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Reads the log to its end, for its executions and its literals. Rows with no SQL join its rejects."""
+    """Reads the log to its end, for its executions and its literals. Rows with no SQL join its rejects.
+
+    `known` tells the rows that are stored already.
+    """
     batches, seen, count = [], [], 0
     for batch in log.executions:
-        rows, compared = _prepare(_complete(batch), log, statements)
+        typed = _typed(batch)
+        new = typed if known is None else typed.filter(~known)
+        log.unchanged += len(batch) - len(new)
+        if known is not None and new.is_empty():
+            continue
+        rows, compared = _prepare(_tidied(new), log, statements)
         batches.append(rows.select(*source_store.EXECUTIONS, has_id=pl.col("id").is_not_null()))
         seen.append(_occurrences(rows, compared, log.context.dialect))
         count += len(batch)
@@ -123,12 +162,16 @@ def _occurrences(rows: pl.DataFrame, compared: pl.DataFrame, dialect: str) -> pl
     return users.join(compared, on="row").select(*SEEN).cast(SEEN).unique()
 
 
-def _complete(batch: pl.DataFrame) -> pl.DataFrame:
+def _typed(batch: pl.DataFrame) -> pl.DataFrame:
     columns = (
         (pl.col(name) if name in batch.columns else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in connector_output.EXECUTIONS.items()
     )
-    return batch.select(*columns).with_columns(
+    return batch.select(*columns)
+
+
+def _tidied(batch: pl.DataFrame) -> pl.DataFrame:
+    return batch.with_columns(
         pl.col(_TEXTS).str.strip_chars().replace("", None),
         pl.col("sql").fill_null("").str.replace_all("\0", "").str.strip_chars(),
     )

@@ -14,6 +14,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.checksums import verify, write_checked
 from governance_assets.graph.facts import FACTS
 from governance_assets.home import Home, replacing
+from governance_assets.ingest.store.appended import Prefix
 from governance_assets.ingest.store.query_comments import ATTRIBUTION
 from governance_assets.sql.ir import VERSION as IR_VERSION
 
@@ -82,6 +83,8 @@ class Load(BaseModel):
     """The next message of each partition of a topic. The counts then cover all that came before."""
     watermarks: dict[str, datetime] = {}
     """Where the next load of a warehouse's history resumes."""
+    prefix: Prefix | None = None
+    """Of a long log. While the file begins with it, only the rows after it are parsed."""
 
 
 class Source(BaseModel):

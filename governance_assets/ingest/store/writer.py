@@ -14,10 +14,11 @@ from governance_assets.graph.facts import IDENTITY, IS_NODE
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.graph.writer import Progress
+from governance_assets.ingest.store.appended import Prefix
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject, RuleCheck
 from governance_assets.ingest.store.counters import counter_notes, placed
 from governance_assets.ingest.store.events import event_rows
-from governance_assets.ingest.store.executions import Statements, prepare_executions
+from governance_assets.ingest.store.executions import ParsedLog, Statements, prepare_executions
 from governance_assets.ingest.store.literals import add_occurrences, keep_common
 from governance_assets.ingest.store.records import IS_DEFINITION, record_rows
 from governance_assets.ingest.store.source_store import RECORDS, REJECTS, Load, Source, Store
@@ -73,10 +74,11 @@ class Prepared:
     executions: pl.DataFrame
     events: pl.DataFrame
     literals: pl.DataFrame
+    prefix: Prefix | None = None
 
     @property
     def accepted(self) -> int:
-        return len(self.hashes) + len(self.executions) + len(self.events)
+        return len(self.hashes) + len(self.executions) + len(self.events) + self.output.unchanged
 
 
 def _rows_by_part(listed: Sequence[Record]) -> tuple[pl.DataFrame, list[str]]:
@@ -127,8 +129,21 @@ class StoreWriter:
         names = (str(PurePosixPath(*parts[-n:])) for n in range(1, len(parts)))
         return next((name for name in names if name not in self.manifest.sources), location)
 
-    def prepare(self, location: str, output: ConnectorOutput, stamp: str = "") -> Prepared:
-        executions, literals = prepare_executions(output, self._statements, self._progress)
+    def prepare(
+        self, location: str, output: ConnectorOutput, stamp: str = "", continued: Load | None = None
+    ) -> Prepared:
+        """`continued` is the last load of a file that has only grown since."""
+        known = None
+        if continued and continued.prefix:
+            rejected = self._store.scan(filter(None, [continued.rejects]), REJECTS).collect()["line"]
+            known = continued.prefix.holds(rejected)
+        executions, literals = prepare_executions(output, self._statements, self._progress, known)
+        return self.prepare_parsed(location, ParsedLog(output, executions, literals, {}), stamp)
+
+    def prepare_parsed(self, location: str, log: ParsedLog, stamp: str) -> Prepared:
+        output, executions, literals, statements = log
+        if statements:
+            self._statements.known.update(statements | self._statements.known)
         self._label_clashes.reject_clashing(output)
         records, hashes = _rows_by_part(output.records)
         events = event_rows(output.events)
@@ -276,4 +291,5 @@ class StoreWriter:
             stamp=one.stamp,
             offsets=one.output.offsets,
             watermarks=one.output.watermarks,
+            prefix=one.prefix,
         )

@@ -84,6 +84,12 @@ class Driver:
         self._models.append(best)
         return {"model": len(self._models) - 1, **_numbers(best)}
 
+    def parse_files(self, tasks: list[list[str]]) -> None:
+        """Each task holds the arguments of `parse_to`. The workers need this package, and the same paths."""
+        from governance_assets.ingest.parsed_files import parse_to
+
+        self._spark.sparkContext.parallelize(tasks, len(tasks)).foreach(lambda task: parse_to(*task))
+
     def save(self, model: int, to: str) -> None:
         self._models[model].save(f"file://{to}")
 

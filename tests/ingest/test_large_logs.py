@@ -1,0 +1,111 @@
+"""The ways in which a large log is loaded faster all give the graph of a plain load."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from governance_assets.errors import GovernanceError
+from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.ingest import workers
+from governance_assets.ingest.store import appended, executions
+from tests.ingest.loading import counts, csv_text, journalled, load, write
+from tests.servers.spark_cluster import spark_cluster
+from tests.workshop import SCHEMA
+
+SHAPES = [
+    "SELECT c{n}, email FROM customers WHERE id = {n}",
+    "CREATE TABLE copy{n} AS SELECT * FROM orders",
+    "CREATE TEMP TABLE w AS SELECT amount AS a{n} FROM salaries",
+    "INSERT INTO paid SELECT * FROM w",
+    "not a statement {n}",
+]
+
+
+def rows(start, end):
+    return [
+        (
+            f"2026-03-0{1 + n // 20} 10:00:{n % 20 // 5:02}",
+            f"analyst_0{n // 5 % 4}",
+            SHAPES[n % 5].format(n=n),
+        )
+        for n in range(start, end)
+    ]
+
+
+def log(path, *more):
+    return write(path, csv_text("time user sql", *more))
+
+
+@pytest.fixture
+def plainly(new_home, tmp_path):
+    def loaded(*files, **options):
+        with ContextGraph(new_home(tmp_path / "plain")) as graph:
+            return load(graph, *files, options={"dialect": "postgres"}, **options), journalled(graph)
+
+    return loaded
+
+
+@pytest.mark.slow
+def test_worker_processes(local_graph, plainly, tmp_path, monkeypatch):
+    files = write(tmp_path / "schema.sql", SCHEMA), log(tmp_path / "log.csv", *rows(0, 60))
+    report, expected = plainly(*files)
+    monkeypatch.setenv(workers.VARIABLE, "2")
+    monkeypatch.setattr(workers, "LEAST_ITEMS", 5)
+    monkeypatch.setattr(workers, "CHUNK", 7)
+    assert counts(load(local_graph, *files, options={"dialect": "postgres"})) == counts(report)
+    assert journalled(local_graph) == expected
+    assert os.getpid() not in workers.in_chunks(lambda *_: os.getpid(), None, range(30))
+    with pytest.raises(GovernanceError, match="GOVERNANCE_WORKERS=1"):
+        list(workers.in_chunks(lambda *_: os.kill(os.getpid(), signal.SIGKILL), None, range(30)))
+
+
+@pytest.mark.slow
+def test_workers_end_when_their_parent_is_killed():
+    program = """
+import os, time
+from governance_assets.ingest.workers import in_chunks
+for pid in in_chunks(lambda *_: time.sleep(0.2) or os.getpid(), None, range(10**6)):
+    print(pid, flush=True)
+"""
+    command, environment = [sys.executable, "-c", program], os.environ | {workers.VARIABLE: "2"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+        parent.stdout.read()
+    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
+
+
+def test_only_what_was_appended_is_parsed(local_graph, plainly, tmp_path, monkeypatch):
+    monkeypatch.setattr(appended, "LEAST_ROWS", 10)
+    parsed, identify = [], executions.Statements.identify
+    monkeypatch.setattr(
+        executions.Statements, "identify", lambda *given: parsed.append(len(given[1])) or identify(*given)
+    )
+    path, options = tmp_path / "log.csv", {"dialect": "postgres"}
+    load(local_graph, log(path, *rows(0, 40)), options=options)
+    # The first new row is just like an old one of the last second.
+    report = load(local_graph, log(path, *rows(0, 40), *rows(35, 36), *rows(40, 60)), options=options)
+    assert counts(report) == (61, 17, 32, 12)
+    # The 21 new rows, the 8 that were rejected, and the 4 others of the last second.
+    assert parsed == [40, 33]
+    assert journalled(local_graph) == plainly(path)[1]
+    load(local_graph, log(path, *rows(1, 60), *rows(0, 10)), options=options)
+    assert parsed[-1] == 69
+
+
+def test_a_folder_of_logs_on_two_spark_workers(spark, workshop, plainly, tmp_path, monkeypatch):
+    for day in range(3):
+        log(tmp_path / "logs" / f"{day}.csv", *rows(20 * day, 20 * day + 25))
+    write(tmp_path / "logs" / "schema.sql", SCHEMA)
+    write(tmp_path / "logs" / "notes.txt", "Nothing to load here.")
+    workshop.write("sources/history", 'path = "../../logs", dialect = postgres, engine = spark')
+    (tmp_path / "cluster").mkdir()
+    with spark_cluster(tmp_path / "cluster") as cluster:
+        monkeypatch.setenv("GOVERNANCE_SPARK_MASTER", cluster.master)
+        assert [one.status for one in workshop.run().values()] == ["success"]
+        assert sum(cluster.finished_tasks()) > 5
+    assert journalled(workshop.graph) == plainly(tmp_path / "logs", source="history")[1]

@@ -9,7 +9,16 @@ import psutil
 
 from benchmarks.peers import ROOT
 
-WITH_TARGETS = ("lineage_peers", "enterprise", "itemsets", "choosing_k", "start_up", "growth")
+WITH_TARGETS = (
+    "lineage_peers",
+    "enterprise",
+    "distinct",
+    "edits",
+    "itemsets",
+    "choosing_k",
+    "start_up",
+    "growth",
+)
 OTHERS = (
     "profiling",
     "dependencies",

@@ -6,6 +6,7 @@ on the local graph server unless NEO4J_URI names an empty Neo4j. Times are by th
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -43,7 +44,7 @@ def governance(home: Path, *words: object) -> Command:
     while not (ended := os.wait4(pid, os.WNOHANG))[0]:
         if (server := local_server.running(Home(home))) and (process := server.process()):
             server_bytes = max(server_bytes, _resident(process))
-        time.sleep(0.2)
+        time.sleep(0.02 if time.perf_counter() < start + 5 else 0.2)
     seconds, (_, status, usage) = time.perf_counter() - start, ended
     if status and words[0] != "review":
         sys.exit(f"`governance {words[0]}` failed.")
@@ -64,17 +65,26 @@ def measure(company: Company, size: Size) -> dict[str, Command]:
         found = {
             "the first load": governance(home, "ingest", *company.first_load, *dialect),
             "one more day": governance(home, "ingest", company.extra_day, *dialect),
+            "one more day, appended": governance(home, "ingest", _appended(company), *dialect),
             "every shipped spec": governance(home, "run"),
         }
         assert found["the first load"].answer[-1]["loaded"] == size.executions
         counting = "MATCH ()-[i:ISSUED]->() RETURN count(i) AS edges, sum(i.runs) AS runs"
         [issued] = governance(home, "cypher", counting).answer
-        assert issued["runs"] == size.executions + found["one more day"].answer[0]["loaded"]
+        assert issued["runs"] == size.executions + 2 * found["one more day"].answer[0]["loaded"]
         print(f"\n{issued['runs']:,} executions made {issued['edges']:,} ISSUED edges.")
         questions(company, home)
         return found
     finally:
         governance(home, "reset", "--yes")
+
+
+def _appended(company: Company) -> Path:
+    """The extra day's rows under new ids, at the end of the first log."""
+    rows = company.extra_day.read_bytes().partition(b"\n")[2]
+    with company.log.open("ab") as log:
+        log.write(re.sub(rb"(?m)^q(\d+,)", rb"r\1", rows))
+    return company.log
 
 
 def questions(company: Company, home: Path) -> None:
@@ -105,14 +115,14 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         tenth, whole = (write_company(Path(folder) / str(by), size.divided(by)) for by in (10, 1))
         theirs, small, large = peer_rate(whole), measure(tenth, size.divided(10)), measure(whole, size)
-    first, day, specs = large.values()
+    first, day, appended, specs = large.values()
     ours = size.executions / first.seconds
     heading("A log of a million executions", "work", "ours", "beside", "ratio", "target")
     speeds = f"{ours:,.0f} a second", f"DataHub, {theirs:,.0f} a second"
     row("file to graph", *speeds, f"{ours / theirs:.0f}", verdict("50 or more", ours >= 50 * theirs))
     memory = f"{first.python_mb:,.0f} MB in Python", f"{first.server_mb:,.0f} MB in the server"
     row("its memory", *memory, "", verdict("under 2 GB", first.python_mb < 2000))
-    for work, one, most in (("one more day", day, 0.1), ("every shipped spec", specs, 2)):
+    for work, one, most in zip(list(large)[1:], (day, appended, specs), (0.1, 0.1, 2), strict=True):
         times, ratio = (
             (f"{one.seconds:.1f} s", f"first load, {first.seconds:.0f} s"),
             one.seconds / first.seconds,

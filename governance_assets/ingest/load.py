@@ -140,7 +140,7 @@ def _prepared(writer: StoreWriter, one: Location, request: Request, stamp: str) 
     if isinstance(one.place, Path) and one.place.is_file() and (not earlier or earlier.kind == "query_log"):
         with suppress(OSError):
             prefix, continues = fingerprint(
-                one.place, request.options.model_dump_json(), earlier and earlier.prefix
+                one.place, request.options.model_dump_json(), earlier.prefix if earlier else None
             )
     output = read(one.place, request.options, earlier.watermarks if earlier else {})
     prepared = writer.prepare(one.key, output, stamp, earlier if continues and not output.scope else None)

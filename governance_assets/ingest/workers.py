@@ -12,7 +12,9 @@ from typing import Any, TypeVar
 
 from governance_assets.errors import GovernanceError
 
-Shared, Item, Result = TypeVar("Shared"), TypeVar("Item"), TypeVar("Result")
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 VARIABLE = "GOVERNANCE_WORKERS"
 LEAST_ITEMS = 3000
 """For fewer, starting the workers takes longer than the work."""

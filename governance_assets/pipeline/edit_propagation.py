@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from governance_assets.catalog.stewardship.undo import edit_id
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.bolt import GraphUnavailable
@@ -14,6 +16,7 @@ from governance_assets.graph.schema import STEWARDS
 from governance_assets.ingest.store.purging import purge_sensitive
 from governance_assets.pipeline.hocon.document import read_hocon
 from governance_assets.pipeline.hocon.problems import short_path
+from governance_assets.pipeline.near_propagation import changes_near_edits
 from governance_assets.pipeline.partitions import today
 from governance_assets.pipeline.phases import SpecRun
 from governance_assets.pipeline.project import SUFFIXES, Project, shipped_specs, specs_folder
@@ -85,18 +88,25 @@ def _run(graph: ContextGraph, edit: ChangeSet, project: Project) -> int:
     run = SpecRun(project, SPEC, today(), graph, Tables(graph.home))
     with graph.writing():
         graph.progress("Following the lineage", 0, 0)
-        retrieved = run.retrieve()
-        trained = run.train(retrieved)
-        if failures := blocking_failures(run.spec, retrieved, trained):
-            raise GovernanceError(f"A check of `{SPEC}` failed. {failures[0]}")
-        graph.progress(f"Comparing what is inherited ({len(trained.tables['result']):,} rows)", 0, 0)
-        plan = run.plan(retrieved, trained)
-        if plan.withheld:
-            raise GovernanceError(plan.withheld)
-        if len(plan.changes):
+        read_at = ReadPoint.now(graph)
+        if (changes := changes_near_edits(run, graph)) is None:
+            changes, read_at = _of_whole_run(run, graph)
+        if len(changes):
             details = {"version": run.file.version, "partition": str(run.day), "run": edit_id(edit)}
             provenance = Provenance(f"follows from {edit_id(edit)}: {edit.reason}", edit.actor, details)
-            graph.record(f"spec:{SPEC}", plan.changes, provenance)
+            graph.record(f"spec:{SPEC}", changes, provenance)
             purge_sensitive(graph)
-        advance(graph, SPEC, ReadPoint.of(retrieved.note), run.day, edit_id(edit))
-    return plan.changes.filter(plan.changes["label"] != "Tag")["uid"].n_unique()
+        advance(graph, SPEC, read_at, run.day, edit_id(edit), run.file.version)
+    return changes.filter(changes["label"] != "Tag")["uid"].n_unique()
+
+
+def _of_whole_run(run: SpecRun, graph: ContextGraph) -> tuple[pl.DataFrame, ReadPoint]:
+    retrieved = run.retrieve()
+    trained = run.train(retrieved)
+    if failures := blocking_failures(run.spec, retrieved, trained):
+        raise GovernanceError(f"A check of `{SPEC}` failed. {failures[0]}")
+    graph.progress(f"Comparing what is inherited ({len(trained.tables['result']):,} rows)", 0, 0)
+    plan = run.plan(retrieved, trained)
+    if plan.withheld:
+        raise GovernanceError(plan.withheld)
+    return plan.changes, ReadPoint.of(retrieved.note)

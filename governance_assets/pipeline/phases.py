@@ -70,7 +70,7 @@ class SpecRun:
         self._origin = f"spec:{name}"
 
     @cached_property
-    def _context(self) -> StageContext:
+    def context(self) -> StageContext:
         parameters = self.spec.retrieve.parameters | time_parameters(self.day, self.spec.window)
         parameters["sensitive_tags"] = sensitive_tags(self._graph.model())
         return StageContext(
@@ -102,7 +102,7 @@ class SpecRun:
 
     def train(self, retrieved: PhaseOutput) -> PhaseOutput:
         with self.file.reporting():
-            context = replace(self._context, tables=retrieved.tables)
+            context = replace(self.context, tables=retrieved.tables)
             trained = train(self.spec.train, retrieved.tables["retrieved"], context)
         fit = asdict(replace(trained.fit, saved={})) if trained.fit else None
         read_at = ReadPoint.of(retrieved.note)
@@ -127,7 +127,7 @@ class SpecRun:
             tables,
             existing,
             old,
-            self._context.catalogue,
+            self.context.catalogue,
             clustered,
             capped,
             ExternalNodes(graph),
@@ -252,7 +252,7 @@ class SpecRun:
             with self.file.reporting():
                 self._graph.record(self._origin, plan.changes, provenance)
             purge_sensitive(self._graph)
-        advance(self._graph, self.file.name, read_at, self.day, run_id)
+        advance(self._graph, self.file.name, read_at, self.day, run_id, self.file.version)
 
     def _gather(self) -> tuple[ReadPoint, dict[str, Any], dict[str, pl.DataFrame]]:
         read_at = ReadPoint.now(self._graph)
@@ -260,12 +260,12 @@ class SpecRun:
         vars(self).pop("_context", None)
         inputs = inputs_of(self._project, self.file.name, self._graph, self._tables)
         finish_pending_load(self._graph)
-        return read_at, inputs, gather(self.spec.retrieve, self._graph, self._other_table, self._context)
+        return read_at, inputs, gather(self.spec.retrieve, self._graph, self.other_table, self.context)
 
     def _note(self, data: str, read_at: ReadPoint, **more: object) -> dict[str, Any]:
         return {"version": self.file.version, "data": data, "read_at": list(read_at), **more}
 
-    def _other_table(self, spec: str, table: str) -> pl.DataFrame:
+    def other_table(self, spec: str, table: str) -> pl.DataFrame:
         known: list[str] = []
         for phase in ("train", "retrieve"):
             tables = self._tables.load(spec, self.day, phase).tables

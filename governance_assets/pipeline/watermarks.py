@@ -44,6 +44,8 @@ class Watermark:
     """The id of a run or of an edit."""
     change_set: str | None
     """The id of the spec's last change set at that time."""
+    version: str | None = None
+    """Of the spec."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,10 @@ def watermark_of(graph: ContextGraph, spec: str) -> Watermark | None:
     return mark
 
 
-def advance(graph: ContextGraph, spec: str, read_at: ReadPoint, day: date, run: str) -> None:
+def advance(graph: ContextGraph, spec: str, read_at: ReadPoint, day: date, run: str, version: str) -> None:
     """Call it while `writing`, once the results are in the journal."""
     last = graph.journal.latest().get(f"spec:{spec}")
-    mark = Watermark(read_at, str(day), run, last.id if last else None)
+    mark = Watermark(read_at, str(day), run, last.id if last else None, version)
     with replacing(_path(graph, spec)) as draft:
         draft.write_text(json.dumps(asdict(mark)), encoding="utf-8")
 

@@ -174,12 +174,17 @@ class GraphTables:
 
     def said_by(self, origin: str) -> Self:
         """Only what the origins with this prefix say, such as `spec:`."""
-        return self._derived(_origins=_ORIGIN.str.starts_with(origin))
+        return self._derived(_origins=self._origins & _ORIGIN.str.starts_with(origin))
 
     def without(self, origin: str) -> Self:
         """Without what the origin says, though its nodes still exist. `spec:` stands for every spec."""
         is_it = _ORIGIN.str.starts_with(origin) if origin.endswith(":") else origin == _ORIGIN
-        return self._derived(_origins=~is_it)
+        return self._derived(_origins=self._origins & ~is_it)
+
+    def within(self, uids: Uids) -> Self:
+        """Only these nodes, and the edges between them."""
+        inside = among(_UID, uids)
+        return self._derived(_origins=self._origins & inside, _live=self._live.filter(inside))
 
     def _add(self, facts: pl.DataFrame) -> None:
         """Lays facts that the journal does not hold beneath those that it does."""

@@ -95,7 +95,7 @@ def _people(model: ReadModel, walk: Breakage, start: Collection[str]) -> list[Us
     columns = columns_in(walk.lost)
     of_columns = succeeded(reads_of(model, columns)).select("person", "query", "day", "runs", "asset")
     reading = model.pairs("READS", targets=walk.lost - columns).select(query="source", asset="target")
-    reading = pl.concat([reading, _writers(model, start)])
+    reading = pl.concat([reading, writers_of(model, start)])
     of_tables = succeeded(issued(model, reading["query"].unique())).join(reading, "query")
     reads = pl.concat([of_columns, of_tables.select(of_columns.columns)])
     reads = reads.filter(pl.col("person").str.starts_with("person:"), pl.col("person") != ANONYMOUS)
@@ -111,7 +111,7 @@ def _people(model: ReadModel, walk: Breakage, start: Collection[str]) -> list[Us
     return sorted(people, key=lambda one: (-one.runs, one.name))
 
 
-def _writers(model: ReadModel, assets: Collection[str]) -> pl.DataFrame:
+def writers_of(model: ReadModel, assets: Collection[str]) -> pl.DataFrame:
     """Each `query` that changes the rows of one of these, with the `asset`."""
     edges = model.edges("WRITES", "REFERS_TO", targets=assets).select(query="source", asset="target")
     filled = model.edges("DERIVED_FROM", sources=columns_in(assets))

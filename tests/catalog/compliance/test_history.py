@@ -31,6 +31,8 @@ CREATE TABLE crm.pay (id int, amount int);
 CREATE TABLE crm.sink (id int, note text);
 CREATE TABLE old.people (id int, email text);
 CREATE TABLE dev.crm.things (id int);
+CREATE TABLE crm.nightly (id int);
+INSERT INTO crm.nightly SELECT id FROM dev.crm.things;
 CREATE VIEW crm.hashed AS SELECT md5(email) AS h FROM crm.people;
 CREATE VIEW mart.onward AS SELECT h FROM crm.hashed;
 CREATE VIEW crm.both AS SELECT email, amount FROM crm.people JOIN crm.pay USING (id);
@@ -133,6 +135,9 @@ def test_impact_leaves_out_what_does_not_use_the_column(copies):
 
 def test_whoever_fills_a_table_is_told(copies):
     assert [one.name for one in impact(copies.model, "prod.crm.sink").people] == ["svc_etl"]
+    found = Reviewer(copies).review(of_text("DROP TABLE crm.nightly", "change.sql", Context("postgres")))
+    (in_use,) = (one.message for one in found if one.kind == "in_use")
+    assert in_use.startswith("prod.crm.nightly would go, and is written by INSERT INTO crm.nightly")
 
 
 def test_a_new_table_is_in_the_database_of_its_schema(copies):

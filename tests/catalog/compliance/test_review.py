@@ -51,7 +51,13 @@ CASES = {
     "ALTER SCHEMA care OWNER TO nurse": set(),
     "ALTER SCHEMA care SWAP WITH open": {("warning", "unchecked", "change.sql")},
     "ALTER TABLE care.patiens DROP ward": {("warning", "unchecked", "care.patiens")},
+    "ALTER TABLE care.patients DROP ward; CREATE OR REPLACE VIEW open.wards AS "
+    "WITH p AS (SELECT * FROM care.patients) SELECT 1 AS ward FROM p WHERE p.ward > ''": {
+        ("error", "break", "open.wards"),
+        ("warning", "in_use", "care.patients.ward"),
+    },
     # What harms nothing.
+    "CREATE TABLE t (a int, b int); CREATE OR REPLACE TABLE t AS SELECT a FROM t WHERE b > 0": set(),
     "CREATE TABLE IF NOT EXISTS care.patients (id int)": set(),
     "SELECT ctid, xmin FROM care.patients": set(),
     "CREATE TABLE care.kids (toy text) INHERITS (care.results); SELECT finding, toy FROM care.kids": set(),

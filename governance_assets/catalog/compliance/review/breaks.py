@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from governance_assets.catalog.compliance.impact import Break, impact_of
+from governance_assets.catalog.compliance.data import some_names
+from governance_assets.catalog.compliance.impact import Break, impact_of, writers_of
 from governance_assets.catalog.compliance.review.ddl import ended_containers
 from governance_assets.catalog.compliance.review.finding import Finding
 from governance_assets.catalog.compliance.review.proposals import Proposal
@@ -72,6 +73,9 @@ def of_losses(model: ReadModel, warehouse: Warehouse, proposals: Sequence[Propos
             yield one.error("break", asset, f"{message} Tell {users}." if users else message, word)
         elif users:
             yield one.warning("in_use", asset, f"{asset} would go, and is queried by {users}.", word)
+        elif len(writers := writers_of(model, [asset.uid])):
+            message = f"{asset} would go, and is written by {some_names(model, set(writers['query']))}."
+            yield one.warning("in_use", asset, message, word)
         if found.gaps:
             message = f"These may depend on {asset} unseen: {first_few(found.gaps, 5)}."
             yield one.warning("unchecked", asset, message, word)
@@ -82,8 +86,14 @@ def _missing_columns(warehouse: Warehouse, one: Proposal, usage: Usage) -> list[
     if not usage.reads or one.parsed.status != "whole" or one.is_block or one.parsed.routine:
         return []
     names = {found[1] for gap in usage.gaps if (found := _NO_SUCH_COLUMN.match(gap.reason))}
-    names |= {use.column.name for use in usage.columns if warehouse.lacks(use.column)}
-    had = {name for table in usage.reads for name in warehouse.before.get(table, ())}
+    # A table that is made anew from itself was read as it was before.
+    uses = [use.column for use in usage.columns if use.column.table not in warehouse.just_replaced]
+    names |= {column.name for column in uses if warehouse.lacks(column) or warehouse.is_gone(column)}
+    had = {name: c for table in usage.reads for name, c in warehouse.before.get(table, {}).items()}
+    # A name that only filters or joins leaves no gap.
+    taken = {name for name, column in had.items() if warehouse.is_gone(column)}
+    taken -= {name for table in usage.reads for name in warehouse.after.get(table, ())}
+    names |= {name for name in usage.ambiguous if name.rpartition(".")[2].lower() in taken}
     return sorted(name for name in names if name.lower() in had or not _is_system_column(name.lower()))
 
 

@@ -15,9 +15,16 @@ from governance_assets.exchange.write_back.dbt_entries import (
     as_text,
     record_in,
     update,
+    with_inherited_kept,
 )
 from governance_assets.exchange.write_back.dbt_project import OWN_FILE, DbtProject, PropertyFile
-from governance_assets.exchange.write_back.metadata import Metadata, ever_described, metadata_of, name_of
+from governance_assets.exchange.write_back.metadata import (
+    Metadata,
+    ever_described,
+    has_propagated,
+    metadata_of,
+    name_of,
+)
 from governance_assets.exchange.write_back.outcome import Outcome
 from governance_assets.exchange.write_back.yaml_edits import Uneditable
 from governance_assets.formatting import first_few
@@ -89,6 +96,7 @@ class _Update:
     def __init__(self, model: ReadModel, project: DbtProject) -> None:
         self._model, self._project, self._notes = model, project, list[str]()
         self._wanted, self._described = metadata_of(model), ever_described(model)
+        self._has_propagated = has_propagated(model)
         self._columns: dict[str, list[ColumnName]] = defaultdict(list)
         for uid in sorted({*self._wanted, *self._described}):
             if column := name_of(model, uid)[1]:
@@ -184,7 +192,8 @@ class _Update:
                 self._add_column(name, label, entry, shared)
         for column in columns:
             if record_in(column) and not any(column is one for one in done):
-                self._column("", f"{key}.{column['name']}", entry, column, base)
+                known = uid and TableName.from_uid(uid).column(_spelling(column)).uid
+                self._column(known, f"{key}.{column['name']}", entry, column, base)
 
     def _add_column(self, name: ColumnName, label: str, entry: Entry, shared: Entry | None) -> None:
         """A version's column takes the place of the model's, except that the tests of both run."""
@@ -206,10 +215,12 @@ class _Update:
             _remove(entry, "columns", column)
 
     def _entry(self, uid: str, label: str, entry: Entry, place: Place, *, added: bool = False) -> None:
-        # Another home may have written the description, and this one cannot know that it was taken back.
-        keep = uid not in self._described
+        # What another home has written stays, until this one has a word of its own on it.
+        wanted, keep = self._wanted.get(uid, Metadata()), bool(uid) and uid not in self._described
+        if not self._has_propagated and uid:
+            wanted = with_inherited_kept(wanted, entry)
         try:
-            left = update(entry, self._wanted.get(uid, Metadata()), place, added=added, keep_description=keep)
+            left = update(entry, wanted, place, added=added, keep_description=keep)
         except OddEntry as error:
             left = [f"left out, since {error}"]
         self._notes += [f"{label}: {one}." for one in left]

@@ -4,7 +4,7 @@ That list, under `meta`, is the only record. So it travels with the project's br
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from governance_assets.exchange.write_back.metadata import Metadata
@@ -41,6 +41,19 @@ def record_in(entry: Entry) -> Entry:
         if isinstance(meta, dict) and isinstance(meta.get(META_KEY), dict):
             return dict(meta[META_KEY])
     return {}
+
+
+def with_inherited_kept(wanted: Metadata, entry: Entry) -> Metadata:
+    def held(key: str) -> dict[str, str]:
+        return {str(name): str(name).replace(_BRACE, "{") for name in _listed(record_in(entry).get(key))}
+
+    tags = {key: name for key, name in held("inherited_tags").items() if name not in wanted.tags.values()}
+    owners = wanted.inherited_owners or ({} if wanted.owners else held("inherited_owners"))
+    return replace(
+        wanted,
+        inherited_tags=tags | {as_text(name): name for name in wanted.inherited_tags.values()},
+        inherited_owners=owners,
+    )
 
 
 def update(entry: Entry, wanted: Metadata, place: Place, *, added: bool, keep_description: bool) -> list[str]:

@@ -71,6 +71,12 @@ def ever_described(model: ReadModel) -> set[str]:
     return set(model.changes().table.filter("by_steward", describes).select("uid").collect()["uid"])
 
 
+def has_propagated(model: ReadModel) -> bool:
+    """Whether anything in this home has ever inherited a tag or an owner."""
+    inherits = pl.col("label").is_in(list(_FIELDS)) & pl.col("origin").str.starts_with("spec:")
+    return bool(model.changes().table.select(inherits.any()).collect().item())
+
+
 def name_of(model: ReadModel, uid: str) -> tuple[TableName, ColumnName | None]:
     """A table's name, or a column's with its table's, spelled as the sources spell them."""
     spelled = str(model.properties(uid).get("name", ""))

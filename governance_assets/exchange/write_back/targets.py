@@ -1,4 +1,7 @@
-"""Where metadata is written back to. A spec's `persist.write_back` and `governance export` both use these."""
+"""Where metadata is written back to. A spec's `persist.write_back` and `governance export` both use these.
+
+Every edit loads the specs, so each target imports its writer only when it writes.
+"""
 
 import json
 from collections.abc import Iterable
@@ -11,15 +14,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from governance_assets.config import ConfigModel, Names, fail_at
 from governance_assets.errors import GovernanceError
-from governance_assets.exchange import atlas, openlineage, sending
-from governance_assets.exchange.write_back import datahub
-from governance_assets.exchange.write_back.atlas_server import update_atlas
-from governance_assets.exchange.write_back.dbt import write_dbt
 from governance_assets.exchange.write_back.dialects import known_dialect
 from governance_assets.exchange.write_back.ledger import Ledger, Record
 from governance_assets.exchange.write_back.metadata import is_within
 from governance_assets.exchange.write_back.outcome import Outcome
-from governance_assets.exchange.write_back.statements import Statements
 from governance_assets.graph.model import ReadModel
 from governance_assets.home import Home, replacing
 
@@ -65,6 +63,8 @@ class DbtTarget(ConfigModel):
     """The folder that holds `dbt_project.yml`, relative to the spec."""
 
     def write(self, export: Export) -> Outcome:
+        from governance_assets.exchange.write_back.dbt import write_dbt
+
         with export.home.lock("write-back"):
             return write_dbt(export.model, export.path(self.project), dry_run=export.dry_run)
 
@@ -97,6 +97,8 @@ class SqlTarget(_Script):
     """The schema that holds Snowflake's tags. By default, each table's own."""
 
     def statements(self, export: Export) -> tuple[list[str], Ledger]:
+        from governance_assets.exchange.write_back.statements import Statements
+
         export.check(self.only)
         ledger = Ledger(export.home, self.dialect, self.tag_schema, *sorted(self.only))
         return Statements(export.model, self.dialect, self.only, self.tag_schema).all(ledger), ledger
@@ -115,6 +117,8 @@ class DataHubTarget(_Script):
     """Their environment in DataHub."""
 
     def text(self, export: Export) -> tuple[str, Ledger]:
+        from governance_assets.exchange.write_back import datahub
+
         export.check(self.only)
         platform, env = self.platform or datahub.platform_of(export.model), self.env.upper()
         ledger = Ledger(export.home, "datahub", platform, env, *sorted(self.only))
@@ -143,6 +147,8 @@ class OpenLineageTarget(_FileOrServer):
     """Lineage with tags and owners, as events. A server gets those that are new since the last run."""
 
     def write(self, export: Export) -> Outcome:
+        from governance_assets.exchange import openlineage, sending
+
         model = export.model
         if self.path:
             events = openlineage.lineage_events(model, 0, self.namespace)
@@ -165,8 +171,11 @@ class AtlasTarget(_FileOrServer):
     """For a server: only the tables in these databases, schemas or tables."""
 
     def write(self, export: Export) -> Outcome:
+        from governance_assets.exchange.atlas import atlas_entities
+        from governance_assets.exchange.write_back.atlas_server import update_atlas
+
         if self.path:
-            entities = atlas.atlas_entities(export.model, self.namespace, self.types)
+            entities = atlas_entities(export.model, self.namespace, self.types)
             return export.file(self.path, f"{json.dumps(entities, indent=1)}\n")
         export.check(self.only)
         record = Record(export.home, "atlas", url := self.url or "", self.namespace, self.types)

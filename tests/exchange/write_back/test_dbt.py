@@ -3,6 +3,7 @@ import json
 import duckdb
 import pytest
 
+from governance_assets.exchange.write_back.dbt import write_dbt
 from governance_assets.graph.rules.sensitivity import tags_of
 from tests.ingest.loading import load, write
 
@@ -40,6 +41,10 @@ PROJECT = {
     "models/cards_v2.sql": "select email from {{ ref('members') }}",
     "models/marts/letters.sql": "select email as recipient from {{ ref('members') }}",
     "models/schema.yml": SCHEMA,
+    "seeds/towns.csv": "town\nEly\n",
+    "snapshots/all.sql": "{% snapshot past %}"
+    "{{ config(unique_key='town', strategy='check', check_cols='all') }}"
+    "select * from {{ ref('towns') }}{% endsnapshot %}",
 }
 DESCRIPTION = 'Not a {{ template }}, {% nor %} {# this #}: it\'s "text"'
 
@@ -52,7 +57,7 @@ def project(tmp_path):
 
 
 def files(project):
-    return {path: path.read_bytes() for path in (project / "models").rglob("*.yml")}
+    return {path: path.read_bytes() for path in project.glob("[ms]*/**/*.yml")}
 
 
 def facts(graph):
@@ -77,6 +82,7 @@ def test_a_tag_accepted_in_the_inbox_is_in_dbts_manifest(dbt, project, run, work
     run("set members.email", f"description={DESCRIPTION}")
     run("link members.email --term 'E-mail address' --create")
     run("set offices owner=steward_01")
+    run("tag towns reference")
     original, known, tag = files(project), facts(workshop.graph), proposed["object"]
 
     assert f"+                tags: [{tag}]" in run("export --format dbt --project club --dry-run").stdout
@@ -99,6 +105,7 @@ def test_a_tag_accepted_in_the_inbox_is_in_dbts_manifest(dbt, project, run, work
     assert nodes["model.club.members"]["columns"]["EMAIL"]["description"] == DESCRIPTION
     assert nodes["model.club.offices"]["columns"]["EMAIL"]["description"] == "Where to write"
     assert nodes["model.club.offices"]["config"]["meta"]["owner"] == "steward_01"
+    assert nodes["seed.club.towns"]["tags"] == nodes["snapshot.club.past"]["tags"] == ["reference"]
 
     exported = files(project)
     run("ingest club/target")
@@ -112,12 +119,16 @@ def test_a_tag_accepted_in_the_inbox_is_in_dbts_manifest(dbt, project, run, work
     run("set members.email description=")
     run("unlink members.email --term 'E-mail address'")
     run("set offices owner=")
+    run("untag towns reference")
     assert facts(workshop.graph)[:2] == (set(), [])
     run("export --format dbt --project club")
     assert files(project) == original
 
+    for path, content in exported.items():
+        path.write_bytes(content)
     load(other, project / "target")
-    assert facts(other)[0] == {("signups.email", tag, False)}
+    assert facts(other)[0] == {("signups.email", tag, False), ("towns", "reference", False)}
+    assert write_dbt(other.model(), project, dry_run=True).diff == ""
 
 
 @pytest.mark.slow
@@ -127,7 +138,7 @@ def test_tables_are_matched_by_name_without_a_manifest(project, run, workshop):
     run("""tag 'letters."Sent To"' pii""")
     run("tag offices certified")
     write(project / "target" / "manifest.json", '{"metadata": {"dbt_version": "1.8.9"}}')
-    assert "2 of 6 tables were matched by name" in run("export --format dbt --project club").stderr
+    assert "2 of 8 tables were matched by name" in run("export --format dbt --project club").stderr
     own = project / "models" / "marts" / "_governance.yml"
     assert own.read_text().splitlines()[1:] == [
         "version: 2",

@@ -6,7 +6,7 @@ import shutil
 import polars as pl
 import pytest
 
-from governance_assets.catalog.recommend.listing import recommendations
+from governance_assets.catalog.recommend.listing import once_per_pair, recommendations
 from governance_assets.catalog.recommend.recommendation import COLUMNS, recommendation_uid
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import DENIED, IDENTITY, Facts
@@ -84,7 +84,7 @@ def test_after_each_edit_the_models_agree_with_fresh_ones_and_none_is_built_agai
         journal.append(STEWARDS, random_edit(chance, journal), Provenance("edit"))
         now, fresh = warm.now(), recommendations(ReadModel(journal), statuses=["all"])
         assert before.after_edits(now.model)
-        assert now.inbox.select(statuses=["all"]).recommendations == fresh
+        assert now.inbox.select(statuses=["all"]).recommendations == once_per_pair(fresh)
         assert (
             now.model._snapshot.asserted()
             .sort("origin", *IDENTITY)

@@ -49,7 +49,10 @@ def live_nodes(journal: Journal, at: int | None = None) -> pl.DataFrame:
 
 
 def living(facts: pl.DataFrame) -> pl.DataFrame:
-    return facts.filter(pl.col("key") != ANNOTATION).group_by("uid").agg(pl.col("label").min())
+    """A steward's denial deletes a node, whoever else asserts it."""
+    nodes = facts.filter(pl.col("key") != ANNOTATION).group_by("uid").agg(pl.col("label").min())
+    denied = facts.filter(pl.col("properties") == DENIED)
+    return nodes.join(denied, "uid", "anti") if len(denied) else nodes
 
 
 def ranked(facts: pl.DataFrame) -> pl.DataFrame:

@@ -66,6 +66,13 @@ class Tables:
             f"`{spec}/{name}` has not been materialised for {day}. Run `governance run {spec} --date {day}`."
         )
 
+    def table(self, spec: str, day: date, name: str, table: str) -> pl.DataFrame:
+        """One table of a phase, without reading the others. It is empty if there is none."""
+        with self._reading(spec, day, name) as folder:
+            return (
+                _read(file) if folder and (file := folder / f"{table}.parquet").exists() else pl.DataFrame()
+            )
+
     def has(self, spec: str, day: date, name: str) -> bool:
         with self._reading(spec, day, name) as folder:
             return folder is not None

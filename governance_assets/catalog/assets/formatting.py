@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from governance_assets.catalog.stewardship.findings import finding
 from governance_assets.catalog.stewardship.tags import OVERRIDE
 from governance_assets.graph.facts import ANNOTATION, DENIED, decode
 
@@ -14,7 +15,9 @@ _EDGES = {
     "DERIVED_FROM": ("derived {a} from {b}", "no longer derived {a} from {b}"),
     "REFERENCES": ("added a foreign key from {a} to {b}", "removed the foreign key from {a} to {b}"),
     "LOGIN_OF": ("made {a} a login of {b}", "took the login {a} from {b}"),
-    "ABOUT": ("decided on the recommendation {a}", "took back the decision on {a}"),
+    "ABOUT": ("made a recommendation about {b}", "withdrew a recommendation about {b}"),
+    "RECOMMENDS": ("recommended {b}", "no longer recommended {b}"),
+    "IMPLEMENTS": ("made {a} a rule of {b}", "removed the rule {a} from {b}"),
     "BLOCKED_FROM": ("blocked inheritance from {b} to {a}", "unblocked inheritance from {b} to {a}"),
 }
 _UNTOLD = ("name", "qualified_name", "set_by", "inherited", "accepted", "inherited_properties")
@@ -23,13 +26,29 @@ _LONGEST_VALUE = 200
 
 def of_node(label: str, name: str, key: str, old: str | None, new: str | None, *, shared: bool) -> str | None:
     """If it is `shared`, another origin has the node too, so only what is said of it comes or goes."""
+    if DENIED in (old, new):
+        return f"{'deleted' if new == DENIED else 'brought back'} the {label.lower()} {name}"
     before, after = decode(old or "{}"), decode(new or "{}")
     if key == ANNOTATION or (old and new):
-        return "; ".join(_differences(name, before, after)) or None
+        changed = _differences(name, before, after)
+        if key == ANNOTATION and before.get("name") != after.get("name"):
+            to = after.get("name")
+            changed.append(
+                f"renamed the {label.lower()} to {to}" if to else f"gave {name} its first name back"
+            )
+        return "; ".join(changed) or None
     if not new:
         return f"{'stopped describing' if shared else 'removed'} the {label.lower()} {name}"
     told = ", ".join(f"{key} {_text(value)}" for key, value in after.items() if key not in _UNTOLD)
     return f"{'described' if shared else 'added'} the {label.lower()} {name}" + f" ({told})" * bool(told)
+
+
+def of_decision(subject: str, object: str | None, old: str | None, new: str | None) -> str:
+    before, after = decode(old or "{}"), decode(new or "{}")
+    what = finding((after or before).get("kind", "recommendation"), subject, object)
+    if until := after.get("until"):
+        return f"granted an exception until {until} for {what}"
+    return f"{after['status']} {what}" if "status" in after else f"reopened {what}"
 
 
 def of_edge(type: str, a: str, b: str, old: str | None, new: str | None) -> str | None:

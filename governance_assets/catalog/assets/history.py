@@ -1,6 +1,7 @@
 """Who changed what of an asset and its parts, when and why. It needs no graph server."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any
 
@@ -22,6 +23,11 @@ _LEARNED = (
 )
 # A column comes and goes with its place in its table, so that edge says nothing more.
 _IMPLIED = (_LABEL == "PART_OF") & _UID.str.contains("^(column|table|schema|partition):")
+_BY_STEWARD = pl.col("origin") == STEWARDS
+_OF_DECISION = _BY_STEWARD & _LABEL.is_in(["Recommendation", "ABOUT", "RECOMMENDS"])
+
+_Told = tuple[int, str, str]
+"""The position, the uid of the asset, and the words."""
 
 
 def history(model: ReadModel, name: str, *, everything: bool = False) -> list[dict[str, Any]]:
@@ -30,31 +36,32 @@ def history(model: ReadModel, name: str, *, everything: bool = False) -> list[di
     moves = renames(model, node)
     uids = with_parts(model, {node.uid, *(old for _, old, _ in moves)})
     wanted = (_UID.is_in(list(uids)) | _TARGET.is_in(list(uids))) & ~_IMPLIED
-    rows = (
-        model.changes()
-        .with_earlier(wanted if everything else wanted & ~_LABEL.is_in(_USAGE) & ~_LEARNED)
-        .sort("position", ~_IS_NODE, node.uid != _UID, "label", "uid", "target", "key")
-        .select("label", "uid", "target", "key", "properties", "origin", "position", "old")
-    )
-    names = _names(model, {*rows["uid"], *rows["target"], *uids})
+    rows = model.changes().with_earlier(wanted if everything else wanted & ~_LABEL.is_in(_USAGE) & ~_LEARNED)
+    rows = rows.sort("position", ~_IS_NODE, node.uid != _UID, "label", "uid", "target", "key")
+    return _entries(model, rows, uids, moves)
+
+
+def changes_of(model: ReadModel, position: int) -> list[dict[str, Any]]:
+    """All that one edit changed."""
+    rows = model.changes().with_earlier(_BY_STEWARD).filter(position=position)
+    found = _entries(model, rows.sort(~_IS_NODE, "subject", "label", "object"), set(rows["subject"]), [])
+    return [one for one in found if one["edit"] == f"edit-{position}"]
+
+
+def _entries(
+    model: ReadModel, rows: pl.DataFrame, uids: Collection[str], moves: Collection[tuple[int, str, str]]
+) -> list[dict[str, Any]]:
+    decided = _UID.is_in(rows.filter(_OF_DECISION)["uid"].implode())
+    decisions = model.changes().with_earlier(_OF_DECISION & decided)
+    names = _names(model, {*rows["uid"], *rows["target"], *decisions["target"], *uids})
     change_set = cache(model.change_set)
-    told = [
-        (position, new, f"renamed {names.get(old, old)} to {names.get(new, new)}")
-        for position, old, new in moves
+    told = [(at, new, f"renamed {names.get(old, old)} to {names.get(new, new)}") for at, old, new in moves]
+    # What stewards said only follows a rename, which has a line of its own.
+    told += [
+        one
+        for one in (*_of_decisions(decisions, names), *_of_facts(rows.filter(~_OF_DECISION), uids, names))
+        if "moved" not in change_set(one[0]).provenance
     ]
-    origins: dict[str, set[str]] = defaultdict(set)
-    for label, uid, target, key, new, origin, position, old in rows.iter_rows():
-        if not target and key != ANNOTATION:
-            (origins[uid].add if new else origins[uid].discard)(origin)
-        # What stewards said only follows a rename, which has a line of its own.
-        if "moved" not in change_set(position).provenance:
-            a, b = names.get(uid, uid), names.get(target, target)
-            text = (
-                formatting.of_edge(label, a, b, old, new)
-                if target
-                else formatting.of_node(label, a, key, old, new, shared=bool(origins[uid] - {origin}))
-            )
-            told += [(position, uid if not target or uid in uids else target, text)] if text else []
     return [
         {
             "at": (one := change_set(position)).time,
@@ -69,8 +76,38 @@ def history(model: ReadModel, name: str, *, everything: bool = False) -> list[di
     ]
 
 
+def _of_facts(rows: pl.DataFrame, uids: Collection[str], names: dict[str, str]) -> Iterator[_Told]:
+    origins: dict[str, set[str]] = defaultdict(set)
+    facts = rows["label", "uid", "target", "key", "properties", "origin", "position", "old"]
+    for label, uid, target, key, new, origin, position, old in facts.iter_rows():
+        if not target and key != ANNOTATION:
+            (origins[uid].add if new else origins[uid].discard)(origin)
+        a, b = names.get(uid, uid), names.get(target, target)
+        text = (
+            formatting.of_edge(label, a, b, old, new)
+            if target
+            else formatting.of_node(label, a, key, old, new, shared=bool(origins[uid] - {origin}))
+        )
+        if text:
+            yield position, uid if not target or uid in uids else target, text
+
+
+def _of_decisions(rows: pl.DataFrame, names: dict[str, str]) -> Iterator[_Told]:
+    edges = rows.filter(~_IS_NODE).sort("position", ~pl.col("is_removal"))
+    ends = {(uid, type): target for uid, type, target in edges["uid", "label", "target"].iter_rows()}
+    said = rows.filter(_IS_NODE)["position", "uid", "old", "properties"]
+    for position, uid, old, new in said.iter_rows():
+        subject, other = ends.get((uid, "ABOUT"), ""), ends.get((uid, "RECOMMENDS"), "")
+        yield (
+            position,
+            subject,
+            formatting.of_decision(names.get(subject, subject), names.get(other), old, new),
+        )
+
+
 def _names(model: ReadModel, uids: set[str]) -> dict[str, str]:
     """The last name of each, even if it has gone."""
     changes = model.changes().table.filter(_IS_NODE, _UID.is_in(list(uids)))
     named = changes.select("uid", name=pl.coalesce(prop("qualified_name"), prop("name"))).drop_nulls()
-    return dict(named.collect().iter_rows())
+    found = dict(named.collect().iter_rows())
+    return found | model.names.of([uid for uid in found if uid.startswith(("term:", "policy:", "rule:"))])

@@ -1,9 +1,10 @@
 """All that is known of an asset, now or earlier, as plain data. It needs no graph server."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -49,9 +50,20 @@ def show(model: ReadModel, name: str, as_of: str | None = None) -> dict[str, Any
     return _Page(then, node).data()
 
 
+def show_linked(model: ReadModel, node: Node) -> dict[str, Any]:
+    """For a page: each name of another node comes as a `Ref`, since two nodes may share a name."""
+    page = _Page(model, node, linked=True)
+    return page.data() | page.editable()
+
+
+class Ref(NamedTuple):
+    name: str
+    uid: str
+
+
 class _Page:
-    def __init__(self, model: ReadModel, node: Node) -> None:
-        self._model, self._near, self._node = model, model.about([node.uid]), node
+    def __init__(self, model: ReadModel, node: Node, *, linked: bool = False) -> None:
+        self._model, self._near, self._node, self._linked = model, model.about([node.uid]), node, linked
         edges = model.edges(sources=[node.uid], targets=[node.uid])
         self._described = self._near.nodes()
         self._names = model.names.of({*edges["source"], *edges["target"], *self._described["uid"]})
@@ -78,7 +90,7 @@ class _Page:
             "refused_tags": sorted(uid.removeprefix("tag:") for uid in refused),
             "owners": self._owners(),
             "terms": self._ends("ASSIGNED_TO", outward=False),
-            "policies": sorted({self._names[uid] for uid in PolicyCoverage(near).of(node.uid)}),
+            "policies": self._refs(PolicyCoverage(near).of(node.uid)),
             "part_of": self._ends("PART_OF", outward=True),
             **self._parts(tags),
             "upstream": self._ends("DERIVED_FROM", outward=True),
@@ -92,9 +104,31 @@ class _Page:
             "links": self._links(),
         }
 
-    def _ends(self, type: EdgeType, *, outward: bool) -> list[str]:
+    def editable(self) -> dict[str, Any]:
+        """Which policies are its own, and who refused a tag, when and why."""
+        denials = [
+            one for one in self._near.assertions("TAGGED") if one.is_denial and one.uid == self._node.uid
+        ]
+        tags = self._model.names.of([one.target for one in denials])
+        return {
+            "own_policies": self._ends("GOVERNS", outward=False),
+            "refusals": {
+                Ref(tags.get(one.target, one.target.removeprefix("tag:")), one.target): self._near.change_set(
+                    one.position
+                )
+                for one in denials
+            },
+        }
+
+    def _ref(self, uid: str) -> Any:
+        return Ref(self._names[uid], uid) if self._linked else self._names[uid]
+
+    def _refs(self, uids: Iterable[str]) -> list[Any]:
+        return sorted(set(map(self._ref, uids)))
+
+    def _ends(self, type: EdgeType, *, outward: bool) -> list[Any]:
         edges = (self._out if outward else self._in).filter(type=type)
-        return sorted(set(edges["target_name" if outward else "source_name"]))
+        return self._refs(edges["target" if outward else "source"])
 
     def _assigned(self, type: EdgeType, noun: str) -> dict[str, list[dict[str, Any]]]:
         # Whatever was set directly is the setter's, even while a spec also infers it.
@@ -106,7 +140,7 @@ class _Page:
                 inherited = values if one.is_inherited else {}
                 found[uid].append(
                     {
-                        noun: self._names[target],
+                        noun: self._ref(target),
                         "inherited_from": inherited.get("inherited_from"),
                         "path": inherited.get("path", []),
                         "origin": one.origin,
@@ -132,8 +166,11 @@ class _Page:
         others = []
         for uid, label, text in own.join(self._described, "uid", maintain_order="left").iter_rows():
             said = decode(text)
-            terms = sorted(self._names[term] for term in self._near.sources(uid, "ASSIGNED_TO"))
+            terms = self._refs(self._near.sources(uid, "ASSIGNED_TO"))
             part = {"uid": uid, "kind": label.lower(), "tags": tags[uid], "terms": terms}
+            if self._linked:
+                part["owners"] = self._refs(self._near.targets(uid, "OWNED_BY"))
+                part["policies"] = self._refs(self._near.sources(uid, "GOVERNS"))
             part = {key: said.get(key) for key in ("name", "type", "description")} | part
             if label == "Column":
                 columns.append((said.get("position") if type(said.get("position")) is int else 2**31, part))
@@ -157,18 +194,18 @@ class _Page:
             "people": runs["person"].n_unique(),
             "readers": sorted(self._model.names.of(set(runs["person"])).values())[:_MOST_LINKS],
             "last_day": runs["day"].cast(pl.String).max(),
-            "jobs": sorted(set(uses.filter(source_label="Job")["source_name"])),
+            "jobs": self._refs(uses.filter(source_label="Job")["source"]),
         }
 
     def _links(self) -> list[dict[str, Any]]:
         """Every other edge, by type and direction."""
         links = []
         for direction, edges, column, shown in (
-            ("out", self._out, "target_name", _SHOWN_OUT),
-            ("in", self._in, "source_name", _SHOWN_IN),
+            ("out", self._out, "target", _SHOWN_OUT),
+            ("in", self._in, "source", _SHOWN_IN),
         ):
             for type in sorted(set(edges["type"]) - set(shown)):
-                names = edges.filter(type=type)[column].unique().sort()
-                first = names.head(_MOST_LINKS).to_list()
+                names = self._refs(edges.filter(type=type)[column])
+                first = names[:_MOST_LINKS]
                 links.append({"type": type, "direction": direction, "count": len(names), "names": first})
         return links

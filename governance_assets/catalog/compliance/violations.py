@@ -1,6 +1,7 @@
 """Evaluates the rules that carry a check."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,9 +23,9 @@ class CheckedRules:
     """Why a rule with a check cannot be evaluated, or not for all that it governs."""
 
 
-def checked_rules(model: ReadModel) -> CheckedRules:
+def checked_rules(model: ReadModel, uids: Collection[str] | None = None) -> CheckedRules:
     found = CheckedRules({}, {})
-    for uid, _, text in model.nodes("Policy", "Rule").sort("uid").iter_rows():
+    for uid, _, text in model.nodes("Policy", "Rule", uids=uids).sort("uid").iter_rows():
         if (said := decode(text)).get("check"):
             policies = model.targets(uid, "IMPLEMENTS")
             title = said.get("name", uid) + "".join(f" ({model.name(one)})" for one in policies[:1])

@@ -19,6 +19,7 @@ from governance_assets.catalog.recommend.recommendation import (
     Recommendation,
     recommendation_uid,
 )
+from governance_assets.catalog.stewardship import vocabulary
 from governance_assets.catalog.stewardship.draft import Draft, editing
 from governance_assets.catalog.stewardship.edits import RELATIONS
 from governance_assets.errors import GovernanceError
@@ -86,7 +87,7 @@ def dismiss(
             if one.status == "accepted":
                 raise GovernanceError(
                     f"`{one.id}` was accepted. Take that back first: governance undo {one.id}",
-                    without_flags=f"{one.title} was accepted. Undo that first.",
+                    without_flags=f"A steward has accepted {one.finding}. Undo that first.",
                 )
             if not one.decision or one.decision.until != until:
                 _record(draft, one, "dismissed", reason, until)
@@ -112,6 +113,12 @@ def decided(model: ReadModel, kind: str) -> list[Recommendation]:
     return [one for one in found if one.kind == kind]
 
 
+def summary(status: str, found: Sequence[Recommendation], until: date | None = None) -> str:
+    """What a decision did, in a few words."""
+    verb = f"granted an exception until {until} for" if until else "reopened" if status == "open" else status
+    return f"{verb} {found[0].finding}" + f", and {len(found) - 1:,} more" * (len(found) > 1)
+
+
 @contextmanager
 def _deciding(
     graph: ContextGraph, ids: Sequence[str], status: str, actor: str, reason: str | None
@@ -119,9 +126,7 @@ def _deciding(
     """One edit for all the ids, so that a mistake in one of them changes nothing."""
     with graph.writing():
         outcome = Outcome(_find(graph, ids))
-        first, *more = outcome.recommendations
-        verb = "undid the decision on" if status == "open" else status
-        what = f"{verb} {first.title}" + f" and {len(more)} more" * bool(more)
+        what = summary(status, outcome.recommendations)
         listed = " ".join(one.id for one in outcome.recommendations)
         provenance = Provenance(reason or what, actor, {"undoes" if status == "open" else status: listed})
         with editing(graph, provenance) as draft:
@@ -169,7 +174,7 @@ def _chosen_policy(draft: Draft, one: Recommendation, policy: str | None, create
         except UnknownName:
             if not create:
                 raise
-            return draft.create("Policy", policy.strip()).uid
+            return vocabulary.create(draft, "Policy", policy).uid
     nodes = draft.names.nodes
     if not (names := nodes.filter(nodes["label"] == "Policy")["name"].sort().to_list()):
         raise PolicyNeeded(

@@ -6,6 +6,7 @@ from typing import Final
 
 import polars as pl
 
+from governance_assets.catalog.stewardship.findings import finding
 from governance_assets.graph.facts import digest, node_uid
 
 LABEL: Final = "Recommendation"
@@ -82,6 +83,10 @@ class Recommendation:
         if self.link_from == "object":
             return self.object_uid, self.link, self.subject_uid
         return self.subject_uid, self.link, self.object_uid
+
+    @property
+    def finding(self) -> str:
+        return finding(self.kind, self.subject, self.object)
 
     @property
     def title(self) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from governance_assets.catalog.stewardship import vocabulary
 from governance_assets.catalog.stewardship.draft import Draft
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import Node, UnknownName
@@ -52,7 +53,7 @@ def link(draft: Draft, asset: Node, kind: str, name: str, *, create: bool = Fals
             raise GovernanceError(
                 f"{error} --create adds a new one.", without_flags=f"{error} Set `create` to add a new one."
             ) from None
-        other = draft.create(relation.labels[0], name.strip())
+        other = vocabulary.create(draft, relation.labels[0], name)
     draft.link(*relation.edge(asset.uid, other.uid))
     return other
 

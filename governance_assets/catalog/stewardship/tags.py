@@ -47,6 +47,12 @@ def untag(draft: Draft, asset: Node, name: str, *, has_reason: bool = False) -> 
         draft.facts[identity] = DENIED
 
 
+def lift_refusal(draft: Draft, asset: Node, uid: str) -> None:
+    """The asset takes the tag from its source or from upstream again."""
+    if draft.facts.get(identity := ("TAGGED", asset.uid, uid, "")) == DENIED:
+        del draft.facts[identity]
+
+
 def still_inherited(draft: Draft, asset: Node, names: Sequence[str]) -> list[str]:
     """Those of the tags that the asset has from upstream, each with its source."""
     uids = {node_uid("Tag", name): name for name in names}

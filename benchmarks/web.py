@@ -46,7 +46,11 @@ API = """status overview recommendations recommendations?name={table}&status=all
     lineage/hops?name={table}&direction=downstream profiles profiles/tables?source=warehouse learned
     learned/groups?label=TableCluster learned/members?name=tablecluster:0"""
 PAGES = """/ /?kind=term&page=20 /search?q=customer /asset?name={table} /asset?name={table}&tab=history
-    /lineage /lineage?name={table} /profiles /profiles?table={table} /assist /learned"""
+    /lineage /lineage?name={table} /profiles /profiles?table={table} /assist /learned /catalog
+    /catalog?q=customer /catalog?of=terms /catalog?of=policies /catalog?of=tags /catalog?of=people
+    /names?kind=governed&q=cust /asset?name=tag:pii /asset?name=policy:policy+0 /asset?name=term:term+0
+    /asset?name={table}&tab=readers /asset?name={table}&tab=impact /personal-data?tab=review
+    /personal-data?tab=confirmed /audit /audit?name={table} /lineage?name=customer /sources"""
 LIMIT_MS = 300
 
 

@@ -2,16 +2,22 @@
 
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import Generic, TypeVar
 
+from governance_assets.catalog.assets.traits import LINKS, Trait, traits
 from governance_assets.catalog.assets.usage import Overview, TableUsage
 from governance_assets.catalog.assist.assistant import Assistant
+from governance_assets.catalog.compliance.copies import Copies
+from governance_assets.catalog.compliance.summary import SensitiveData, summarise
 from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.recommend.inbox import Inbox
 from governance_assets.catalog.search.finder import Finder
 from governance_assets.graph.model import Changes, ReadModel
 from governance_assets.graph.model.live import LiveModel
+from governance_assets.graph.rules.gaps import Gap, all_gaps
 from governance_assets.home import Home
+from governance_assets.pipeline.masking_rules import masking_rules
 
 T = TypeVar("T")
 
@@ -79,6 +85,15 @@ class ReadModelCache:
         self.lineage = _Cached[LineageGraph](
             LineageGraph, lambda old, changes, _: old if old.follows(changes) else None, behind
         )
+        self.gaps = _Cached[list[Gap]](
+            all_gaps, lambda old, changes, _: None if changes.touch("LINEAGE_GAP", "Query") else old, behind
+        )
+        self.traits = _Cached[dict[str, dict[str, list[Trait]]]](
+            traits, lambda old, changes, _: None if changes.touch(*LINKS.values()) else old, behind
+        )
+        self.sensitive_data = _Cached[SensitiveData](
+            lambda model: summarise(Copies(model, masking_rules())), lambda *_: None, behind
+        )
         self.assistant = _Cached[Assistant](
             lambda _: Assistant(home),
             lambda old, changes, now: old if old.follow(now, changes) else None,
@@ -102,6 +117,8 @@ class ReadModelCache:
         self.assistant.at(view.model, wait=True)
         _ = view.assistant
         self.finder.fields()
+        for later in (self.gaps, self.sensitive_data, self.traits):
+            later.at(view.model, wait=True)
 
 
 class View:
@@ -125,6 +142,22 @@ class View:
     def lineage(self) -> LineageGraph:
         """For traces. Its owners and annotations may be old: read those from `model`."""
         return self._cache.lineage.at(self.model)
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return self._cache.gaps.at(self.model)
+
+    @property
+    def traits(self) -> dict[str, dict[str, list[Trait]]]:
+        return self._cache.traits.at(self.model)
+
+    @cached_property
+    def copies(self) -> Copies:
+        return Copies(self.model, masking_rules())
+
+    @property
+    def sensitive_data(self) -> SensitiveData:
+        return self._cache.sensitive_data.at(self.model)
 
     @property
     def overview(self) -> Overview:

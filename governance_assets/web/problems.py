@@ -27,10 +27,15 @@ class Problem(BaseModel):
     error: str
 
 
+def is_from_script(request: Request) -> bool:
+    """A page's script sends its forms, so that a refusal can be shown in the form itself."""
+    return request.headers.get("x-requested-with") == "fetch"
+
+
 def problem(request: Request, status: int, message: str, *, plain: bool = False) -> Response:
     message = message.encode(errors="replace").decode()
     response: Response
-    if request.scope["path"].startswith("/api/"):
+    if request.scope["path"].startswith("/api/") or is_from_script(request):
         response = JSONResponse({"error": message}, status)
     elif plain:
         response = PlainTextResponse(message, status)

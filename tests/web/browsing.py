@@ -1,5 +1,6 @@
 """Watches a browser's page, so that every test of the pages also checks that they are clean."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
@@ -12,7 +13,16 @@ expect.set_options(timeout=60_000)
 def watched(page, address):
     """Yields a way to open a path. Nothing may log an error, open a dialog or ask another host."""
     faults = []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+
+    def logged(message):
+        # The browser logs each form that is refused, which the page then shows.
+        is_refusal = re.search("status of 40[014]", message.text) and not re.search(
+            r"\.\w+$", message.location["url"]
+        )
+        if message.type == "error" and not is_refusal:
+            faults.append(message.text)
+
+    page.on("console", logged)
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.url.startswith(f"{address}/") or faults.append(request.url))
@@ -30,3 +40,10 @@ def row(page, table, *texts):
 
 def press(within, name, role="button"):
     within.get_by_role(role, name=name).click()
+
+
+def send(page, name, within=None):
+    """Presses a form's button, and waits for the page that tells of the edit."""
+    with page.expect_navigation():
+        (within or page).get_by_role("button", name=name, exact=True).click()
+    return page.locator(".toast")

@@ -203,8 +203,8 @@ def test_a_tag_ends_the_suggestion_of_a_columns_values(shop, api):
 
 
 def test_profiles_and_quality(shop, api, governance):
-    (shop.folder / "visits.csv").write_text("id,sex\n1,f\n2,m\n3,m\n4,m\n")
-    requirement = "requirements = [{ type = balance, column = sex }]"
+    (shop.folder / "visits.csv").write_text("id,size\n1,s\n2,m\n3,m\n4,m\n")
+    requirement = "requirements = [{ type = balance, column = size }]"
     shop.write("even", f'quality {{ dataset.path = "../visits.csv", zone = trusted, {requirement} }}')
     governance("profile", "visits.csv")
     [printed, *_] = governance.json("quality", "even")

@@ -1,6 +1,7 @@
 """The pages in headless Chromium, on the sample. What is planted there is listed in docs/sample.md."""
 
 import csv
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -14,11 +15,11 @@ from governance_assets.quality.profiling import run
 from governance_assets.sample.patients import write_patients
 from governance_assets.sample.rows import write_rows
 from tests.servers.served import web_app
-from tests.web.browsing import press, row, watched
+from tests.web.browsing import press, row, send, watched
 from tests.workshop import Workshop
 
 SPECS = """tag_propagation suggested_tags table_risk uncatalogued_tables ungoverned_tables
-    missing_policies table_clusters related_tables table_experts"""
+    missing_policies table_clusters related_tables table_experts query_patterns"""
 DAGSTER = "http://127.0.0.1:3000"
 MASKED = ("crm.customers.email", "crm.customers_masked.masked_email")
 
@@ -64,7 +65,7 @@ def test_the_inbox_leads_to_the_uncatalogued_table(page, visit):
 
 def test_an_accepted_policy_is_in_the_history_and_can_be_undone_there(page, visit):
     visit("/?kind=policy&name=marketing.newsletter_audience")
-    press(page, "Accept policy marketing.newsletter_audience -> Erase on request")
+    press(page, "Accept the policy Erase on request for marketing.newsletter_audience")
     expect(page.get_by_role("status").filter(has_text="Recorded under")).to_contain_text(login_name())
     page.get_by_label("Status").select_option("accepted")
     press(page, "Filter")
@@ -73,7 +74,7 @@ def test_an_accepted_policy_is_in_the_history_and_can_be_undone_there(page, visi
     expect(governance).to_contain_text("Erase on request")
 
     press(page, "History", "link")
-    edit = row(page, "History", login_name(), "accepted policy", "Erase on request")
+    edit = row(page, "History", login_name(), "accepted the policy Erase on request")
     expect(edit).to_have_count(1)
     press(edit, "Undo")
     expect(row(page, "History").first).to_contain_text("undid")
@@ -90,16 +91,16 @@ def test_many_are_decided_in_one_edit_and_an_ungoverned_table_asks_for_its_polic
     press(page, "Undo")
     expect(row(page, "Recommendations")).to_have_count(before)
 
-    page.get_by_label("Select ungoverned_table support.callback_requests").check()
+    page.get_by_label("Select the advice to give support.callback_requests a policy").check()
     page.get_by_label("Reason").fill("holds phone numbers")
-    press(page, "Accept selected")
+    send(page, "Accept selected")
     page.get_by_label("Policy or rule").select_option(label="Customer Privacy")
     press(page, "Accept")
     expect(page.get_by_role("status").filter(has_text="holds phone numbers")).to_be_visible()
     visit("/asset?name=support.callback_requests")
     expect(page.get_by_role("region", name="Governance")).to_contain_text("Customer Privacy")
     visit("/?kind=ungoverned_table&status=accepted")
-    press(page, "Undo ungoverned_table support.callback_requests")
+    press(page, "Undo the advice to give support.callback_requests a policy")
     expect(page.get_by_role("heading", name="No recommendation matches")).to_be_visible()
 
 
@@ -108,14 +109,17 @@ def test_a_sensitive_column_is_followed_to_its_masked_copy(page, visit):
     expect(row(page, "Columns", "email", "Email Address")).to_contain_text("pii")
     press(page.get_by_role("main"), "Lineage", "link")
     page.get_by_role("link", name="Show the columns of crm.customers", exact=True).click()
-    page.get_by_title("crm.customers.email", exact=True).click()
+    page.locator(".node").get_by_title("crm.customers.email", exact=True).click()
+    expect(page.locator("li.on-path .name")).to_have_count(5)
+    press(page, "Trace only this column", "link")
     expect(page.get_by_role("heading", level=1)).to_have_text("Lineage of crm.customers.email")
-    expect(page.locator(".edge.masked")).to_have_text(["MASK_EMAIL(email)", "MD5(LOWER(email))"])
+    expect(page.locator("g.masked")).to_have_count(2)
     expect(row(page, "Steps", "MASK_EMAIL")).to_contain_text("pii becomes anonymized")
     expect(row(page, "Steps", "pii flows")).to_have_count(2)
 
     source, copy = (page.locator(".node li", has=page.get_by_title(name, exact=True)) for name in MASKED)
     expect(copy).to_contain_text("anonymized")
+    expect(copy).to_contain_text("MASK_EMAIL(email)")
     arrow = page.locator("g.masked").last.bounding_box()
     assert (
         source.bounding_box()["x"] < arrow["x"] < arrow["x"] + arrow["width"] - 3 < copy.bounding_box()["x"]
@@ -127,18 +131,28 @@ def test_a_sensitive_column_is_followed_to_its_masked_copy(page, visit):
 def test_a_tag_set_on_a_page_flows_and_can_be_refused_downstream(page, visit):
     tags, copy = page.get_by_role("region", name="Tags"), "/asset?name=marketing.newsletter_audience.country"
     visit("/asset?name=crm.customers")
-    page.get_by_label("New tag").fill("regional")
-    page.get_by_label("What to tag").select_option(label="on country")
-    press(page, "Add tag")
+    page.get_by_label("Select country").check()
+    page.get_by_label("Value").fill("regional")
+    send(page, "Apply")
     expect(row(page, "Columns", "country")).to_contain_text("regional")
 
     visit(copy)
     tags.get_by_text("Refuse it here").click()
     page.get_by_label("Why refuse regional").fill("one market only")
-    press(tags, "Refuse")
-    expect(tags).to_contain_text("Refused here: regional")
+    send(page, "Refuse")
+    expect(tags).to_contain_text(re.compile(rf"refused by {login_name()}.*one market only", re.S))
+    send(page, "Lift the refusal of regional")
+    expect(tags).to_contain_text("inherited")
+
+    page.get_by_label("New tag").fill("regional")
+    send(page, "Add tag")
+    expect(send(page, "Remove regional")).to_contain_text(
+        "still inherits regional from crm.customers.country"
+    )
     visit("/asset?name=crm.customers.country")
-    press(tags, "Remove regional")
+    with page.expect_navigation():
+        tags.get_by_role("button", name="Remove regional").dblclick()
+    expect(page.locator(".toast")).to_contain_text("removed the tag regional from crm.customers.country")
     expect(tags.get_by_role("listitem")).to_have_text("None")
 
 
@@ -169,11 +183,49 @@ def test_a_join_is_built_from_suggestions_by_keyboard(page, visit):
     assert start == "/* 🙂 */ SELECT * FROM sales.order_items i JOIN sales.orders o"
     assert set(condition.split(" = ")) == {"i.order_id", "o.order_id"}
     page.reload()
-    expect(page.locator(".ace_text-layer")).to_contain_text("o.order_id")
+    expect(page.get_by_role("textbox", name="SQL")).to_have_value(sql)
     expect(recommended.get_by_role("button").first).to_be_visible()
     keys.press("Escape")
     keys.press("Tab")
     expect(recommended.get_by_role("button").first).to_be_focused()
+
+
+def test_tab_completes_backspace_keeps_the_list_and_the_draft_stays(page, visit):
+    editor, options = (
+        page.get_by_role("textbox", name="SQL"),
+        page.get_by_role("listbox").get_by_role("option"),
+    )
+    visit("/assist")
+    page.keyboard.type("SELECT * FROM sales.order_ite")
+    expect(options).to_have_count(1)
+    for _ in "ite":
+        page.keyboard.press("Backspace")
+    expect(options.filter(has_text="order_margins")).to_be_visible()
+    # The answer has not come yet when Tab is pressed.
+    page.keyboard.type("it")
+    page.keyboard.press("Tab")
+    expect(editor).to_have_value("SELECT * FROM sales.order_items")
+
+    press(page, "Catalogue", "link")
+    press(page, "Query assist", "link")
+    expect(editor).to_have_value("SELECT * FROM sales.order_items")
+    visit("/asset?name=hr.salaries")
+    press(page, "Write a query", "link")
+    expect(editor).to_have_value("SELECT * FROM hr.salaries ")
+    page.keyboard.press("Control+z")
+    expect(editor).to_have_value("SELECT * FROM sales.order_items")
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["/", "/asset?name=crm.customers&tab=history", "/lineage?name=crm.customers.email", "/audit", "/sources"],
+)
+def test_a_phone_loses_nothing(page, visit, path):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(path)
+    cells = page.locator("td:visible, button:visible")
+    assert cells.count() > 10
+    assert max(cells.evaluate_all("all => all.map(one => one.getBoundingClientRect().right)")) <= 390
 
 
 def test_search_explains_filters_and_pages(page, visit):
@@ -220,6 +272,23 @@ def test_a_table_shows_its_quality_by_zone(page, visit):
 def test_a_cluster_links_to_its_members_its_spec_and_its_run(page, visit):
     visit("/learned")
     cluster = row(page, "Table cluster").filter(has=page.get_by_role("link", name="hr.salaries"))
-    links = [link.get_attribute("href") for link in cluster.get_by_role("link").all()]
-    assert links[-2:] == [f"{DAGSTER}/assets/table_clusters/train", f"{DAGSTER}/runs/test"]
-    assert "/asset?name=table:hr.employees" in links
+    expect(cluster.get_by_role("link", name="hr.employees")).to_have_attribute(
+        "href", "/asset?name=table:hr.employees"
+    )
+    expect(cluster).to_contain_text(re.compile("What sets it apart.*the column employee_id", re.S))
+    made = page.get_by_role("region", name="How it was made")
+    links = [link.get_attribute("href") for link in made.get_by_role("link").all()]
+    assert links == [f"{DAGSTER}/assets/table_clusters/train", f"{DAGSTER}/runs/test"]
+    clusters = row(page, "Table cluster").count()
+    expect(row(page, "Candidates", "kept")).to_contain_text(f"k = {clusters}")
+
+
+def test_a_pattern_leads_to_as_many_queries_as_it_counts(page, visit):
+    visit("/learned?label=Pattern")
+    pattern = row(page, "Pattern").filter(has=page.locator("a[href*='term:']")).first
+    size = pattern.locator("td").first.inner_text().split()[0]
+    expect(pattern.locator("a[href*='table:']").first).to_be_visible()
+    press(pattern, "See its queries", "link")
+    expect(page.get_by_role("heading", name="Queries that have it now")).to_have_text(
+        f"Queries that have it now {size}"
+    )

@@ -11,7 +11,7 @@ from governance_assets.home import Home
 from governance_assets.quality.profiling import run
 from governance_assets.web.tokens import Tokens, User
 from tests.servers.served import web_app
-from tests.web.browsing import press, row, watched
+from tests.web.browsing import press, row, send, watched
 from tests.web.calling import api_of
 
 MARKUP = "<img id=planted src=x onerror=alert(1)>'"
@@ -52,7 +52,12 @@ def test_markup_in_the_data_stays_text(page, shop):
         f"/asset?{table}": ".description",
         f"/asset?{table}&tab=history": "tbody",
         f"/lineage?{table}": ".placed",
-        "/lineage?name=copy.loud": ".edge",
+        "/lineage?name=copy.loud": "li .note",
+        "/lineage?name=planted": "main ul",
+        "/catalog": "tbody",
+        "/catalog?of=people": "tbody",
+        f"/asset?{table}&tab=readers": "tbody",
+        f"/asset?{table}&tab=impact": "main ul",
         f"/profiles?table=values&column={quote(MARKUP)}": ".bars",
         "/learned": "tbody",
         "/assist#sql=SELECT+*+FROM+": "#next",
@@ -79,11 +84,17 @@ def test_only_a_steward_sees_the_controls_that_change_things(page, shop, role):
             page.get_by_label("Token").fill(typed)
             press(page, "Sign in")
         expect(page.get_by_role("heading", level=1)).to_have_text("orders")
-        for path in ("/", "/asset?name=orders", "/asset?name=orders&tab=history"):
+        for path in ("/", "/asset?name=orders", "/asset?name=analyst_01", "/catalog", "/catalog?of=terms"):
             visit(path)
-            assert bool(page.locator("main form[method=post], main [formaction]").count()) == (
-                role == "steward"
-            )
+            assert bool(
+                page.locator("main form[method=post] :is(button, input), main [formaction]").count()
+            ) == (role == "steward")
+        if role == "steward":
+            page.get_by_label("Name of the new term").fill("Churn")
+            page.context.clear_cookies()
+            press(page, "Create the term")
+            expect(page.get_by_role("alert")).to_contain_text("Your session has ended")
+            expect(page.get_by_label("Name of the new term")).to_have_value("Churn")
         press(page, "Sign out")
         expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
@@ -95,8 +106,8 @@ def test_a_steward_names_the_first_policy_while_accepting(page, shop):
     with web_app(shop.graph.home) as address, watched(page, address) as visit:
         visit("/")
         for table in ("orders", "staff"):
-            page.get_by_label(f"Select ungoverned_table {table}").check()
-        press(page, "Accept selected")
+            page.get_by_label(f"Select the advice to give {table} a policy").check()
+        send(page, "Accept selected")
         page.get_by_label("New policy").fill(" Retention ")
         press(page, "Accept")
         expect(page.get_by_role("status").filter(has_text="accepted")).to_be_visible()
@@ -107,7 +118,7 @@ def test_each_page_of_an_empty_home_says_what_to_run(page, tmp_path):
     with web_app(Home(tmp_path / "home")) as address, watched(page, address) as visit:
         visit("/")
         sections = page.get_by_role("navigation", name="Sections").get_by_role("link").all()
-        assert len(sections) == 6
+        assert len(sections) == 9
         for section in sections:
             section.click()
             expect(section).to_have_attribute("aria-current", "page")
@@ -132,6 +143,11 @@ def test_a_wrong_address_gets_a_page_with_the_remedy(shop):
     answers = {
         "/asset?name=odrers": (404, "Did you mean"),
         "/?status=new": (400, "There is no status"),
+        "/?name=odrers": (200, 'value="odrers"'),
+        "/audit?since=soon": (200, "is not a day"),
+        "/audit?tag=nope": (200, "There is no tag"),
+        "/catalog?page=99": (200, "The list ends before this page"),
+        "/edit?id=edit-1": (400, "There is no edit"),
         "/?page=0": (422, "page"),
         "/?page=99&edit=edit-99999": (200, "Nothing waits here"),
         "/search?q=(": (200, "That search cannot be read"),

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import Request
 
 # What an edit leaves in the address is for the next page alone.
-_PASSING = ("edit", "unpropagated")
+_PASSING = ("edit", "checked")
 
 
 def address(path: str, /, **values: object) -> str:
@@ -14,9 +14,8 @@ def address(path: str, /, **values: object) -> str:
     return f"{path}?{urlencode(given, doseq=True, safe=':/')}" if given else path
 
 
-def asset(name: str, *labels: str) -> str:
-    """`name` is a uid, or a name that is unique among the `labels`."""
-    return address("/asset", name=name, label=labels)
+def asset(uid: str) -> str:
+    return address("/asset", name=uid)
 
 
 def here(request: Request, /, **changes: object) -> str:

@@ -10,6 +10,12 @@ def number(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
+def compact(value: float) -> str:
+    """For an axis: 1500 is 1.5k."""
+    size, unit = next((one for one in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if value >= one[0]), (1, ""))
+    return f"{value / size:g}{unit}"
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -45,10 +51,24 @@ def plain(value: object) -> str:
     return str(value)
 
 
+def origin(name: str) -> str:
+    """Who or what states a fact."""
+    kind, _, rest = name.partition(":")
+    return {"steward": "steward", "usage": "query log", "spec": f"spec {rest}"}.get(kind, rest or name)
+
+
+def breakable(name: str) -> Markup:
+    """A long name breaks between its words."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_./])(?![_./])", name))
+
+
 def with_code(message: str) -> Markup:
     """A message marks names and commands with backticks."""
     parts = re.split(r"`([^`]*)`", message)
     return Markup().join(Markup("<code>%s</code>") % p if i % 2 else escape(p) for i, p in enumerate(parts))
 
 
-FILTERS = {one.__name__: one for one in (number, counted, percent, moment, words, plain, with_code)}
+FILTERS = {
+    one.__name__: one
+    for one in (number, compact, counted, percent, moment, words, plain, origin, breakable, with_code)
+}

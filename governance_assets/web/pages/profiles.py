@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -11,6 +12,7 @@ from fastapi import APIRouter, Request, Response
 from governance_assets.graph.model import UnknownName
 from governance_assets.home import Home
 from governance_assets.ingest.files.stamps import stamp
+from governance_assets.ingest.store.load_history import loads
 from governance_assets.ingest.store.profile_file import KIND, ProfileFile
 from governance_assets.quality.profiling.browse import table_profile
 from governance_assets.quality.profiling.tree import (
@@ -28,6 +30,20 @@ from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import Now
 
 _A_PAGE = 50
+_SAYS_NOTHING = {
+    "csv",
+    "tsv",
+    "json",
+    "parquet",
+    "data",
+    "files",
+    "tables",
+    "export",
+    "exports",
+    "out",
+    "raw",
+    "rows",
+}
 
 router = APIRouter()
 
@@ -38,11 +54,12 @@ _Found = Iterable[Mapping[str, Any]]
 class _Schema:
     source: str
     name: str
+    folder: str = field(default="", compare=False)
 
     @property
     def title(self) -> str:
         """Files are in no schema, so their source stands in."""
-        return self.name or self.source.removeprefix(f"{KIND}:")
+        return self.name or self.folder or self.source.removeprefix(f"{KIND}:")
 
     def tables(self, home: Home, page: int) -> Paged[ProfiledTable]:
         return _tables(home, stamp(ProfileFile(home).path), self, page)
@@ -51,8 +68,17 @@ class _Schema:
 # The tree beside every page changes only when the file of profiles is replaced, which its stamp shows.
 @lru_cache(maxsize=4)
 def _schemas(home: Home, version: str) -> dict[_Schema, int]:
-    sources = profiled_sources(home)
-    return {_Schema(one.source, name): count for one in sources for name, count in one.schemas.items()}
+    """A folder called `csv` goes by its parent's name too."""
+    folders = {
+        load["source"]: "/".join(PurePath(load["path"]).parts[-2:])
+        for load in loads(home)
+        if load["source"].removeprefix(f"{KIND}:").lower() in _SAYS_NOTHING
+    }
+    return {
+        _Schema(one.source, name, folders.get(one.source, "")): count
+        for one in profiled_sources(home)
+        for name, count in one.schemas.items()
+    }
 
 
 @lru_cache(maxsize=256)
@@ -77,7 +103,8 @@ def profiles(
         return _of_table(request, now, schemas, source, table, column, page)
     if not schemas:
         return render(request, "profiles", schemas=schemas)
-    chosen = _Schema(source, schema) if source else next(iter(schemas))
+    asked = _Schema(source, schema)
+    chosen = next((one for one in schemas if one == asked or not source), asked)
     tables = chosen.tables(now.home, page)
     keys = foreign_keys_of(now.home, chosen.source, [one.name for one in tables.items])
     picture = _join_picture(now.home, chosen.source, keys)
@@ -125,10 +152,13 @@ def _join_picture(
         for key in foreign_keys
     ]
     for path in join_paths:
-        label = f"{percent(path['resemblance'])} alike"
         own = (source, path["table"], path["column"])
         other = (path["other_source"], path["other_table"], path["other_column"])
-        joins.append((own, other, label) if path["in_other"] >= path["of_other"] else (other, own, label))
+        start, end = (own, other) if path["in_other"] >= path["of_other"] else (other, own)
+        joins.append((start, end, f"{percent(path['resemblance'])} like {end[1]}.{end[2]}"))
+    notes: dict[tuple[str, str, str], str] = {}
+    for start, _, note in joins:
+        notes.setdefault(start, note)
     columns: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for of, table, name in (end for join in joins for end in join[:2]):
         columns[of, table][name] = None
@@ -136,11 +166,14 @@ def _join_picture(
     boxes, arrows = {}, dict[frozenset[tuple[str, str, str]], Arrow]()
     for of, table in list(columns)[:MOST_BOXES]:
         to = address("/profiles", table=uids.get((of, table), table), source=of)
-        rows = [Row(repr((of, table, name)), name, to) for name in columns[of, table]]
+        rows = [
+            Row(repr((of, table, name)), name, to, note=notes.get((of, table, name), ""))
+            for name in columns[of, table]
+        ]
         title = f"{table} ({of.removeprefix(f'{KIND}:')})" if of != source else table
         is_current = (of, table) == (source, current)
         boxes[of, table] = Box(Row(repr((of, table)), title, to, is_current=is_current), rows)
-    for start, end, label in joins:
+    for start, end, _ in joins:
         if start[:2] in boxes and end[:2] in boxes and start != end:
-            arrows.setdefault(frozenset((start, end)), Arrow(repr(start), repr(end), label))
+            arrows.setdefault(frozenset((start, end)), Arrow(repr(start), repr(end)))
     return Picture(list(boxes.values()), list(arrows.values()), len(columns) - len(boxes))

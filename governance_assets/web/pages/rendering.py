@@ -8,6 +8,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from governance_assets.catalog.recommend.listing import today
+from governance_assets.catalog.stewardship.undo import EditLog
 from governance_assets.graph.change_set import ChangeSet
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.web.pages import addresses
@@ -21,7 +23,7 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
 )
 _TEMPLATES.filters.update(FILTERS)
-_TEMPLATES.globals.update(address=addresses.address, asset_url=addresses.asset)
+_TEMPLATES.globals.update(address=addresses.address, asset_url=addresses.asset, today=today)
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
@@ -37,6 +39,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         "dagster": app.settings.dagster if is_local else None,
         "graph_problem": user and app.stewarding.graph_problem,
         "last_edit": _last_edit(request) if user and status == 200 else None,
+        "told": app.stewarding.told.get(request.query_params.get("edit", "")),
     }
     page = _TEMPLATES.get_template(f"{template}.html").render(frame | values)
     return HTMLResponse(page.encode(errors="replace"), status)
@@ -50,4 +53,6 @@ def _last_edit(request: Request) -> ChangeSet | None:
     if int(found[1]) > journal.position:
         return None
     edit = journal.change_set(int(found[1]))
-    return edit if edit.origin == STEWARDS and edit.actor == request.state.user.name else None
+    is_own = edit.origin == STEWARDS and edit.actor == request.state.user.name
+    # The browser's Back leads to the notice of an edit that may have been undone since.
+    return edit if is_own and not EditLog(journal).is_undone(edit.position) else None

@@ -1,6 +1,5 @@
 """Adds the pages and their files to the app, and holds the small ones, such as signing in and out."""
 
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Annotated
 
@@ -9,29 +8,32 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from governance_assets.web.guard import SIGN_IN
-from governance_assets.web.pages import asset, changes, inbox, learned, lineage, profiles, search
+from governance_assets.web.pages import (
+    asset,
+    catalog,
+    changes,
+    compliance,
+    inbox,
+    learned,
+    lineage,
+    profiles,
+    search,
+    vocabulary,
+)
 from governance_assets.web.pages.addresses import on_this_site
 from governance_assets.web.pages.rendering import render
 from governance_assets.web.services import App, Now
 
-# These packages are installed for their files alone, and are never imported.
-_LIBRARIES = {
-    "ace": ("django-ace", "django_ace/static/django_ace/ace"),
-    "d3": ("XStatic-D3", "xstatic/pkg/d3/data"),
-    "dagre": ("XStatic-Dagre", "xstatic/pkg/dagre/data"),
-}
 _HEADINGS = {401: "Not signed in", 403: "Not allowed", 404: "Not found", 500: "Something went wrong"}
 
 router = APIRouter()
 
 
 def add_pages(app: FastAPI) -> None:
-    for page in (inbox, search, asset, lineage, profiles, learned, changes):
+    for page in (inbox, search, catalog, asset, compliance, lineage, profiles, learned, changes, vocabulary):
         app.include_router(page.router, include_in_schema=False)
     app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parents[1] / "static"))
-    for name, (package, folder) in _LIBRARIES.items():
-        app.mount(f"/vendor/{name}", StaticFiles(directory=str(distribution(package).locate_file(folder))))
     app.state.error_page = _error_page
 
 

@@ -1,37 +1,21 @@
-// The SQL editor. Its text is kept after the # of the address, which no server or proxy is sent.
+// The SQL editor. Its draft is kept in this browser, and after the # of the address, which no server or proxy is sent.
+import { Editor } from "./editor.js";
 import { filled, suggest } from "./suggestions.js";
 import { Typeahead } from "./typeahead.js";
 
 const PAUSE = 80;
-const [next, nothing] = ["next", "nothing"].map((id) => document.getElementById(id));
-
-ace.config.set("useStrictCSP", true);
-const editor = ace.edit("editor", {
-  mode: "ace/mode/sql",
-  theme: { cssClass: "own-theme", padding: 10 },
-  placeholder: "SELECT * FROM …",
-  wrap: true,
-  showPrintMargin: false,
-  showFoldWidgets: false,
-  highlightActiveLine: false,
-  behavioursEnabled: false,
-  newLineMode: "unix",
-});
-editor.renderer.setScrollMargin(10, 10);
-const { doc } = editor.session;
+const [next, nothing, container] = ["next", "nothing", "editor"].map((id) => document.getElementById(id));
+const draft = `governance-draft:${container.dataset.user}`;
+const editor = new Editor(container);
 const typeahead = new Typeahead(editor, take);
-typeahead.input.setAttribute("aria-label", "SQL");
-typeahead.input.setAttribute("aria-describedby", "keys");
 
-// Suggestions fit only the text that they were asked for, so any change empties them.
+// Suggestions fit only the text and the cursor that they were asked for, so any change empties them.
 let suggestions = [];
-let [turn, timer, wantsList, isLeaving, isChoosing] = [0, 0, false, false, false];
+let [turn, timer, askedAt] = [0, 0, 0];
+let [wantsList, wantsFirst, isLeaving, isChoosing] = [false, false, false, false];
 
 function take({ text, start, end }) {
-  const range = ace.Range.fromPoints(doc.indexToPosition(start), doc.indexToPosition(end));
-  editor.moveCursorToPosition(editor.session.replace(range, text));
-  editor.clearSelection();
-  editor.focus();
+  editor.replace(start, end, text);
   wantsList = false;
 }
 
@@ -44,11 +28,11 @@ function recommendation(one, index) {
 }
 
 async function refresh() {
-  const [mine, sql] = [turn, editor.getValue()];
+  const [mine, sql] = [turn, editor.text];
   history.replaceState(null, "", sql ? `#${new URLSearchParams({ sql })}` : location.pathname);
   let [found, message] = [[], "Nothing to suggest here. Go on typing, or move the cursor."];
   try {
-    found = await suggest(sql, doc.positionToIndex(editor.getCursorPosition()));
+    found = await suggest(sql, editor.cursor);
   } catch (error) {
     message = error.message;
   }
@@ -57,34 +41,48 @@ async function refresh() {
   next.replaceChildren(...found.map(recommendation));
   next.ariaBusy = false;
   Object.assign(nothing, { hidden: found.length > 0, textContent: message });
-  if (wantsList && editor.isFocused()) typeahead.open(found);
+  if (document.activeElement !== editor.input) return;
+  if (wantsFirst && found.length) take(found[0]);
+  else if (wantsList) typeahead.open(found);
 }
 
 function changed() {
-  [suggestions, turn, wantsList, isChoosing] = [[], turn + 1, false, false];
+  [suggestions, turn, askedAt] = [[], turn + 1, editor.cursor];
+  wantsList = wantsFirst = isChoosing = false;
   next.ariaBusy = true;
   typeahead.close();
   clearTimeout(timer);
   timer = setTimeout(refresh, PAUSE);
 }
 
+/** Tab takes the chosen suggestion, or else the first, and waits for it if it is on its way. */
+function complete() {
+  if (editor.cursor !== askedAt) changed();
+  if (typeahead.chosen ?? suggestions[0]) take(typeahead.chosen ?? suggestions[0]);
+  else wantsFirst = true;
+}
+
 /** Says whether the key was used. Enter takes only what was chosen on purpose, and else starts a line. */
-function pressed({ key, code, ctrlKey, altKey, shiftKey }) {
+function pressed({ key, code, ctrlKey, altKey, shiftKey, isComposing }) {
   const digit = altKey && !ctrlKey && /^Digit([1-9])$/.exec(code);
-  if (digit && suggestions[digit[1] - 1]) {
+  if (isComposing) {
+    return false;
+  } else if (digit && suggestions[digit[1] - 1]) {
     take(suggestions[digit[1] - 1]);
   } else if (ctrlKey && code === "Space") {
     wantsList = isChoosing = true;
     typeahead.open(suggestions);
   } else if (key === "Escape") {
-    wantsList = false;
+    wantsList = wantsFirst = false;
     typeahead.close();
+  } else if (key === "Tab" && !shiftKey && !isLeaving) {
+    complete();
   } else if (!typeahead.chosen || shiftKey) {
     return false;
   } else if (key === "ArrowDown" || key === "ArrowUp") {
     isChoosing = true;
     typeahead.move(key === "ArrowDown" ? 1 : -1);
-  } else if (key === "Tab" || (key === "Enter" && isChoosing)) {
+  } else if (key === "Enter" && isChoosing) {
     take(typeahead.chosen);
   } else {
     return false;
@@ -92,26 +90,28 @@ function pressed({ key, code, ctrlKey, altKey, shiftKey }) {
   return true;
 }
 
-editor.container.addEventListener("keydown", (event) => {
-  if (event.key === "Tab" && isLeaving) {
-    event.stopPropagation();
-  } else if (pressed(event)) {
-    event.preventDefault();
-    event.stopPropagation();
-  }
+editor.input.addEventListener("keydown", (event) => {
+  if (pressed(event)) event.preventDefault();
   if (event.key !== "Shift") isLeaving = event.key === "Escape";
-}, { capture: true });
-editor.session.on("change", changed);
-editor.selection.on("changeCursor", changed);
-editor.commands.on("afterExec", ({ command, args }) => {
-  if (command.name === "insertstring" && args !== "\n") wantsList = true;
 });
-editor.on("blur", () => typeahead.close());
+editor.input.addEventListener("input", ({ inputType = "" }) => {
+  const wanted = wantsList;
+  localStorage.setItem(draft, editor.text);
+  changed();
+  wantsList = inputType === "insertText" || (inputType.startsWith("delete") && wanted);
+});
+for (const type of ["keyup", "click"]) editor.input.addEventListener(type, () => editor.cursor !== askedAt && changed());
+editor.input.addEventListener("blur", () => typeahead.close());
+container.addEventListener("scroll", () => typeahead.chosen && typeahead.open(suggestions));
 
-function load() {
-  editor.setValue(new URLSearchParams(location.hash.slice(1)).get("sql") ?? editor.getValue(), 1);
-  editor.focus();
+/** A link's SQL replaces the draft as an edit, so that Ctrl-Z brings the draft back. */
+function load(sql) {
+  if (sql !== null && sql !== editor.text) editor.replace(0, editor.text.length, sql);
   changed();
 }
-window.addEventListener("hashchange", load);
-load();
+const linked = () => new URLSearchParams(location.hash.slice(1)).get("sql");
+window.addEventListener("hashchange", () => load(linked()));
+editor.input.value = localStorage.getItem(draft) ?? "";
+editor.input.dispatchEvent(new Event("input"));
+editor.input.focus();
+load(linked());

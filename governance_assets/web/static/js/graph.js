@@ -1,97 +1,78 @@
-// Places the boxes of a `.graph` from left to right, and draws its edges between their rows.
-const [NARROW_GAP, WIDE_GAP] = [52, 180];
-const HEAD = 7;
-const SMALLEST_FIT = 0.7;
-
+// Draws the edges of a `.graph` between its rows, and fits it to its frame.
+const [HEAD, LOOP, SMALLEST_READABLE] = [7, 26, 0.6];
+const WIDTHS = [260, 230, 200, 170];
 const graph = document.querySelector(".graph");
 const canvas = graph.querySelector(".canvas");
-const edges = [...canvas.querySelectorAll(".edge")].map((label) => {
-  const [from, to] = [label.dataset.from, label.dataset.to].map((id) => document.getElementById(id));
-  return { label, from, to, boxes: [from, to].map((end) => end.closest(".node").id) };
-});
+const edges = JSON.parse(canvas.dataset.edges);
 
-function place(element, left, top) {
-  Object.assign(element.style, { left: `${left}px`, top: `${top}px` });
-}
-
-function arrange(gap) {
-  const layout = new dagre.graphlib.Graph();
-  const widest = Math.max(0, ...edges.map(({ label }) => label.offsetWidth));
-  layout.setGraph({ rankdir: "LR", ranksep: gap + widest, nodesep: 14, edgesep: 14, marginx: 20, marginy: 20 });
-  const boxes = canvas.querySelectorAll(".node");
-  for (const box of boxes) layout.setNode(box.id, { width: box.offsetWidth, height: box.offsetHeight });
-  for (const { boxes: [from, to] } of edges) if (from !== to) layout.setEdge(from, to, {});
-  dagre.layout(layout);
-  for (const box of boxes) {
-    const { x, y, width, height } = layout.node(box.id);
-    place(box, x - width / 2, y - height / 2);
-  }
-  return layout;
-}
-
-function anchor(row, side) {
-  const box = row.closest(".node");
-  return { x: box.offsetLeft + side * box.offsetWidth, y: box.offsetTop + row.offsetTop + row.offsetHeight / 2 };
+function bounds(id) {
+  const [own, whole] = [document.getElementById(id), canvas].map((one) => one.getBoundingClientRect());
+  // An edge meets a tall row at its name.
+  return { left: own.left - whole.left, right: own.right - whole.left, y: own.top - whole.top + Math.min(own.height / 2, 18) };
 }
 
 function curve(from, to) {
-  const middle = (from.x + to.x) / 2;
-  return `C${middle},${from.y} ${middle},${to.y} ${to.x},${to.y}`;
+  const middle = (from.right + to.left) / 2;
+  return `C${middle},${from.y} ${middle},${to.y} ${to.left},${to.y}`;
 }
 
-function route(start, end, through, half) {
-  let [at, path] = [start, `M${start.x},${start.y}`];
-  for (const { x, y } of through) {
-    path += `${curve(at, { x: x - half, y })}H${x + half}`;
-    at = { x: x + half, y };
+/** The line and its head. An edge within a layer, or against the flow, arrives from the right. */
+function shapes(start, lanes, end) {
+  if (start.right < end.left) {
+    const stops = [start, ...lanes, { ...end, left: end.left - HEAD }];
+    const line = stops.slice(1).map((stop, at) => curve(stops[at], stop) + (at < lanes.length ? `H${stop.right}` : ""));
+    return [`M${start.right},${start.y}${line.join("")}`, `M${end.left},${end.y}l${-HEAD},-3.5v7z`];
   }
-  return path + curve(at, end);
+  const [x, way] = start.left > end.right ? [start.left, -1] : [start.right, 1];
+  const line = `M${x},${start.y}C${x + way * LOOP},${start.y} ${end.right + LOOP},${end.y} ${end.right + HEAD},${end.y}`;
+  return [line, `M${end.right},${end.y}l${HEAD},-3.5v7z`];
 }
 
-function draw({ label, from, to, boxes }, layout, lanes) {
-  const [source, target] = boxes.map((id) => layout.node(id));
-  // In a cycle, an edge runs against the flow. One within a box loops on its right.
-  const way = source.x < target.x ? 1 : -1;
-  const [start, end] = [anchor(from, Number(source.x <= target.x)), anchor(to, Number(way < 0))];
-  const tip = end.x - way * HEAD;
-  let path = `M${start.x},${start.y}C${tip + 2 * HEAD},${start.y} ${tip + 2 * HEAD},${end.y} ${tip},${end.y}`;
-  if (source !== target) {
-    // Of the layout's points, every second one lies in a column of boxes that the edge must pass.
-    const through = layout.edge(...boxes).points.slice(1, -1).filter((_, index) => index % 2);
-    // Edges run level where the labels are, so that none crosses another's label.
-    const level = { x: tip - way * (HEAD + (lanes.get(end.x) ?? label.offsetWidth)), y: end.y };
-    path = `${route(start, level, through, (way * source.width) / 2)}H${tip}`;
+function element(name, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
+  return made;
+}
+
+const tallest = parseFloat(getComputedStyle(graph).maxHeight);
+const scale = () => Math.min(1, (graph.offsetWidth - 2) / canvas.offsetWidth, (tallest - 2) / canvas.offsetHeight);
+const widen = (pixels) => canvas.style.setProperty("--box", `${pixels}px`);
+// Wider boxes are lower. The width that shows the picture largest is kept, and of equals the widest.
+const [{ pixels, fit }] = WIDTHS.map((pixels) => (widen(pixels), { pixels, fit: scale() })).sort((a, b) => b.fit - a.fit);
+widen(pixels);
+
+for (const edge of edges) {
+  const [line, head] = shapes(bounds(edge.from), edge.through.map(bounds), bounds(edge.to));
+  edge.drawn = element("g", { class: edge.classes });
+  edge.drawn.append(element("path", { d: line }), element("path", { class: "head", d: head }));
+}
+canvas.querySelector("svg").append(...edges.map((edge) => edge.drawn).reverse());
+
+/** Pointing at a row lights all that it comes from and goes into. */
+function light(id) {
+  const lit = new Set();
+  for (const [near, far] of [["from", "to"], ["to", "from"]]) {
+    const reached = new Set([id]);
+    for (const row of reached) for (const edge of edges) if (edge[near] === row) lit.add(edge) && reached.add(edge[far]);
   }
-  place(label, way > 0 ? tip - HEAD - label.offsetWidth : tip + HEAD, end.y - label.offsetHeight / 2);
-  const group = d3.select(canvas).select("svg").insert("g", "g").attr("class", label.dataset.tone);
-  group.append("path").attr("d", path);
-  group.append("path").attr({ class: "head", d: `M${end.x},${end.y}L${tip},${end.y - 3.5}v7z` });
+  for (const edge of edges) edge.drawn.classList.toggle("lit", lit.has(edge));
+  canvas.classList.toggle("has-lit", lit.size > 0);
 }
+for (const type of ["mouseover", "focusin"]) graph.addEventListener(type, ({ target }) => light(target.closest("[id^=part-]")?.id));
+graph.addEventListener("mouseleave", () => light());
 
-// Room to spare goes into the gaps, where the edges bend.
-const tight = arrange(NARROW_GAP);
-const gaps = new Set(tight.nodes().map((id) => tight.node(id).x)).size - 1;
-const spare = Math.max(0, graph.clientWidth - 4 - tight.graph().width);
-const layout = arrange(Math.min(WIDE_GAP, NARROW_GAP + spare / Math.max(1, gaps)));
-const { width, height } = layout.graph();
-const lanes = new Map();
-for (const { label, to } of edges) {
-  const { x } = anchor(to, 0);
-  lanes.set(x, Math.max(lanes.get(x) ?? 0, label.offsetWidth));
-}
-edges.forEach((edge) => draw(edge, layout, lanes));
-Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
-const fit = Math.min(1, (graph.offsetWidth - 2) / width, Math.max(0.88, (graph.offsetHeight - 1) / height));
-canvas.style.zoom = fit > 0.99 ? 1 : Math.max(SMALLEST_FIT, fit);
+canvas.style.zoom = Math.max(SMALLEST_READABLE, fit);
 canvas.classList.add("placed");
 
-const [focus, frame] = [canvas.querySelector(".current") ?? canvas, graph].map((one) => one.getBoundingClientRect());
+const chosen = canvas.querySelector("li.current") ?? canvas.querySelector(".current") ?? canvas;
+const [focus, frame] = [chosen, graph].map((one) => one.getBoundingClientRect());
 graph.scrollBy(
   focus.x + focus.width / 2 - frame.x - frame.width / 2,
   focus.y + Math.min(focus.height, frame.height) / 2 - frame.y - frame.height / 2,
 );
 for (const button of document.querySelectorAll("[data-zoom]")) {
+  const { zoom } = button.dataset;
   button.addEventListener("click", () => {
-    canvas.style.zoom = Math.min(2, Math.max(0.2, canvas.style.zoom * button.dataset.zoom));
+    canvas.style.zoom = zoom === "fit" ? fit : Math.min(2, Math.max(0.1, canvas.style.zoom * zoom));
   });
 }

@@ -8,7 +8,7 @@ export async function suggest(sql, cursor) {
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ sql, cursor: [...sql.slice(0, cursor)].length, top: 9 }),
   }).catch(() => {
-    throw new Error("The server does not answer. Your text is kept in the address.");
+    throw new Error("The server does not answer. Your text is kept in this browser.");
   });
   const body = await answer.json();
   if (!answer.ok) throw new Error(body.error);

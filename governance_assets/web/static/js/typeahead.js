@@ -9,7 +9,7 @@ export class Typeahead {
   constructor(editor, take) {
     this.editor = editor;
     this.take = take;
-    this.input = editor.textInput.getElement();
+    this.input = editor.input;
     this.input.setAttribute("aria-controls", this.#list.id);
     this.input.setAttribute("aria-autocomplete", "list");
   }
@@ -23,11 +23,10 @@ export class Typeahead {
     this.#suggestions = suggestions;
     this.#list.replaceChildren(...suggestions.map((one, place) => this.#option(one, place)));
     this.#list.hidden = false;
-    const { renderer, session } = this.editor;
-    const { pageX, pageY } = renderer.textToScreenCoordinates(session.doc.indexToPosition(suggestions[0].start));
-    const [below, height] = [pageY + renderer.lineHeight + 2, this.#list.offsetHeight];
-    this.#list.style.left = `${Math.max(0, Math.min(pageX - 12, innerWidth - this.#list.offsetWidth))}px`;
-    this.#list.style.top = `${below + height > innerHeight ? pageY - height - 2 : below}px`;
+    const { left, top, bottom } = this.editor.placeOf(suggestions[0].start);
+    const [below, height] = [bottom + 4, this.#list.offsetHeight];
+    this.#list.style.left = `${Math.max(0, Math.min(left - 12, innerWidth - this.#list.offsetWidth))}px`;
+    this.#list.style.top = `${below + height > innerHeight ? Math.max(0, top - height - 2) : below}px`;
     this.#choose(0);
   }
 

@@ -148,8 +148,11 @@ def test_a_mistake_is_reported_once_at_its_key(spec, text, key, message):
     assert message in problem.message
 
 
-# `propagate` works on a home's journal, and has its tests in tests/catalog/propagation.
-@pytest.mark.parametrize("name", [name for name in VARIANTS if name != "propagate"])
+# These work on a home's journal, and have their tests in tests/catalog.
+OF_THE_GRAPH = ("propagate", "check_rules", "unused_grants")
+
+
+@pytest.mark.parametrize("name", [name for name in VARIANTS if name not in OF_THE_GRAPH])
 def test_the_example_runs_on_full_empty_and_null_tables(run, tmp_path, name):
     (tmp_path / "scoring.py").write_text("def busiest(table, top): return table.head(top)")
     [example] = re.findall(r"```hocon(.*?)```", VARIANTS[name].__doc__, re.DOTALL)

@@ -89,7 +89,7 @@ def test_files_come_in_order_with_their_headers(tmp_path: Path) -> None:
     assert [(path.name, path.read_text().partition("\n")[0]) for path in tables] == [
         ("glossary.csv", "term,description,parent,category,synonyms,assigned_to,owner,tags"),
         ("people.csv", "user,role,organization,parent_organization,follows"),
-        ("policies.csv", "policy,rule,description,governs,owner"),
+        ("policies.csv", "policy,rule,description,governs,owner,check,allowed"),
         ("queries.csv", "id,time,user,role,session,database,schema,status,sql"),
     ]
 

@@ -84,10 +84,8 @@ def test_its_runs_models_and_lake_can_be_used(local_home, unpack):
     assert [one["rows"] for one in ask("zones") if "arrivals" in one["dataset"]] == [4, 4]
 
 
-def test_what_it_stored_gives_the_lineage_of_today(local_home, unpack, format):
+def test_what_it_stored_gives_the_lineage_of_today(local_home, unpack):
     """Format 1 knew no order for the columns of a table that a job made, so `*` over it had none."""
-    if format > 1:
-        pytest.skip("only format 1 was stored by an earlier parser")
     unpack(local_home)
     with ContextGraph(local_home) as graph:
         load(

@@ -128,7 +128,8 @@ def test_the_commands_of_the_manual_find_something(say):
     page = (ROOT / "docs" / "lineage.md").read_text(encoding="utf-8")
     commands = re.findall(r"^(?:\$ )?governance (.*)", page, re.MULTILINE)
     assert len(commands) > 15
-    for command in commands:
+    assert say("gaps").startswith("No gap is known"), "the sample's SQL is followed wholly"
+    for command in (one for one in commands if one != "gaps"):
         printed = say(command)
         assert printed.strip()
         assert not re.search(r"^(Nothing|No) ", printed, re.MULTILINE), command

@@ -143,12 +143,12 @@ def test_one_whose_grounds_are_gone_disappears_unless_it_was_decided(desk, works
 
 def test_the_guides_own_kind(shop):
     page = (Path(__file__).parents[3] / "docs" / "recommendations.md").read_text(encoding="utf-8")
-    shop.write("owners", *re.findall(r"```hocon\n(.*?)```", page, re.DOTALL))
-    shop.phases("owners")
-    [one] = recommendations(shop.graph.model(), "orders", ["owner"])
+    shop.write("contacts", *re.findall(r"```hocon\n(.*?)```", page, re.DOTALL))
+    shop.phases("contacts")
+    [one] = recommendations(shop.graph.model(), "orders", ["contact"])
     assert (one.object, one.evidence) == ("analyst_01", ["runs on it: 3"])
     accept(shop.graph, [one.id], "steward_01")
-    assert shop.rows("MATCH (t)-[:OWNED_BY]->(p) RETURN t.name, p.name") == {("orders", "analyst_01")}
+    assert shop.rows("MATCH (t)-[:HAS_CONTACT]->(p) RETURN t.name, p.name") == {("orders", "analyst_01")}
 
 
 @pytest.mark.parametrize(

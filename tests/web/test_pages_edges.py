@@ -114,6 +114,23 @@ def test_a_steward_names_the_first_policy_while_accepting(page, shop):
     assert shop.rows(governed) == {("Retention", "orders"), ("Retention", "staff")}
 
 
+@pytest.mark.slow
+def test_a_profile_shows_years_as_years_and_no_frequent_value_that_occurs_once(page, shop):
+    (folder := shop.folder / "rentals").mkdir()
+    (folder / "films.csv").write_text(
+        "film_id,release_year\n" + "".join(f"{n},{2006 + n % 2}\n" for n in range(30))
+    )
+    run.profile(shop.graph, run.Request([str(folder)]))
+    with web_app(shop.graph.home) as address, watched(page, address) as visit:
+        visit("/profiles")
+        expect(page.get_by_role("main")).to_contain_text("rentals")
+        visit("/profiles?table=films&column=release_year")
+        expect(page.locator("dt:text-is('Min') + dd")).to_have_text("2006")
+        expect(row(page, "Frequent values").locator("code")).to_have_text(["2006", "2007"])
+        visit("/profiles?table=films&column=film_id")
+        expect(page.get_by_role("heading", name="No frequent values")).to_be_visible()
+
+
 def test_each_page_of_an_empty_home_says_what_to_run(page, tmp_path):
     with web_app(Home(tmp_path / "home")) as address, watched(page, address) as visit:
         visit("/")

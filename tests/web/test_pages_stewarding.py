@@ -201,6 +201,13 @@ def test_a_rule_gets_a_check_and_its_violation_an_exception(page, visit):
     )
     violations, until = page.get_by_role("region", name="Violations"), today() + timedelta(30)
     expect(row(violations, "Recommendations")).to_contain_text(["analyst_03 read it once"])
+    for name in ("Wages", "Salaries"):
+        page.get_by_text("Rename").click()
+        page.get_by_label("New name").fill(name)
+        send(page, "Save the name")
+        expect(violations).to_contain_text("1 open")
+        if name == "Wages":
+            send(page, "Check now")
     violations.get_by_text("Grant an exception").click()
     violations.get_by_label("Reason for the exception").fill("covers for a colleague")
     violations.get_by_label("Until").fill(str(until))
@@ -211,6 +218,49 @@ def test_a_rule_gets_a_check_and_its_violation_an_exception(page, visit):
     expect(row(page, "History").first).to_contain_text(
         f"granted an exception until {until} for the violation on hr.pay by analyst_03"
     )
+
+
+@pytest.mark.slow
+def test_a_query_check_keeps_its_lines(page, visit):
+    query = "// One table; no more\nMATCH (t:Table {name: 'cards'})\nRETURN t.uid AS subject"
+    visit("/catalog?of=policies")
+    page.get_by_label("Name of the new policy").fill("Cards")
+    send(page, "Create the policy")
+    page.get_by_label("New rule").fill("No raw cards")
+    send(page, "Add the rule")
+    expect(page.get_by_label("Query of the check")).to_be_hidden()
+    page.get_by_label("Kind of check").select_option("cypher")
+    expect(page.get_by_label("Listed in the check")).to_be_hidden()
+    page.get_by_label("Query of the check").fill(query)
+    send(page, "Save the check")
+    expect(page.get_by_label("Query of the check")).to_have_value(query)
+    expect(send(page, "Save the check")).to_contain_text("Nothing changed")
+
+
+def test_a_load_is_one_row_of_a_history(page, visit):
+    visit("/asset?name=crm.customers&tab=history")
+    load = row(page, "History", "schema.sql")
+    expect(load).to_have_count(1)
+    expect(load.locator("td.changes p:visible")).to_have_count(4)
+    expect(row(page, "History", "spec suggested_tags").last).to_contain_text(
+        "suggested the category Email Address for crm.customers.email"
+    )
+    load.get_by_text("more change").click()
+    expect(load.get_by_text("added the column phone")).to_be_visible()
+
+
+def test_the_filter_of_the_catalogue_stays_in_its_schema(page, visit):
+    visit("/catalog?schema=shop")
+    page.get_by_label("Filter by name").fill("r")
+    page.keyboard.press("Enter")
+    expect(row(page, "Tables").get_by_role("link")).to_have_text(["orders"])
+
+
+def test_a_quoted_name_is_not_coloured_as_sql(page, visit):
+    visit("/assist")
+    page.get_by_role("textbox", name="SQL").fill("SELECT 'a' AS [User's Order] FROM `my-table.all`")
+    expect(page.locator("#editor .keyword")).to_have_text(["SELECT", "AS", "FROM"])
+    expect(page.locator("#editor .string")).to_have_text(["'a'"])
 
 
 def test_logins_are_merged_and_an_account_is_marked(page, visit):
@@ -225,6 +275,8 @@ def test_logins_are_merged_and_an_account_is_marked(page, visit):
     page.go_back()
     send(page, "Unmerge analyst_04@corp.example")
     expect(account).to_contain_text("may be the same person")
+    press(page, "History", "link")
+    expect(row(page, "History", "marked analyst_04 as a service account")).to_have_count(1)
 
 
 def test_a_trace_that_stops_says_so_and_goes_on_at_a_click(page, visit):

@@ -5,6 +5,7 @@ from typing import Any
 from governance_assets.catalog.stewardship.findings import finding
 from governance_assets.catalog.stewardship.tags import OVERRIDE
 from governance_assets.graph.facts import ANNOTATION, DENIED, decode
+from governance_assets.graph.schema import SUGGESTED_CATEGORY
 
 # What is said when an edge from `a` to `b` comes, and when it goes.
 _EDGES = {
@@ -81,6 +82,12 @@ def _differences(name: str, before: dict[str, Any], after: dict[str, Any]) -> li
             continue
         if key == OVERRIDE:
             told.append(f"overrode what {name} inherits" if new else f"let {name} inherit again")
+        elif key == SUGGESTED_CATEGORY:
+            told.append(
+                f"suggested the category {new} for {name}" if new else f"suggested no category for {name}"
+            )
+        elif key == "service_account" and isinstance(new, bool):
+            told.append(f"marked {name} as {'a service account' if new else 'a person'}")
         elif new in (None, ""):
             told.append(f"cleared {key} of {name}" + f", which was {_text(old)}" * (old is not None))
         elif old in (None, ""):

@@ -105,9 +105,15 @@ def _of_decisions(rows: pl.DataFrame, names: dict[str, str]) -> Iterator[_Told]:
         )
 
 
+def names_ever(model: ReadModel, uids: Collection[str]) -> pl.DataFrame:
+    """Each `uid` with every `name` that it has had, oldest first."""
+    changes = model.changes().table.filter(_IS_NODE, _UID.is_in(list(uids)))
+    return (
+        changes.select("uid", name=pl.coalesce(prop("qualified_name"), prop("name"))).drop_nulls().collect()
+    )
+
+
 def _names(model: ReadModel, uids: set[str]) -> dict[str, str]:
     """The last name of each, even if it has gone."""
-    changes = model.changes().table.filter(_IS_NODE, _UID.is_in(list(uids)))
-    named = changes.select("uid", name=pl.coalesce(prop("qualified_name"), prop("name"))).drop_nulls()
-    found = dict(named.collect().iter_rows())
+    found = dict(names_ever(model, uids).iter_rows())
     return found | model.names.of([uid for uid in found if uid.startswith(("term:", "policy:", "rule:"))])

@@ -1,14 +1,14 @@
 """All that is known of a table, a column or any other node: who reads it, what needs it, and its history."""
 
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
-from governance_assets.catalog.assets.history import history
+from governance_assets.catalog.assets.history import history, names_ever
 from governance_assets.catalog.assets.listing import attached_to
 from governance_assets.catalog.assets.show import show_linked
 from governance_assets.catalog.compliance.impact import impact
@@ -87,9 +87,9 @@ def asset(
 
 def _history(now: View, node: Node, page: int) -> dict[str, object]:
     together = groupby(history(now.model, node.uid), itemgetter("at", "origin", "edit"))
-    changes = paged([one for some in reversed([list(some) for _, some in together]) for one in some], page)
+    changes = paged([list(some) for _, some in together][::-1], page)
     undoable = {}
-    if words := {one["edit"] for one in changes.items} - {None}:
+    if words := {some[0]["edit"] for some in changes.items} - {None}:
         log, scope = EditLog(now.model), with_parts(now.model, {node.uid})
         for word in words:
             position = int(word.removeprefix("edit-"))
@@ -118,7 +118,7 @@ def _policy(now: View, node: Node) -> dict[str, Any]:
     model = now.model
     uids = model.pairs("IMPLEMENTS", targets=[node.uid])["source"].to_list()
     checked = checked_rules(model, [node.uid, *uids])
-    titles = tuple(f"{check.title}: " for check in checked.checks.values())
+    titles = _titles(now, list(checked.checks))
     listed = now.inbox.select(kinds=["violation"], statuses=["all"]).recommendations if titles else []
     violations = [one for one in listed if any(text.startswith(titles) for text in one.evidence)]
     governs = model.pairs("GOVERNS", sources=uids).sort("target")
@@ -134,3 +134,18 @@ def _policy(now: View, node: Node) -> dict[str, Any]:
         "is_checked": bool(titles),
         "violations": sorted(violations, key=lambda one: one.status != "open"),
     }
+
+
+def _titles(now: View, rules: list[str]) -> tuple[str, ...]:
+    """How the evidence of their violations starts. It holds the names of the day when it was found."""
+    if not rules:
+        return ()
+    policies = {rule: now.model.targets(rule, "IMPLEMENTS")[:1] for rule in rules}
+    names = names_ever(now.model, [*rules, *chain(*policies.values())]).unique()
+    had = dict(names.group_by("uid").agg("name").iter_rows())
+    return tuple(
+        f"{name}{suffix}: "
+        for rule, some in policies.items()
+        for name in had.get(rule, [rule])
+        for suffix in [f" ({one})" for policy in some for one in had.get(policy, [policy])] or [""]
+    )

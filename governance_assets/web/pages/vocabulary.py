@@ -60,11 +60,11 @@ def delete(app: App, me: Me, now: Now, back: Back, name: Text, reason: Text = ""
 
 @router.post("/set-check")
 def set_check(
-    app: App, me: Me, now: Now, back: Back, name: Text, check: Text = "", allowed: Text = ""
+    app: App, me: Me, now: Now, back: Back, name: Text, check: Text = "", allowed: Text = "", query: Text = ""
 ) -> Response:
     rule = now.names.find(name, ("Policy", "Rule"))
     # The closing line break makes a single name with a comma in it one name.
-    listed = allowed if check == CYPHER else f"{allowed}\n" if LISTS.get(check) else ""
+    listed = query.replace("\r\n", "\n") if check == CYPHER else f"{allowed}\n" if LISTS.get(check) else ""
     what = f"{'set' if check else 'removed'} the check of {rule.name}"
     values = {"check": check, "allowed": listed}
     return back.after(

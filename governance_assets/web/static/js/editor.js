@@ -7,7 +7,8 @@ const TOKENS = new RegExp(
   [
     String.raw`(?<comment>--.*|/\*[^]*?(?:\*/|$(?![^])))`,
     String.raw`(?<string>'(?:[^']|'')*'?)`,
-    String.raw`"[^"\n]*"`,
+    // A quoted name may hold a keyword or an apostrophe.
+    /"[^"\n]*"|`[^`\n]*`|\[\w[\w ]*(?:'[\w ]*)?\]/.source,
     String.raw`(?<keyword>\b(?:${KEYWORDS.split(/\s+/).join("|")})\b)`,
     String.raw`(?<constant>\b\d+(?:\.\d+)?\b|\b\w+(?=\())`,
     String.raw`\w+`,

@@ -1,5 +1,7 @@
 // Draws the edges of a `.graph` between its rows, and fits it to its frame.
-const [HEAD, LOOP, SMALLEST_READABLE] = [7, 26, 0.6];
+const [HEAD, LOOP] = [7, 26];
+// On a phone nearly every picture scrolls, so shrinking it gains little.
+const SMALLEST_READABLE = innerWidth < 700 ? 0.85 : 0.6;
 const WIDTHS = [260, 230, 200, 170];
 const graph = document.querySelector(".graph");
 const canvas = graph.querySelector(".canvas");

@@ -23,6 +23,7 @@ document.querySelectorAll("input[data-names]").forEach((input, number) => {
     const { hint } = choice.selectedOptions[0].dataset;
     if (hint !== undefined) Object.assign(input, { hidden: !hint, placeholder: hint });
     for (const one of input.form.querySelectorAll("[data-unless]")) one.hidden = one.dataset.unless === choice.value;
+    for (const one of input.form.querySelectorAll("[data-only]")) one.hidden = one.dataset.only !== choice.value;
   }
 
   input.addEventListener("focus", offer);

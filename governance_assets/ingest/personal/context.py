@@ -6,6 +6,7 @@ from enum import Enum
 from functools import cached_property
 
 from governance_assets.ingest.personal.vocabulary import Match, Vocabulary
+from governance_assets.ingest.personal.words import words_of
 
 _KEYS = ("id", "key", "sk", "fk", "uuid", "uid", "ref", "no", "nr", "number")
 _IDENTIFYING = frozenset(
@@ -25,6 +26,8 @@ _ONLY_OF_PEOPLE = frozenset(("first_name", "last_name", "birth_date", "passport"
 _TRAITS = frozenset(
     ("civil_status", "nationality", "salary", "ethnicity", "religion", "driving_licence", "card")
 )
+_OF_ANIMALS_TOO = ("gender", "birth_date", "age", "health")
+_SPECIES = frozenset(words_of("species breed"))
 _ADDRESS = frozenset(("street", "postal_code", "city"))
 _ADDRESS_WORDS = frozenset(("address", "addr", "location", "geo", "adresse", "direccion"))
 _TOO_WEAK = ("owner", "beside_address", "faint")
@@ -122,9 +125,33 @@ class TableContext:
         if match.sign.kind == "ip_address":
             asks -= {"opt", "optin", "optout", "unsubscribe"}
         if "flag" in match.sign.types:
-            asks -= {"is", "has", "had"}
+            asks -= {"is", "has", "had", "do", "have"}
+        elif match.before and match.before[0] in known.about_first and match.sign.category != "special":
+            return False
         counts = match.before[-1:] in (("num",), ("number",), ("n",)) and match.sign.kind == "email"
         return not (asks or counts or known.about.intersection(match.after))
+
+    def other_meaning(self, match: Match) -> str | None:
+        """Why it is no person's, whatever stands beside it: a pet's birth date, a repository's full name."""
+        known, sign = self.vocabulary, match.sign
+        others = [word for word in (*match.before, *match.after) if not known.is_filler(word)]
+        if any(known.owners.get(word) == "people" for word in others):
+            return None
+        subject = "".join((others or self._table_words(self.table))[-1:])
+        if sign.kind in _OF_ANIMALS_TOO:
+            has_species = not others and self.rows != Owner.PERSON and _SPECIES & self._whole_names
+            if subject in known.animals or has_species:
+                return "it is said of an animal"
+        if sign.kind == "name" and sign.needs == "street" and subject in known.software:
+            return f'it is said of "{subject}", which is no person'
+        is_on_chain = match.words == ("address",) and known.blockchain & self._whole_names
+        if is_on_chain and not self._beside(match, _ADDRESS) and not {"billing", "shipping"} & set(others):
+            return "its table is of a blockchain, whose addresses are no streets"
+        return None
+
+    @cached_property
+    def _whole_names(self) -> set[str]:
+        return {"".join(words_of(name)) for name in self._columns}
 
     def whose(self, match: Match) -> Whose:
         if match.sign.needs == "own_table":

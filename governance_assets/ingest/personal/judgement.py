@@ -124,10 +124,12 @@ def _by_words(match: Match, source: str, family: str | None, context: TableConte
         return Judgement(_RULED_OUT, reasons=(f"{source} only tells about {sign.says}",))
     if family and family not in sign.types:
         return Judgement(_RULED_OUT, reasons=(f"its type cannot hold {sign.says}",))
+    if other := context.other_meaning(match):
+        return Judgement(_RULED_OUT, reasons=(other,))
     owner, why = context.whose(match)
     in_address = sign.needs in ("region", "beside_address") and context.in_address(match)
     probability = _PROBABILITIES["place" if in_address else sign.needs][list(Owner).index(owner)]
-    if not all(map(known.only_qualifies, match.after)):
+    if not known.is_main_noun(match):
         probability *= _UNKNOWN_WORD
     if sign.alone and not (family and probability >= 0.5):
         return Judgement(_NO_SIGN)

@@ -9,6 +9,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _LETTERS = str.maketrans({"ß": "ss", "ø": "o", "Ø": "O", "æ": "ae", "Æ": "Ae", "ł": "l", "Ł": "L"})
 _PLURAL = ((re.compile(r"(..)ies$"), r"\1y"), (re.compile(r"(ss)es$|(..[^su])s$"), r"\1\2"))
 _LINKING = frozenset(("of", "the", "de", "del", "della", "di", "da", "du", "des", "der", "van", "la", "s"))
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _FAMILIES = {
     "other": r"struct|record|json|variant|object|map|blob|binary|bytea|bytes|uuid|uniqueid|inet|point|geo",
     "time": r"date|time|interval",
@@ -22,6 +23,16 @@ def singular(word: str) -> str:
     for ending, replacement in _PLURAL if word.endswith("s") else ():
         word = ending.sub(replacement, word)
     return word
+
+
+def spellings(phrase: str) -> set[str]:
+    """`Gebühr` is also written `Gebuehr`."""
+    return {phrase, phrase.translate(_UMLAUTS)}
+
+
+def consonants(word: str) -> str:
+    """The word as warehouses shorten it: `passport` gives `psprt`."""
+    return re.sub(r"(.)\1+", r"\1", word[0] + re.sub("[aeiou]", "", word[1:]))
 
 
 def _split(text: str) -> list[str]:

@@ -27,6 +27,9 @@ def categories(table, columns, joined=()):
         ("credential", "password_hash api_key mot_de_passe"),
         ("health", "diagnosis blood_type is_pregnant:boolean"),
         ("special", "religion sexual_orientation"),
+        ("government_id", "PSPRT_NBR DRVR_LIC_NBR"),
+        ("financial", "Bruttojahresgehalt:decimal annual_salary:decimal"),
+        ("phone", "telefono_fijo Phone__c"),
     ],
 )
 def test_names_in_any_style_and_language(category, names):
@@ -46,6 +49,10 @@ def test_names_in_any_style_and_language(category, names):
         ("oauth_clients", "name client_id"),
         ("metrics", "num_saved_passwords flag_email employees users_address:int"),
         ("orders", "customer_id:int state store_name customer_segment_name"),
+        ("clientes", "tipo_telefono email_verificado"),
+        ("pets", "gender birth_date:date"),
+        ("repositories", "full_name"),
+        ("transfers", "block_number:int from_address"),
     ],
 )
 def test_what_is_not_personal(table, columns):

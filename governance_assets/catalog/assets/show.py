@@ -14,6 +14,7 @@ from governance_assets.graph.model import Node, ReadModel, UnknownName
 from governance_assets.graph.model.usage import issued
 from governance_assets.graph.rules.column_reads import column_reads
 from governance_assets.graph.rules.ownership import ownership
+from governance_assets.graph.rules.people import service_account_uids
 from governance_assets.graph.rules.policy_coverage import PolicyCoverage
 from governance_assets.graph.schema import ACCESSES, EdgeType
 
@@ -188,11 +189,14 @@ class _Page:
             runs = runs.filter(pl.col("day") >= since) if isinstance(since, date) else runs
         else:
             runs = issued(self._model, queries)
+        users = set(runs["person"])
+        programs = users.intersection(service_account_uids(self._model)) if users else set()
         return {
             "queries": runs["query"].n_unique(),
             "runs": runs["runs"].sum(),
-            "people": runs["person"].n_unique(),
-            "readers": sorted(self._model.names.of(set(runs["person"])).values())[:_MOST_LINKS],
+            "people": len(users - programs),
+            "service_accounts": len(programs),
+            "readers": sorted(self._model.names.of(users).values())[:_MOST_LINKS],
             "last_day": runs["day"].cast(pl.String).max(),
             "jobs": self._refs(uses.filter(source_label="Job")["source"]),
         }

@@ -25,7 +25,7 @@ from governance_assets.graph.writer import Progress, no_progress
 from governance_assets.home import Home, replacing
 
 # Raise it with any change to what is stored, trust included: an index of another format is built again.
-_FORMAT = 6
+_FORMAT = 7
 _ASSETS = pl.Schema(
     {"id": pl.Int64, "uid": pl.String, "name": pl.String, "label": pl.String, "prior": pl.Float64}
 )

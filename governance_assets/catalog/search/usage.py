@@ -8,7 +8,8 @@ import polars as pl
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.model import Changes, ReadModel
 from governance_assets.graph.model.usage import day_in, issued
-from governance_assets.graph.rules.people import find_person, peers_of
+from governance_assets.graph.rules import service_accounts
+from governance_assets.graph.rules.people import find_person, peers_of, service_account_uids
 from governance_assets.graph.schema import ACCESSES, ANONYMOUS
 
 _RECENT_DAYS = 90
@@ -17,14 +18,15 @@ _JOBS = "jobs"
 
 def is_moved_by(changes: Changes) -> bool:
     """Whether use and peer groups must be counted again. A steward's edit of an asset changes neither."""
+    keys = ["name", service_accounts.PROPERTY]
     of_people = changes.touch(
-        "Person", "Login", "Role", "Organization", "MEMBER_OF", "FOLLOWS", annotated=["name"]
+        "Person", "Login", "Role", "Organization", "MEMBER_OF", "FOLLOWS", annotated=keys
     )
     return of_people or changes.touch("ISSUED", *ACCESSES, "Table", "Column", "File", "Query", "Run")
 
 
 def count_use(model: ReadModel) -> pl.DataFrame:
-    """The `runs` and `recent` runs of each `uid` by each `person`. Jobs count as one more person."""
+    """The `runs` and `recent` runs of each `uid` by each `person`. Jobs are one more, who is not `human`."""
     model.load("ISSUED", *ACCESSES)
     touches = model.edges(*ACCESSES)
     of_people = issued(model).select("person", through="query", day="day", runs="runs")
@@ -43,12 +45,13 @@ def count_use(model: ReadModel) -> pl.DataFrame:
         .join(touches.select(through="source", uid="target").unique(), on="through")
         .group_by("uid", "person")
         .agg(pl.sum("runs", "recent"), pl.first("until"))
+        .with_columns(human=~pl.col("person").is_in([ANONYMOUS, _JOBS, *service_account_uids(model)]))
     )
 
 
 def popularity(use: pl.DataFrame) -> pl.DataFrame:
     """A `factor` for each `uid`. It grows slowly, so that a busy table cannot bury a better match."""
-    people = ((pl.col("recent") > 0) & ~pl.col("person").is_in([ANONYMOUS, _JOBS])).sum()
+    people = ((pl.col("recent") > 0) & pl.col("human")).sum()
     runs = pl.sum("recent") + (pl.sum("runs") - pl.sum("recent")) / 4
     return use.group_by("uid").agg(factor=1 + 0.06 * runs.log1p() + 0.08 * people.log1p())
 
@@ -64,7 +67,7 @@ def use_evidence(rows: list[dict[str, Any]]) -> list[str]:
         if not (own := [row for row in rows if (row["person"] == _JOBS) == of_jobs]):
             continue
         runs, recent = sum(row["runs"] for row in own), sum(row["recent"] for row in own)
-        people = sum(row["recent"] > 0 and row["person"] not in (ANONYMOUS, _JOBS) for row in own)
+        people = sum(row["recent"] > 0 and row["human"] for row in own)
         by = f" by {_counted(people, 'person', 'people')}" * bool(people)
         window = f" in the {_RECENT_DAYS} days to {own[0]['until']}"
         if recent:
@@ -101,10 +104,11 @@ def weighted_peers(everyone: pl.DataFrame, groups: pl.DataFrame, user: str) -> l
             "Give a user name from the logs or the people file."
         )
     found, mine = [Peers(0.5, frozenset([me]), "")], peers_of(groups, me)
+    no_peers = {me, *everyone.filter("service_account")["person"]}
     for kind, weight in (("followed", 0.25), ("team", 0.3), ("role", 0.15)):
         own = [group for group in mine if group.kind == kind]
         listed = f"in your {kind}{'s' * (len(own) > 1)} ({', '.join(group.name for group in own)})"
-        peers = frozenset(person for group in own for person in group.members) - {me}
+        peers = frozenset(person for group in own for person in group.members) - no_peers
         found.append(Peers(weight, peers, "whom you follow" if kind == "followed" else listed))
     return [group for group in found if group.people]
 

@@ -49,7 +49,11 @@ def show(
 
 def _facts(page: dict[str, Any]) -> list[tuple[str, str]]:
     use = page["usage"]
-    used = "{runs:,} runs of {queries:,} queries by {people:,} people, last on {last_day}".format(**use)
+    kinds = (("people", "person", "people"), ("service_accounts", "service account", "service accounts"))
+    by = " and ".join(
+        f"{use[key]:,} {one if use[key] == 1 else many}" for key, one, many in kinds if use[key]
+    )
+    used = "{runs:,} runs of {queries:,} queries by {by}, last on {last_day}".format(**use, by=by)
     return [
         *((key, cell_text(value)) for key, value in page["properties"].items()),
         ("owners", _listed([_marked(one, "owner") for one in page["owners"]])),
@@ -57,7 +61,7 @@ def _facts(page: dict[str, Any]) -> list[tuple[str, str]]:
         *(("blocked", f"{one['from']} -> {one['to']}: {one['reason']}") for one in page["blocked"]),
         ("lineage gaps", _listed(page["gaps"])),
         ("used in", used if use["runs"] else ""),
-        ("used by", _listed(use["readers"], use["people"])),
+        ("used by", _listed(use["readers"], use["people"] + use["service_accounts"])),
         ("jobs", _listed(use["jobs"])),
         *_links(page["links"]),
     ]

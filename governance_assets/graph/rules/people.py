@@ -44,6 +44,10 @@ def people(model: ReadModel) -> pl.DataFrame:
     return found.select("person", "name", "anonymous", *judged, pl.col("logins").fill_null([]))
 
 
+def service_account_uids(model: ReadModel) -> list[str]:
+    return people(model).filter("service_account")["person"].to_list()
+
+
 def _judged(
     name: str, roles: list[str] | None, said: str | None, reason: str | None
 ) -> tuple[bool, str | None]:

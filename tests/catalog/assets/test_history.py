@@ -60,7 +60,14 @@ def test_who_added_a_tag_who_removed_it_and_how_the_asset_was_meanwhile(shop):
 def test_use_is_summed_by_show_and_left_out_of_history(shop):
     usage = show(shop.graph.model(), "orders")["usage"]
     assert usage.pop("readers") == ["analyst_01"]
-    assert usage == {"queries": 1, "runs": 3, "people": 1, "last_day": str(days_ago(0)), "jobs": []}
+    assert usage == {
+        "queries": 1,
+        "runs": 3,
+        "people": 1,
+        "service_accounts": 0,
+        "last_day": str(days_ago(0)),
+        "jobs": [],
+    }
     assert not told(shop, "orders", "reads")
     assert told(shop, "orders", "(reads)", everything=True)
 

@@ -20,6 +20,7 @@ from governance_assets.ingest.store.connector_output import ConnectorOutput, Rec
 from governance_assets.sql.dialects import detect_dialect
 
 _CREATES = re.compile(r"(?is)(?:\s|--[^\n]*|/\*.*?\*/)*+CREATE\s")
+_BARE_COLUMNS = {"table", "name", "type"}
 
 
 class InformationSchema(Listing):
@@ -31,11 +32,12 @@ class InformationSchema(Listing):
     synonyms: ClassVar[Synonyms] = PLACE | headers(
         column_name="field_path column_name column",
         ordinal_position="position column_id",
-        data_type="full_data_type column_type data_type type",
+        data_type="full_data_type column_type data_type system_type_name type_name type",
         comment="column_comment table_comment remarks comments description",
         table_type="engine",
         view_definition="as_select definition",
         ddl="create_table_query",
+        is_hidden="hidden_column",
         constraint_name="",
         constraint_type="",
         referenced_table_schema="",
@@ -49,6 +51,8 @@ class InformationSchema(Listing):
         others = {}
         if "name" in keys and "database" in keys:  # ClickHouse calls a row's subject `name`.
             others["column_name" if "table_name" in found else "table_name"] = ["name"]
+        elif "table_name" in found and ("ordinal_position" in found or keys - {"comment"} == _BARE_COLUMNS):
+            others["column_name"] = ["name"]  # So does SQL Server's sys.columns.
         if "table_schema" not in found and not keys.isdisjoint({"columnid", "tablespacename", "textlength"}):
             others |= {"table_schema": ["owner"], "view_definition": ["text"]}  # Oracle.
         return match_fields(columns, others, options) | found
@@ -89,6 +93,8 @@ class InformationSchema(Listing):
                     output.rejects.append(Reject(line, "the row lacks the name of its table or column"))
                 elif "TEMPORARY" in (row.get("table_type") or "").upper():
                     output.skip("temporary tables")
+                elif row.get("is_hidden") == "YES":
+                    output.skip("pseudocolumns, such as _PARTITIONTIME")
                 else:
                     # The list of columns in a CREATE VIEW may rename those of its query.
                     definition = row.get("view_definition") or ""

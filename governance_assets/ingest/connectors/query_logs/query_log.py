@@ -87,7 +87,7 @@ class QueryLog(Tabular):
             )
         else:
             set_dialect(output, options, lambda: detect_dialect(rows.first_statements()))
-        if not {"time", "date"} & set(layout.columns):
+        if not {"time", "date", "interval_start"} & set(layout.columns):
             output.notes.append(
                 "No column holds a time, so the statements take the file's date. "
                 "If one does, name it with --column time=HEADER."
@@ -177,6 +177,8 @@ class _Rows:
                 fields[field] = text.set(
                     (text.is_in(NO_VALUE) | text.str.contains(_EMPTY_RECORD)).fill_null(False), None
                 )
+        if "interval_start" in fields:
+            fields.setdefault("time", fields["interval_start"])
         # A warehouse's rules need not ask which of its columns were exported.
         absent = [name for name in self._warehouse.fields if name not in fields]
         frame = pl.DataFrame(fields).with_columns(pl.lit(None, pl.String).alias(name) for name in absent)

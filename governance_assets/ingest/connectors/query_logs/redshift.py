@@ -7,8 +7,8 @@ from governance_assets.ingest.store.connector_output import ConnectorOutput, Rej
 _STL_PIECE, _SYS_PIECE = 200, 4000
 # `rdsdb` is the service's own user. Its housekeeping is also logged under whoever set it off.
 IS_INTERNAL = (
-    pl.col("user").is_in(["1", "rdsdb"])
-    | (pl.col("user_number") == "1")
+    pl.col("user").is_in(["1", "1.0", "rdsdb"])
+    | pl.col("user_number").is_in(["1", "1.0"])
     | pl.col("sql").str.contains(
         r"^\s*(padb_fetch_sample:|Undoing \d+ transactions? |Small table validation|COPY ANALYZE "
         r"|(?i:analyze compression phase \d)|Vacuum .*(integrity check|\(|(sort|merge|delete) phase))"

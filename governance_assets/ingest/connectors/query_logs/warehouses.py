@@ -65,11 +65,27 @@ def _in_events(**fields: str) -> Synonyms:
     return {f: [*names, *(f"eventPayload.{name}" for name in names)] for f, names in _words(**fields).items()}
 
 
+def _bigquery_tables(suffix: str, to: str, original: str = "", copy: str = "") -> dict[str, str]:
+    """The fields of the records that name a query's destination, and the two ends of a copy."""
+    return {
+        f"{prefix}_{part}": record and f"{record}.{part}{suffix}"
+        for prefix, record in (("to", to), ("from", original), ("copy", copy))
+        for part in ("project", "dataset", "table")
+    }
+
+
 _NO_QUERY_JOBS = {
-    "load, copy and export jobs": pl.col("job_type").str.to_uppercase() != "QUERY",
+    "load and export jobs": ~pl.col("job_type").str.to_uppercase().is_in(["QUERY", "COPY"]),
     "scripts, whose statements are jobs of their own": bigquery.IS_PARENT,
 }
-_PG_COLUMNS = "queryid userid dbid rolname total_exec_time total_time mean_exec_time mean_time"
+_PG_COLUMNS = (
+    "queryid userid dbid rolname usename datname toplevel plans total_plan_time total_exec_time total_time "
+    "mean_exec_time mean_time max_exec_time max_time stddev_exec_time shared_blks_hit shared_blks_read "
+    "temp_blks_written wal_bytes hit_percent stats_since"
+)
+# Query Store is often exported as a sum over its intervals, under one of these names.
+_STORE_COUNTS = "count_executions execution_count total_executions total_execution_count executions"
+_REDSHIFT_COLUMNS = "transaction_id query_type query_label returned_rows queue_time"
 # `(@P1 int,@P2 nvarchar(50))SELECT ...`
 _PARAMETERS = r"^\s*\(@(?:[^()]|\([^()]*\))*\)"
 
@@ -94,6 +110,8 @@ WAREHOUSES = (
             "query_text warehouse_name",
             "query_text warehouse_size",
             "query_text role_name execution_status",
+            "query_text user_name total_elapsed_time",
+            "query_text user_name query_type execution_status",
             "query_text direct_objects_accessed",
             "query_text base_objects_accessed",
         ),
@@ -125,10 +143,9 @@ WAREHOUSES = (
             job_type="job_type",
             statement_type="statement_type",
             parent="parent_job_id",
-            to_project="destination_table.project_id",
-            to_dataset="destination_table.dataset_id",
-            to_table="destination_table.table_id",
             destination="destination_table",
+            sources="referenced_tables",
+            **_bigquery_tables("_id", to="destination_table"),
         ),
         _NO_QUERY_JOBS,
         bigquery.with_destinations,
@@ -149,10 +166,14 @@ WAREHOUSES = (
             job_type="configuration.jobType",
             statement_type="statistics.query.statementType",
             parent="statistics.parentJobId",
-            to_project="configuration.query.destinationTable.projectId",
-            to_dataset="configuration.query.destinationTable.datasetId",
-            to_table="configuration.query.destinationTable.tableId",
             destination="",
+            sources="configuration.copy.sourceTables",
+            **_bigquery_tables(
+                "Id",
+                to="configuration.query.destinationTable",
+                original="configuration.copy.sourceTable",
+                copy="configuration.copy.destinationTable",
+            ),
         ),
         _NO_QUERY_JOBS,
         bigquery.with_destinations,
@@ -176,7 +197,7 @@ WAREHOUSES = (
             "text sequence query",
             "text sequence query_id",
             "text sequence xid",
-            "query_text transaction_id user_id",
+            *(f"query_text user_id {other}" for other in _REDSHIFT_COLUMNS.split()),
             "query_text result_cache_hit",
             "query_text redshift_version",
         ),
@@ -227,14 +248,15 @@ WAREHOUSES = (
             "eventPayload.metadata.query",
             "query query_id last_heartbeat",
             "query query_id query_state catalog",
+            "query queryId queryStats.createTime",
         ),
         _in_events(
             sql="metadata.query query",
-            user="context.user user",
-            time="createTime created create_time",
+            user="context.user session.user user",
+            time="createTime queryStats.createTime created create_time",
             id="metadata.queryId query_id",
-            database="context.catalog catalog",
-            schema="context.schema schema",
+            database="context.catalog session.catalog catalog",
+            schema="context.schema session.schema schema",
             status="metadata.queryState query_state state",
             prepared="metadata.preparedQuery prepared_query",
         ),
@@ -255,22 +277,27 @@ WAREHOUSES = (
         ),
         {"texts that are hidden without the role pg_read_all_stats": _SQL == "<insufficient privilege>"},
         _setting(by_snapshot=pl.lit(True)),
-        bare="query calls rows usename datname",
+        bare="query calls rows",
     ),
     Warehouse(
         "SQL Server's query statistics",
         "tsql",
-        ("query_sql_text count_executions", "execution_count last_execution_time"),
+        (
+            *(f"query_sql_text {runs}" for runs in _STORE_COUNTS.split()),
+            "execution_count last_execution_time",
+        ),
         _counters(
-            runs="count_executions execution_count",
+            runs=_STORE_COUNTS,
             time="last_execution_time",
             status="execution_type_desc execution_type",
             variant="plan_id plan_handle",
-            counted_since="runtime_stats_interval_id first_execution_time creation_time start_time",
+            counted_since="runtime_stats_interval_id",
+            interval_start="first_execution_time creation_time start_time",
         ),
         rewrite=_setting(
             sql=_SQL.str.replace(_PARAMETERS, ""),
             status=pl.col("status").replace(["3", "4"], ["Aborted", "Exception"]),
+            counted_since=pl.coalesce("counted_since", "interval_start"),
             by_interval=pl.lit(True),
         ),
     ),

@@ -41,9 +41,13 @@ _CONTINUES = re.compile(
 _LONGEST_PREFIX, _FIRST_LINES, _OPEN_ENTRIES = 1_000, 10_000, 1_000
 
 _ISO = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)"
+# Heroku's process is `app[postgres.9]:` in its own log, `app postgres.9 -` in a drain, and `app/postgres.9`
+# in the services that a drain feeds.
 _SYSLOG = re.compile(
-    rf"(?:<\d+>(?:1 )?)?(?P<time>{_ISO}|[A-Z][a-z]{{2}} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?) (?:\S+ ){{0,3}}?"
-    r"(?P<program>[^\s\[]+)(?:\[(?:\w+\.)?(?P<pid>\d+)\]:| (?P<plain_pid>\d+) - -)(?: |$)(?:\[[A-Z_]+\] )?"
+    r"(?:(?:\d+ )?<\d+>(?:1 )?)?"
+    rf"(?P<time>{_ISO}|[A-Z][a-z]{{2}} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?) (?:\S+ ){{0,3}}?"
+    r"(?P<program>[^\s\[]+)(?:\[(?:\w+\.)?(?P<pid>\d+)\]:| (?P<plain_pid>\d+) - -"
+    r"|[ /]postgres\.(?P<drain_pid>\d+):?(?: -){0,2})(?: |$)(?:\[[A-Z_]+\] )?"
     r"(?:\[ID \d+ \S+\] )?(?:\[(?:\d+-(?P<piece>\d+)|(?P<plain_piece>\d{1,3}))\](?: |$))?"
 )
 _CONTAINER = re.compile(rf"(?P<service>[a-z][\w.-]*[-_]\d+ +\| ?)?(?:(?P<time>{_ISO}) )?")
@@ -159,7 +163,8 @@ def unwrapped(lines: Iterable[str], saved: date) -> Iterator[Line]:
     for number, text in enumerate(lines, 1):
         text = text.removesuffix("\n")
         if found := _SYSLOG.match(text):
-            pid, piece = found["pid"] or found["plain_pid"], found["piece"] or found["plain_piece"]
+            pid = found["pid"] or found["plain_pid"] or found["drain_pid"]
+            piece = found["piece"] or found["plain_piece"]
             # What looks like the number of a piece may be the `[%p]` of a prefix.
             start = found.start("plain_piece") - 1 if found["plain_piece"] == pid else found.end()
             time = found["time"] if found["time"][0].isdigit() else _with_year(found["time"], saved)

@@ -134,3 +134,16 @@ def test_clickhouse_s_materialized_views_fill_their_target(tmp_path, load, linea
         write(tmp_path / "tables.csv", csv_text("database name engine create_table_query as_select", *views))
     )
     assert {source for source, to in lineage("Column") if to == "totals.fee"} == {"loans.fee", "fines.fine"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "schema_name,table_name,name,column_id,system_type_name\ndbo,loans,fee,1,int\n",
+        "table,name,type\nloans,fee,int\n",
+        "table_name,column_name,data_type,is_hidden\nloans,fee,int,NO\nloans,_PARTITIONTIME,TIMESTAMP,YES\n",
+    ],
+)
+def test_other_lists_of_columns(tmp_path, text):
+    columns = read(tmp_path / "columns.csv", text).nodes("Column").values()
+    assert [(column["name"], column["type"]) for column in columns] == [("fee", "int")]

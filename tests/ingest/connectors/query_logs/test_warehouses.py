@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 import pytest
 
 from governance_assets.errors import GovernanceError
@@ -197,3 +198,86 @@ def test_snowflake_s_access_history_counts_once_beside_the_query_history(
     header = "QUERY_ID QUERY_TEXT USER_NAME WAREHOUSE_NAME START_TIME"
     load(write(tmp_path / "history.csv", csv_text(header, *((*one, "A1", "WH", AT) for one in texts))))
     assert (lineage("Column"), rows(local_graph, ISSUED)) == (expected, {(2, 0)})
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["p-1.m.kept", "p-1:m.kept$20240314", "{'project_id': 'p-1', 'dataset_id': 'm', 'table_id': 'kept'}"],
+)
+def test_a_destination_table_in_one_cell(tmp_path, cell):
+    jobs = [(1, "a1", "SELECT a FROM d.t", cell), (2, "a1", "SELECT a FROM d.t", "p-1._09c1e2f3.anon42")]
+    log = read(tmp_path / "jobs.csv", csv_text("job_id user_email query destination_table", *jobs))
+    assert log.values("sql") == ["CREATE TABLE `p-1.m.kept` AS SELECT a FROM d.t", "SELECT a FROM d.t"]
+
+
+@pytest.mark.parametrize("form", ["json", "parquet"])
+def test_bigquery_s_copy_jobs(tmp_path, form):
+    def named(name):
+        return dict(zip(("project_id", "dataset_id", "table_id"), name.split("."), strict=True))
+
+    def job(kind, to, *sources, query=None):
+        said = {"job_id": to, "user_email": "a1", "job_type": kind, "query": query}
+        return said | {"destination_table": named(to), "referenced_tables": list(map(named, sources))}
+
+    jobs = [
+        job("QUERY", "p._09c1e2f3.anon1", "p.d.t", query="SELECT a FROM d.t"),
+        job("COPY", "p.m.one", "p.d.t@1710430200000"),
+        job("COPY", "p.m.both", "p.d.t", "q.d.u"),
+        job("COPY", "p.m.unknown"),
+        job("COPY", "p.m.saved", "p._09c1e2f3.anon1"),
+    ]
+    path = write(tmp_path / f"jobs.{form}", jobs)
+    if form == "parquet":
+        pl.DataFrame(jobs).write_parquet(path)
+    log = read(path)
+    assert log.values("sql") == [
+        "SELECT a FROM d.t",
+        "CREATE TABLE `p.m.one` AS SELECT * FROM `p.d.t`",
+        "CREATE TABLE `p.m.both` AS SELECT * FROM `p.d.t` UNION ALL SELECT * FROM `q.d.u`",
+    ]
+    assert (log.rejects, log.output.skipped) == ({}, 2)
+
+
+def test_a_copy_in_bigquery_s_list_of_jobs_carries_lineage(tmp_path, load, lineage):
+    def named(table):
+        return {"projectId": "p", "datasetId": "d", "tableId": table}
+
+    def copy(to, **source):
+        return {"jobType": "COPY", "copy": {"destinationTable": named(to), **source}}
+
+    jobs = [
+        {"jobType": "QUERY", "query": {"query": "CREATE TABLE p.d.a AS SELECT 1 AS email"}},
+        copy("b", sourceTable=named("a")),
+        copy("c", sourceTables=[named("b")]),
+    ]
+    load(write(tmp_path / "jobs.json", [{"configuration": job} for job in jobs]))
+    assert lineage("Column") == {("a.email", "b.email"), ("b.email", "c.email")}
+
+
+@pytest.mark.parametrize("other", ["query_type", "query_label", "returned_rows"])
+def test_a_few_columns_of_redshift_s_history(tmp_path, other):
+    rows = [("1.0", "select 1 from internal", "x"), ("100", "select a from ".ljust(4000, "t"), "x")]
+    log = read(tmp_path / "history.csv", csv_text(f"user_id query_text {other}", *rows))
+    assert (log.values("user", "cut"), log.output.skipped) == ([("100", True)], 1)
+
+
+def test_trino_s_list_of_queries(tmp_path):
+    query = {"queryId": "1", "query": "SELECT a FROM t", "state": "FAILED", "queryStats": {"createTime": AT}}
+    session = {"user": "a1", "catalog": "hive", "schema": "lib"}
+    log = read(tmp_path / "queries.json", json.dumps([query | {"session": session}]))
+    assert log.values("user", "database", "schema", "time", "failed") == [("a1", "hive", "lib", AT, True)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["query calls shared_blks_hit", "query calls toplevel", "query_sql_text total_executions plan_id"],
+)
+def test_a_few_columns_of_running_totals(tmp_path, header):
+    assert read(tmp_path / "totals.csv", csv_text(header, ("select a from t", 50, 1))).values("runs") == [50]
+
+
+def test_query_store_s_intervals_date_their_runs(tmp_path):
+    rows = [("select a from t", 5, AT), ("select a from t", 7, "2024-03-15 01:00:00")]
+    log = read(tmp_path / "store.csv", csv_text("query_sql_text count_executions start_time", *rows))
+    assert log.values("runs", "time") == [(5, AT), (7, "2024-03-15 01:00:00")]
+    assert "No column holds a time" not in log.notes

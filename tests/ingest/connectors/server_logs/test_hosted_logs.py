@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.ingest.connectors.outputs import read
 from tests.ingest.loading import write
 
@@ -94,3 +96,17 @@ def test_mysql_s_short_format_and_damaged_times(tmp_path):
         write(tmp_path / "slow.log", damaged.format("", 1) + damaged.format("SET timestamp=1709632800;\n", 2))
     )
     assert (list(log.rejects), log.values("sql", "user", "time")) == ([3], [("SELECT 2", "a1", AT)])
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "Mar 14 15:30:00 library app/postgres.900",
+        "Mar 14 15:30:00 library app/postgres.900:",
+        "210 <134>1 2024-03-14T15:30:00+00:00 host app postgres.900 -",
+    ],
+)
+def test_heroku_s_log_through_a_drain(tmp_path, start):
+    lines = ['[5-1]  sql_error_code = 00000 user="a1" LOG:  statement: SELECT fee', "[5-2] \tFROM loans"]
+    log = read(tmp_path / "drain.log", "".join(f"{start} [DATABASE] {line}\n" for line in lines))
+    assert log.values("sql", "user") == [("SELECT fee\nFROM loans", "a1")]

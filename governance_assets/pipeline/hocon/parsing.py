@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -63,9 +64,14 @@ def _parse_file(chain: tuple[Path, ...], scope: Keys, sources: Sources, text: st
     if file.suffix.lower() == ".properties":
         return merged(_properties(text, file, scope))
     substituted = with_placeholders(scan(text, file), Place(file, 1))
+    return _PlaceholderReader(substituted, chain, scope, sources).fields(_tree(substituted.text), scope)
+
+
+@lru_cache(maxsize=256)
+def _tree(text: str) -> Any:
+    """pyhocon builds its grammar on every call, and many specs include one file. The tree is only read."""
     with _PYHOCON:
-        tree = ConfigFactory.parse_string(substituted.text, resolve=False)
-    return _PlaceholderReader(substituted, chain, scope, sources).fields(tree, scope)
+        return ConfigFactory.parse_string(text, resolve=False)
 
 
 @dataclass

@@ -78,6 +78,7 @@ def comparable(printed):
     return [" ".join(line.split()) for line in lines if line.strip()]
 
 
+@pytest.mark.slow
 def test_the_tutorial_prints_what_it_shows(local_home, tmp_path, monkeypatch):
     def governance(words):
         result = CliRunner().invoke(app, shlex.split(words), catch_exceptions=False)

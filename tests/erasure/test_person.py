@@ -137,6 +137,7 @@ def test_all_logins_go_and_so_do_findings_about_what_only_they_used(shop):
     assert shop.rows(about) == {("hr.only_theirs",)}
 
 
+@pytest.mark.slow
 def test_an_import_does_not_bring_them_back(workshop, tmp_path):
     fill(workshop)
     graph = workshop.graph

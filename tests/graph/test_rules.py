@@ -101,6 +101,7 @@ def company(workshop):
     return workshop
 
 
+@pytest.mark.slow
 def test_every_surface_gives_the_same_answers(company, monkeypatch):
     home, model = company.graph.home, company.graph.model()
     finder, assistant = Finder(home), Assistant(home)

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from governance_assets.catalog.stewardship import tags
 from governance_assets.pipeline import edit_propagation
 from tests.catalog.propagation.stewarding import Steward
@@ -18,6 +20,7 @@ CREATE VIEW d.h AS SELECT COUNT(z) AS n, MAX(z) AS z FROM d.b;
 NAMES = ["a.x", "a.y", "a.s", "a.s.p", "b.x", "b.z", "c.y", "f.x", "d.a", "d.b", "d.c", "d.f"]
 
 
+@pytest.mark.slow
 def test_random_edits_leave_nothing_for_a_whole_run(workshop, monkeypatch):
     workshop.ingest("schema.sql", SCHEMA, dialect="bigquery")
     steward, chance, own, seen = Steward(workshop), random.Random(22), [], set()

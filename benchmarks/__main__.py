@@ -14,6 +14,7 @@ WITH_TARGETS = (
     "enterprise",
     "distinct",
     "edits",
+    "events",
     "itemsets",
     "choosing_k",
     "start_up",

@@ -137,18 +137,30 @@ def _prepared(writer: StoreWriter, one: Location, request: Request, stamp: str) 
     assert not isinstance(one.place, Topic)
     source = writer.manifest.sources.get(request.source or writer.name_for(one.key), Source())
     earlier, prefix, continues = source.loads.get(one.key), None, False
-    if isinstance(one.place, Path) and one.place.is_file() and (not earlier or earlier.kind == "query_log"):
+    if (
+        isinstance(one.place, Path)
+        and one.place.is_file()
+        and (not earlier or earlier.kind in appended.KINDS)
+    ):
         with suppress(OSError):
             prefix, continues = fingerprint(
                 one.place, request.options.model_dump_json(), earlier.prefix if earlier else None
             )
-    output = read(one.place, request.options, earlier.watermarks if earlier else {})
-    prepared = writer.prepare(one.key, output, stamp, earlier if continues and not output.scope else None)
-    executions = prepared.executions
-    if prefix and output.kind == "query_log" and prepared.accepted >= appended.LEAST_ROWS and len(executions):
-        prefix.last_line, prefix.last_time = executions.select(pl.max("line", "time")).row(0)
-        return replace(prepared, prefix=prefix)
-    return prepared
+    continued = earlier if continues and not request.options.scope else None
+    lines = (
+        continued.prefix.last_line
+        if continued and continued.prefix and continued.kind == "openlineage"
+        else 0
+    )
+    output = read(one.place, request.options, earlier.watermarks if earlier else {}, lines)
+    prepared = writer.prepare(one.key, output, stamp, continued)
+    if not prefix or prepared.accepted < appended.LEAST_ROWS:
+        return prepared
+    if output.kind == "query_log" and len(prepared.executions):
+        prefix.last_line, prefix.last_time = prepared.executions.select(pl.max("line", "time")).row(0)
+    elif prefix.ends_a_line:
+        prefix.last_line = output.last_line
+    return replace(prepared, prefix=prefix) if prefix.last_line else prepared
 
 
 def _take(writer: StoreWriter, request: Request, parser: FileParser | None) -> Iterator[Ingested]:

@@ -30,7 +30,7 @@ def receive(home: Home, values: Sequence[Any], actor: str) -> list[Reject]:
         add_event(value, Place(index), output, Options())
     if output.events:
         with replacing(home.folder("web", "events") / f"{uuid.uuid4().hex}.parquet") as draft:
-            event_rows(output.events).with_columns(actor=pl.lit(actor)).write_parquet(draft)
+            event_rows(output.events).select("event", "content", actor=pl.lit(actor)).write_parquet(draft)
     return output.rejects
 
 

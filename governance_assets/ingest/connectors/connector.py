@@ -101,11 +101,17 @@ class Input:
     """A file, or a URL given as text. Each look at it is taken once, however many connectors ask."""
 
     def __init__(
-        self, location: Path | str, encoding: str | None = None, watermarks: Mapping[str, datetime] = {}
+        self,
+        location: Path | str,
+        encoding: str | None = None,
+        watermarks: Mapping[str, datetime] = {},
+        lines_loaded: int = 0,
     ) -> None:
         self.location, self._encoding = location, encoding
         self.watermarks = watermarks
         """Where the last load of this URL stopped."""
+        self.lines_loaded = lines_loaded
+        """How far the last load of this file got, if the file has only grown since."""
         self.url = location if isinstance(location, str) else None
         self.label = str(location) if self.url is None else without_secrets(self.url)
         """What to call the input in messages and in the store."""

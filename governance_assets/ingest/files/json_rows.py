@@ -86,8 +86,11 @@ def is_json(head: str) -> bool:
     return re.match(r'\{\s*["}]|\[\s*[{\]]', head[_skip(head, 0) :]) is not None
 
 
-def json_values(file: TextFile) -> Generator[Value]:
-    return _by_line(file) if _is_one_on_each_line(file) else _of_document(file.read())
+def json_values(file: TextFile, after: int = 0) -> Generator[Value]:
+    """Those that start after this line."""
+    if _is_one_on_each_line(file):
+        return _by_line(file, after)
+    return (value for value in _of_document(file.read()) if value[0] > after)
 
 
 def _rows(file: TextFile) -> Generator[Value]:
@@ -111,9 +114,9 @@ def _is_one_on_each_line(file: TextFile) -> bool:
     return any(line.startswith("{") and line.endswith("}") for line in lines)
 
 
-def _by_line(file: TextFile) -> Generator[Value]:
+def _by_line(file: TextFile, after: int) -> Generator[Value]:
     with closing(file.lines()) as lines:
-        for number, line in enumerate(lines, 1):
+        for number, line in islice(enumerate(lines, 1), after, None):
             position = 0 if line.startswith("{") else _skip(line, 0)
             while position < len(line):
                 value, end = _decoded(line, position, number)

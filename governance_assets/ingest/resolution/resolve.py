@@ -18,7 +18,8 @@ from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.issued_facts import is_issued_on_other_days
 from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
 from governance_assets.ingest.resolution.people import People, stewards_say, version_of, with_people_merged
-from governance_assets.ingest.resolution.resolver import USAGE, Resolution
+from governance_assets.ingest.resolution.resolver import EVENTS, USAGE, Resolution
+from governance_assets.ingest.resolution.run_facts import is_of_other_runs
 from governance_assets.ingest.resolution.source_facts import Names
 from governance_assets.ingest.resolution.written_back import without_own_decisions
 from governance_assets.ingest.store.literals import keep_common
@@ -41,9 +42,11 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
         journal, erased = Journal(graph.home), Erased(graph.home, manifest)
         edits = stewards_say(journal)
         people = resolution.people(erased.facts(edits) if erased else edits)
-        days = resolution.days_changed_since(cache.get(_logs_as_journalled(graph, people)))
-        wanted = resolution.facts(people, days, graph.progress)
-        ours = journal.asserted(IS_RESOLVED_HERE & ~is_issued_on_other_days(USAGE, days))
+        days = resolution.days_changed_since(cache.get(_as_journalled(graph, USAGE, people.version)))
+        runs = resolution.runs_changed_since(cache.get(_as_journalled(graph, EVENTS)))
+        wanted = resolution.facts(people, days, runs, graph.progress)
+        is_settled = is_issued_on_other_days(USAGE, days) | is_of_other_runs(EVENTS, runs)
+        ours = journal.asserted(IS_RESOLVED_HERE & ~is_settled)
         had = {origin: facts for (origin,), facts in ours.group_by("origin")}
         nothing, changed = pl.DataFrame(schema=FACTS), 0
         # First, since what has gone can no longer be told once the sources' changes are journalled.
@@ -59,7 +62,8 @@ def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
             if len(changes):
                 graph.record(origin, changes, provenance)
                 changed += len(changes)
-        cache.put(_logs_as_journalled(graph, people), resolution.log_files)
+        cache.put(_as_journalled(graph, USAGE, people.version), resolution.log_files)
+        cache.put(_as_journalled(graph, EVENTS), resolution.events_state)
         cache.save()
         manifest.people_edits = version_of(stewards_say(journal))
         logins = {uid.removeprefix("person:"): name.lower() for uid, name in people.merged.items()}
@@ -106,10 +110,10 @@ def _follow_merges(graph: ContextGraph, people: People, provenance: Provenance) 
     return len(changes)
 
 
-def _logs_as_journalled(graph: ContextGraph, people: People) -> tuple[str, ...]:
-    """Which logs the journal holds is cached only for as long as their last change set is the same."""
-    latest = graph.journal.latest().get(USAGE)
-    return USAGE, latest.id if latest else "", people.version
+def _as_journalled(graph: ContextGraph, origin: str, *more: str) -> tuple[str, ...]:
+    """Which files the journal holds is cached only for as long as their last change set is the same."""
+    latest = graph.journal.latest().get(origin)
+    return origin, latest.id if latest else "", *more
 
 
 def _assets_in(facts: Iterable[pl.DataFrame]) -> set[str]:

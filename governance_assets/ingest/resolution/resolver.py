@@ -1,6 +1,6 @@
 """Builds the catalogue from all sources, and the facts of each origin under its names."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple
 from datetime import date
 from functools import cached_property, partial
@@ -15,13 +15,14 @@ from governance_assets.ingest.resolution.assets import STAR_COPY, AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.grants import logged_grants, with_grantees
 from governance_assets.ingest.resolution.issued_facts import consumer_facts, issued_facts
+from governance_assets.ingest.resolution.job_facts import job_facts
 from governance_assets.ingest.resolution.learned_columns import ColumnLearner
 from governance_assets.ingest.resolution.lifecycle import Lifecycle, annotate_shards
 from governance_assets.ingest.resolution.log import Log, days_changed_by
 from governance_assets.ingest.resolution.origins import imported_catalogues
 from governance_assets.ingest.resolution.people import People
-from governance_assets.ingest.resolution.run_facts import run_facts
-from governance_assets.ingest.resolution.runs import Runs
+from governance_assets.ingest.resolution.run_facts import run_facts, runs_named_in
+from governance_assets.ingest.resolution.runs import Runs, typical_runs
 from governance_assets.ingest.resolution.source_facts import (
     Names,
     SourceRecords,
@@ -29,7 +30,7 @@ from governance_assets.ingest.resolution.source_facts import (
 )
 from governance_assets.ingest.resolution.star_copies import follow_star_copies
 from governance_assets.ingest.resolution.usage_facts import usage_facts
-from governance_assets.ingest.store.events import events_in
+from governance_assets.ingest.store import source_store
 from governance_assets.ingest.store.source_store import EXECUTIONS, RECORDS, Manifest, Store
 from governance_assets.ingest.store.suppression import Erased
 from governance_assets.sql.catalogue import NOWHERE, Catalogue, Context
@@ -93,8 +94,28 @@ class Resolution:
         new = self._store.scan((file for file in self.log_files if file not in files), EXECUTIONS)
         return days_changed_by(new, self._store.executions(self._sources.values()))
 
-    def facts(self, people: People, days: list[date] | None, progress: Progress) -> dict[str, pl.DataFrame]:
-        """By origin. Of the logs' ISSUED edges, only those on these days."""
+    @cached_property
+    def events_state(self) -> dict[str, Any]:
+        """All that the facts of runs depend on: the files, and the table at each address, if it is one."""
+        tables = {
+            address: name and self.catalogue.table(_name(name)).uid
+            for address, name in self._in_events["addresses"].items()
+        }
+        return {"files": self._event_files, "tables": tables}
+
+    def runs_changed_since(self, state: Mapping[str, Any] | None) -> list[str] | None:
+        """The runs whose facts can differ from those of an earlier `events_state`. None stands for all."""
+        if state is None or not set(state["files"]) <= set(self._event_files):
+            return None
+        if any(self.events_state["tables"].get(at, uid) != uid for at, uid in state["tables"].items()):
+            return None
+        new = [file for file in self._event_files if file not in state["files"]]
+        return runs_named_in(self._store.scan(new, source_store.EVENTS))
+
+    def facts(
+        self, people: People, days: list[date] | None, runs: list[str] | None, progress: Progress
+    ) -> dict[str, pl.DataFrame]:
+        """By origin. Of the logs' ISSUED edges, only those on these days, and of the runs only these."""
         facts = {}
         for name, written in self._written.items():
             progress(f"Resolving {name}", 0, 0)
@@ -112,7 +133,7 @@ class Resolution:
         queries = usage_facts(self._log, self._in_sessions, self.catalogue, self._cache, progress)
         facts[USAGE] = pl.concat([queries, consumer_facts(self._log, queries), people.of_logs()])
         inputs_of_events = (EVENTS, self._event_files, self._versions(self._in_events["last_parts"]))
-        facts[EVENTS] = self._cache.one(inputs_of_events, lambda: run_facts(self._runs, self.catalogue))
+        facts[EVENTS] = self._cache.one(inputs_of_events, lambda: job_facts(self._runs, self.catalogue))
         if mentions := [one.mentions for one in self._written.values()]:
             facts[MENTIONS] = merged(pl.concat(mentions))
         inferred = AssetFacts(self.catalogue)
@@ -125,6 +146,9 @@ class Resolution:
         facts = with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])}, people.merged)
         facts = {origin: people.resolved(frame) for origin, frame in facts.items()}
         facts[USAGE] = pl.concat([facts[USAGE], issued_facts(self._log, people, days)])
+        if runs != []:
+            events = self._store.lineage(self._sources.values())
+            facts[EVENTS] = pl.concat([facts[EVENTS], run_facts(events, self.events_state["tables"], runs)])
         return facts | {INFERRED: pl.concat([facts[INFERRED], people.inferred()])}
 
     def _versions(self, last_parts: Iterable[str]) -> list[str]:
@@ -132,12 +156,16 @@ class Resolution:
 
     @cached_property
     def _runs(self) -> Runs:
-        return Runs(events_in(self._store.lineage(self._sources.values())))
+        return typical_runs(self._store.lineage(self._sources.values()))
 
     def _names_in_events(self) -> dict[str, Any]:
         used = {(astuple(name), astuple(context)) for name, context in self._runs.names()}
         runs = self._runs
+        addresses = {at for history in runs.histories for event in history.events for at in event.datasets}
         return {
+            "addresses": {
+                at: astuple(runs.tables[at]) if at in runs.tables else None for at in sorted(addresses)
+            },
             "used": sorted(used),
             "last_parts": sorted(runs.last_parts()),
             "makers": [

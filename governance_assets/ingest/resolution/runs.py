@@ -1,20 +1,21 @@
 """Gathers the events of each run, from whichever files or messages brought them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
-from governance_assets.ingest.store.events import Event, Sql
+import polars as pl
+
+from governance_assets.ingest.store.events import STATES, Event, Sql, events_in
 from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.sql.catalogue import NOWHERE, Context
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
 
 _FAILURES = ("FAIL", "ABORT")
-# Of events at one moment, the later in this list is taken as the later.
-_STATES = ("START", "RUNNING", "OTHER", "COMPLETE", "ABORT", "FAIL")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class RunHistory:
     state: str | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    stands_for: int = 1
+    """The number of runs that it is counted as. See `typical_runs`."""
+
+    @property
+    def id(self) -> str | None:
+        return run.id if (run := self.events[0].run) else None
 
     @property
     def failed(self) -> bool:
@@ -34,13 +41,25 @@ class RunHistory:
     def at(self) -> datetime:
         return self.ended_at or self.events[-1].at
 
+    @cached_property
+    def accesses(self) -> dict[tuple[str, str], dict[str, Any]]:
+        """The metrics and the `change` of each READS or WRITES of an address."""
+        found: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+        for event in self.events:
+            for verb, accesses in (("READS", event.inputs), ("WRITES", event.outputs)):
+                for address, access in accesses.items():
+                    change = {"change": access.change} if access.change else {}
+                    found[verb, address] |= access.metrics | change
+        return found
+
     @property
     def sole_output(self) -> str | None:
         """The address of the one dataset that it fills, if no event gives that dataset's lineage."""
-        changes: dict[str, str | None] = {}
-        for event in self.events:
-            changes |= {address: one.change or changes.get(address) for address, one in event.outputs.items()}
-        written = [address for address, change in changes.items() if change != "DROP"]
+        written = [
+            address
+            for (verb, address), said in self.accesses.items()
+            if verb == "WRITES" and said.get("change") != "DROP"
+        ]
         return written[0] if len(written) == 1 and not any(event.flows for event in self.events) else None
 
     @property
@@ -49,8 +68,8 @@ class RunHistory:
 
 
 class Runs:
-    def __init__(self, events: Iterable[Event]) -> None:
-        ordered = sorted(events, key=lambda event: (event.at, _STATES.index(_state(event))))
+    def __init__(self, events: Iterable[Event], stands_for: Mapping[str, int] = {}) -> None:
+        ordered = sorted(events, key=lambda event: (event.at, STATES.index(event.state)))
         by_run = defaultdict(list)
         self.tables: dict[str, TableName] = {}
         """By address. One event that knows a folder to be a table settles it for all."""
@@ -65,7 +84,8 @@ class Runs:
                 if dataset.table:
                     self.tables[address] = TableName.from_uid(dataset.table, dataset.name)
         alone = (RunHistory([event]) for event in ordered if not event.run)
-        self.histories = sorted([*alone, *map(_history, by_run.values())], key=lambda history: history.at)
+        runs = (replace(_history(own), stands_for=stands_for.get(id, 1)) for id, own in by_run.items())
+        self.histories = sorted([*alone, *runs], key=lambda history: history.at)
         self.parsed = cache(Parsed.from_json)
 
     def names(self) -> Iterator[tuple[TableName, Context]]:
@@ -96,20 +116,41 @@ class Runs:
         return in_sql | {name.last_part for name in self.tables.values()}
 
 
-def _state(event: Event) -> str:
-    return event.run.state if event.run else "OTHER"
+def typical_runs(events: pl.LazyFrame) -> Runs:
+    """Of the runs whose events have the same shapes, only the first and the last to reach each event.
+
+    A job mostly says the same on every run. The others would change nothing about jobs, datasets and lineage
+    but a count, so they are counted and not read.
+    """
+    history, step = pl.col("history"), pl.col("step")
+    steps = (
+        events.select("event", "at", "state", "shape", history=pl.coalesce("run", "event"))
+        .unique("event")
+        .sort("at", "state", "event")
+        .with_row_index("order")
+        .with_columns(pl.min("order").over(history), step=pl.int_range(pl.len()).over(history))
+        .with_columns(kind=pl.struct("shape", step).hash().sum().over(history))
+        .sort("at", "order")
+        .collect()
+    )
+    is_at_an_end = pl.struct("kind", step).is_first_distinct() | pl.struct("kind", step).is_last_distinct()
+    chosen = steps.filter(history.is_in(history.filter(is_at_an_end).implode()))
+    alike = steps.filter(step == 0).group_by("kind").len("runs")
+    weights = chosen.filter(step == 0).group_by("kind").agg(history.first(), pl.len()).join(alike, "kind")
+    stands_for = dict(weights.select(history, pl.col("runs") - pl.col("len") + 1).iter_rows())
+    return Runs(events_in(events.filter(pl.col("event").is_in(chosen["event"].implode()))), stands_for)
 
 
 def _history(events: list[Event]) -> RunHistory:
     """A COMPLETE after a failure does not undo it. Only a new START does: a retry under the same id."""
     first, failed = 0, False
     for index, event in enumerate(events):
-        if failed and _state(event) == "START":
+        if failed and event.state == "START":
             first, failed = index, False
-        failed = failed or _state(event) in _FAILURES
+        failed = failed or event.state in _FAILURES
     events = events[first:]
-    endings = [event for event in events if _state(event) in (_FAILURES if failed else ("COMPLETE",))]
-    started_at = next((event.at for event in events if _state(event) == "START"), None)
+    endings = [event for event in events if event.state in (_FAILURES if failed else ("COMPLETE",))]
+    started_at = next((event.at for event in events if event.state == "START"), None)
     if endings:
-        return RunHistory(events, _state(endings[-1]), started_at, endings[-1].at)
+        return RunHistory(events, endings[-1].state, started_at, endings[-1].at)
     return RunHistory(events, "RUNNING", started_at)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 LEAST_ROWS = 10_000
 """In a shorter log, later rows can change what is detected, such as the dialect."""
+KINDS = ("query_log", "openlineage")
 _BLOCK = 1 << 22
 
 
@@ -20,6 +21,7 @@ class Prefix(BaseModel):
     """Of those bytes, and of how they were read."""
     last_line: int = 0
     last_time: datetime | None = None
+    ends_a_line: bool = False
 
     def holds(self, rejected: pl.Series) -> pl.Expr:
         """Rows of the last moment are read again: a new row may be just like one of them, and must count."""
@@ -31,11 +33,12 @@ class Prefix(BaseModel):
 def fingerprint(path: Path, settings: str, earlier: Prefix | None) -> tuple[Prefix, bool]:
     """The whole file as a prefix, and whether it begins with the earlier one."""
     hasher, size, continues = blake2b(settings.encode(), digest_size=16), 0, False
+    last = b""
     with path.open("rb") as file:
         while True:
             left = earlier.size - size if earlier else 0
             if not (block := file.read(min(left, _BLOCK) if left > 0 else _BLOCK)):
-                return Prefix(size=size, hash=hasher.hexdigest()), continues
+                return Prefix(size=size, hash=hasher.hexdigest(), ends_a_line=last == b"\n"), continues
             hasher.update(block)
-            size += len(block)
+            size, last = size + len(block), block[-1:]
             continues |= bool(earlier and size == earlier.size and hasher.hexdigest() == earlier.hash)

@@ -155,6 +155,10 @@ class ConnectorOutput:
     """Lines or statements that hold nothing to load, such as a checkpoint message."""
     unchanged: int = 0
     """Rows that an earlier load of the same file holds. They count as duplicates without being parsed."""
+    lines_passed: int = 0
+    """The first lines of a file of events, which were not read since an earlier load holds them."""
+    last_line: int = 0
+    """That of the last event."""
     skip_reasons: Counter[str] = field(default_factory=Counter)
     """How many were skipped for each reason. `skip` keeps both counts."""
     context: Context = field(default_factory=Context)

@@ -2,12 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import Any
 
 import polars as pl
 from pydantic import BaseModel
 
 from governance_assets.graph.facts import digest
 from governance_assets.ingest.store.source_store import EVENTS
+
+# Of events at one moment, the later in this list is taken as the later.
+STATES = ("START", "RUNNING", "OTHER", "COMPLETE", "ABORT", "FAIL")
+# What differs from one run of a job to the next.
+_OF_ONE_RUN: dict[str, Any] = {
+    "at": True,
+    "run": {"id", "parent", "properties", "nominal_start", "nominal_end", "configuration", "metrics"},
+    "inputs": {"__all__": {"metrics"}},
+    "outputs": {"__all__": {"metrics"}},
+    "datasets": {"__all__": {"created_at": True, "properties": {"version"}}},
+}
 
 
 class Field(BaseModel):
@@ -87,12 +99,24 @@ class Event(BaseModel):
     outputs: dict[str, Access] = {}
     flows: list[Flow] = []
 
+    @property
+    def state(self) -> str:
+        return self.run.state if self.run else "OTHER"
+
 
 def event_rows(events: Iterable[Event]) -> pl.DataFrame:
-    contents = [event.model_dump_json(exclude_defaults=True) for event in events]
-    return pl.DataFrame([[digest(content) for content in contents], contents], schema=EVENTS, orient="col")
+    return pl.DataFrame(list(map(_row, events)), schema=EVENTS, orient="row")
+
+
+def _row(event: Event) -> tuple[object, ...]:
+    content, run = event.model_dump_json(exclude_defaults=True), event.run
+    given = [(one.created_at is None, "version" in one.properties) for one in event.datasets.values()]
+    shape = digest(event.model_dump_json(exclude_defaults=True, exclude=_OF_ONE_RUN), given)
+    state = STATES.index(event.state)
+    return digest(content), content, run and run.id, run and run.parent, event.at, state, int(shape, 16)
 
 
 def events_in(rows: pl.LazyFrame) -> Iterator[Event]:
     """Each event once, in an order that does not depend on how they arrived."""
-    return map(Event.model_validate_json, rows.unique("event").sort("event").collect()["content"])
+    contents = rows.select("event", "content").collect(engine="streaming").unique("event").sort("event")
+    return map(Event.model_validate_json, contents["content"])

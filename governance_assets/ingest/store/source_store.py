@@ -47,8 +47,15 @@ EXECUTIONS = pl.Schema(
         **ATTRIBUTION,
     }
 )
-# `content` is a lineage event as JSON, and `event` its hash.
-EVENTS = pl.Schema({"event": pl.String(), "content": pl.String()})
+# `content` is a lineage event as JSON, and `event` its hash. The rest is drawn from it: see `events.py`.
+EVENTS = pl.Schema(
+    {
+        **dict.fromkeys(("event", "content", "run", "parent"), pl.String()),
+        "at": pl.Datetime("us", "UTC"),
+        "state": pl.UInt8(),
+        "shape": pl.UInt64(),
+    }
+)
 REJECTS = pl.Schema({"path": pl.String(), "line": pl.Int64(), "reason": pl.String()})
 # Home format 1 has its own spelling of these names, as it has of the manifest's keys that have an alias.
 USER_KEY, OCCURRENCES_FILE, CACHE_FILE = "witness", "sightings", "memo"

@@ -1,7 +1,7 @@
 """Adds connectors' output to the source store, and counts each record as loaded, duplicate or rejected."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -115,7 +115,6 @@ class StoreWriter:
         self._statements = Statements(store.statements(self.manifest.sources.values()))
         self._label_clashes = LabelClashes(store)
         self._erased = Erased(store.home, self.manifest)
-        self._events: set[str] | None = None
         self._values: list[pl.DataFrame] = []
         self.checks: dict[str, list[RuleCheck]] = {}
         """Those of the rules in each input that was added."""
@@ -135,8 +134,13 @@ class StoreWriter:
         """`continued` is the last load of a file that has only grown since."""
         known = None
         if continued and continued.prefix:
-            rejected = self._store.scan(filter(None, [continued.rejects]), REJECTS).collect()["line"]
-            known = continued.prefix.holds(rejected)
+            rejects = self._store.scan(filter(None, [continued.rejects]), REJECTS).collect()
+            if output.lines_passed:
+                output.unchanged = continued.read - continued.rejected
+                earlier = rejects.filter(pl.col("line") <= output.lines_passed).select("line", "reason")
+                output.rejects[:0] = [Reject(*row) for row in earlier.iter_rows()]
+            else:
+                known = continued.prefix.holds(rejects["line"])
         executions, literals = prepare_executions(output, self._statements, self._progress, known)
         return self.prepare_parsed(location, ParsedLog(output, executions, literals, {}), stamp)
 
@@ -253,14 +257,19 @@ class StoreWriter:
         """Returns how many no source had."""
         if events.is_empty():
             return 0
-        if self._events is None:
-            everywhere = self._store.lineage(self.manifest.sources.values())
-            self._events = set(everywhere.select("event").collect()["event"])
-        added = events.lazy().unique("event").join(self._store.lineage([source]), on="event", how="anti")
-        if len(rows := added.collect()):
-            self._store.append(source.lineage, "lineage", rows)
-        new = set(rows["event"]) - self._events
-        self._events |= new
+
+        def not_in(sources: Iterable[Source], rows: pl.DataFrame) -> pl.DataFrame:
+            held = (
+                self._store.lineage(sources)
+                .select("event")
+                .filter(pl.col("event").is_in(rows["event"].implode()))
+            )
+            return rows.join(held.collect(), on="event", how="anti", maintain_order="left")
+
+        added = not_in([source], events.unique("event", maintain_order=True))
+        new = not_in(self.manifest.sources.values(), added)
+        if len(added):
+            self._store.append(source.lineage, "lineage", added)
         return len(new)
 
     def _continued(self, earlier: Load, load: Load) -> Load:

@@ -23,12 +23,11 @@ from governance_assets.ingest.connectors.events.json_access import (
 )
 from governance_assets.ingest.connectors.sql_detection import looks_like_sql
 from governance_assets.ingest.files.limits import MAX_CELL
-from governance_assets.ingest.store.events import Event, Job, Run, Sql
+from governance_assets.ingest.store.events import STATES, Event, Job, Run, Sql
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.parse import parse
 from governance_assets.sql.shape import shape
 
-_STATES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 _USERS = (
     ("spark_applicationDetails", "userName"),
     ("airflow", "dagRun", "triggering_user_name"),
@@ -118,8 +117,8 @@ def _job(value: Any) -> Job | None:
 def _run(event: dict[str, Any]) -> Run:
     if not (id := text(event, "run", "runId")):
         raise Invalid("the event's `run` has no `runId`")
-    if (state := (text(event, "eventType") or "OTHER").upper()) not in _STATES:
-        raise Invalid(f"`eventType` must be one of {', '.join(_STATES)}")
+    if (state := (text(event, "eventType") or "OTHER").upper()) not in STATES:
+        raise Invalid(f"`eventType` must be one of {', '.join(STATES)}")
     facets = facets_of(event["run"])
     error = _ERROR_CLASS.search(text(facets, "errorMessage", "message") or "")
     engine = (text(facets, "processing_engine", key) for key in ("name", "version"))

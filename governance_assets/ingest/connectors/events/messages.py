@@ -109,7 +109,7 @@ def values_in(source: Input, output: ConnectorOutput) -> Iterator[tuple[Any, Pla
             f"{source.label}: it cannot be read as {output.kind}, since it is not JSON. "
             "Write one object on each line, or an array of them."
         )
-    for line, value, _ in json_values(source.file):
+    for line, value, _ in json_values(source.file, output.lines_passed):
         if isinstance(value, BadRow):
             Place(line).reject(output, value.reason)
         else:

@@ -6,8 +6,9 @@ import pytest
 from governance_assets.ingest.connectors.connector import Options
 from governance_assets.ingest.connectors.events.lineage_event import configuration_of, lineage_event
 from governance_assets.ingest.connectors.registry import read
+from governance_assets.ingest.resolution.job_facts import job_facts
 from governance_assets.ingest.resolution.run_facts import run_facts
-from governance_assets.ingest.resolution.runs import Runs
+from governance_assets.ingest.resolution.runs import typical_runs
 from governance_assets.ingest.store.events import event_rows
 from governance_assets.pipeline.forget import forget
 from governance_assets.sql.catalogue import Catalogue
@@ -24,8 +25,11 @@ def at(minute):
 
 
 def facts_of(*events):
-    runs = Runs(lineage_event(one, Options()) for one in events)
-    return run_facts(runs, Catalogue(used=runs.names()))
+    stored = event_rows(lineage_event(one, Options()) for one in events).lazy()
+    runs = typical_runs(stored)
+    catalogue = Catalogue(used=runs.names())
+    tables = {address: catalogue.table(name).uid for address, name in runs.tables.items()}
+    return job_facts(runs, catalogue).vstack(run_facts(stored, tables, None))
 
 
 def edges(facts, type):

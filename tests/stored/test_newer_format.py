@@ -12,7 +12,7 @@ from governance_assets.cli.main import app
 from governance_assets.errors import GovernanceError
 from governance_assets.home import FOLDERS, FORMAT
 
-NEED_NO_HOME = {"init", "parse", "reference"}
+NEED_NO_HOME = {"init", "parse", "queries", "reference"}
 # What a command needs in order to get as far as the home. The others need nothing.
 WORDS = {
     "demo": "--no-serve",
@@ -27,11 +27,15 @@ WORDS = {
     "backup": "new.zip",
     "restore": "old.zip",
     "import": "changes.jsonl",
+    "review": "change.sql",
+    "merge": "analyst_01 analyst_02",
+    "unmerge": "analyst_01",
+    "mark": "analyst_01 service",
     **dict.fromkeys(("ingest", "profile", "land"), "rows.csv"),
     **dict.fromkeys(("cypher", "suggest"), "'RETURN 1'"),
     **dict.fromkeys(("tag", "untag", "link", "unlink"), "orders pii"),
     **dict.fromkeys(
-        ("search", "show", "history", "lineage", "forget", "accept", "dismiss", "undo"), "orders"
+        ("search", "show", "history", "lineage", "impact", "forget", "accept", "dismiss", "undo"), "orders"
     ),
     **dict.fromkeys(("promote", "archive", "unarchive"), "raw/rows"),
 }
@@ -52,6 +56,7 @@ def folder(tmp_path, monkeypatch):
     # A later version may not even keep the id here.
     (tmp_path / "home" / "home.json").write_text(json.dumps({"format": FORMAT + 1}))
     (tmp_path / "rows.csv").write_text("user,sql\na1,SELECT 1\n")
+    (tmp_path / "change.sql").write_text("DROP TABLE orders")
     requirements = "requirements = [{ type = balance, column = user }]"
     (tmp_path / "even.conf").write_text(
         f'quality {{ dataset.path = "rows.csv", zone = trusted, {requirements} }}'

@@ -162,15 +162,19 @@ def every_instance(home: Home) -> Iterator[tuple[str, dg.DagsterInstance]]:
 
 
 def delete_runs(instance: dg.DagsterInstance, ids: Iterable[str]) -> None:
-    """Dagster itself leaves a run's captured output, and only empties its file on SQLite."""
+    """Dagster itself leaves a run's captured output, and only empties its file on SQLite.
+
+    The run's own row goes last, so that a removal which was cut short finds it again.
+    """
     storage = instance.event_log_storage
     for run_id in ids:
-        instance.delete_run(run_id)
+        storage.delete_events(run_id)
         if run_id:
             shutil.rmtree(Path(instance.storage_directory(), run_id), ignore_errors=True)
         if run_id and isinstance(storage, SqliteEventLogStorage):
             for suffix in ("", "-wal", "-shm"):
                 Path(storage.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
+        instance.run_storage.delete_run(run_id)
 
 
 def has_running_specs(home: Home) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import product
 
 import dagster as dg
 
@@ -47,13 +48,15 @@ def remove_expired(home: Home, instance: dg.DagsterInstance) -> list[date]:
             if budget <= 0:
                 break
             delete_runs(instance, runs := instance.get_run_ids(dg.RunsFilter(tags={_PARTITION: day})))
-            for spec in stored:
-                tables.remove(spec, date.fromisoformat(day))
             removed.append(date.fromisoformat(day))
             budget -= len(runs)
         delete_runs(instance, _expired_without_a_day(instance, first)[: max(budget, 0)])
-    if removed:
-        instance.wipe_asset_cached_status(instance.get_asset_keys())
+        if removed:
+            instance.wipe_asset_cached_status(instance.get_asset_keys())
+        # The tables go last, so that the next run finds a day whose removal was cut short.
+        for spec, expired in product(stored, removed):
+            tables.remove(spec, expired)
+        tables.finish_removals()
     return removed
 
 

@@ -102,12 +102,17 @@ class Tables:
         with self._locked(spec):
             _discard(self.path(spec) / str(day) if day else self.path(spec))
 
-    def remove_leftovers(self) -> None:
-        """Deletes what killed processes left."""
+    def finish_removals(self) -> None:
         for spec in {*self.specs(), *(path.name.split(".")[1] for path in self._root.glob(".*.gone"))}:
             with self._locked(spec):
                 for path in (*self._root.glob(f".{spec}.gone"), *self.path(spec).glob(".*.gone")):
                     shutil.rmtree(path)
+
+    def remove_leftovers(self) -> None:
+        """Deletes what killed processes left."""
+        self.finish_removals()
+        for spec in self.specs():
+            with self._locked(spec):
                 for day in self.days(spec):
                     for name in _PHASES:
                         _recover(self.path(spec) / str(day), name)

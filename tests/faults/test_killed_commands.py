@@ -11,8 +11,11 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.bolt import Bolt
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import Writer
+from governance_assets.orchestration.instance import opened_instance
+from governance_assets.orchestration.retention import VARIABLE
 from tests.faults.launcher import Fault
 from tests.faults.story import STEPS, Story
+from tests.workshop import days_ago
 
 KILLED = -signal.SIGKILL
 STORING = Fault("os:replace", r"sources/.*parquet$")
@@ -84,6 +87,25 @@ def test_repeating_an_edit_that_was_killed_before_it_spread_spreads_it(local_hom
     with pytest.raises(GovernanceError, match="has no tag"):
         story.command("untag", "a.email", "pii")
     assert inherited() == []
+
+
+@pytest.mark.slow
+def test_the_next_run_finishes_a_killed_removal_of_old_days(undisturbed, local_home, monkeypatch):
+    (story := Story(local_home)).reach("run")
+    story.command(*STEPS["run"], "--date", old := str(days_ago(2)))
+    with opened_instance(local_home) as instance:
+        [run] = instance.get_run_ids()
+    monkeypatch.setenv(VARIABLE, "1")
+    for fault in (
+        Fault("shutil:rmtree", f"storage/{run}$"),
+        Fault("os:replace", rf"{old}\.gone$", after=True),
+    ):
+        story.process(*STEPS["run"], fault=fault, status=KILLED)
+    story.command(*STEPS["run"])
+    assert story.graph() == undisturbed["run"]
+    assert [path for name in (old, run) for path in local_home.path.rglob(f"*{name}*")] == []
+    with opened_instance(local_home) as instance:
+        assert (instance.has_run(run), instance.all_logs(run)) == (False, [])
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import csv
 import json
 import secrets
+import signal
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +13,8 @@ from typer.testing import CliRunner
 
 from governance_assets.cli.main import app
 from governance_assets.ingest.store.source_store import Store
+from tests.faults.launcher import Fault
+from tests.faults.story import Story
 from tests.graph.contents import rows
 from tests.ingest.loading import all_kept, runs, tables
 
@@ -163,6 +166,25 @@ def test_a_second_load_of_trino_adds_only_what_is_new(trino, load, lineage, loca
         marks |= dict.fromkeys(marks, datetime.now(UTC) + ahead)
         store.commit(manifest)
         assert load(trino.url(), exclude=["scratch"]).inputs[0].loaded == expected
+
+
+def test_a_watermark_moves_only_with_the_history_that_was_stored(trino, local_graph):
+    def watermarks():
+        sources = Store(local_graph.home).manifest().sources.values()
+        return [at for source in sources for load in source.loads.values() for at in load.watermarks.values()]
+
+    story, words = Story(local_graph.home), ("ingest", trino.url("scratch"))
+    trino.run("CREATE TABLE IF NOT EXISTS scratch.default.notes (note int)")
+    trino.run("SELECT note FROM scratch.default.notes", user="a2")
+    story.command(*words)
+    [before] = watermarks()
+    trino.run("SELECT note FROM scratch.default.notes", user="a2")
+    for file, moved in (("parquet", False), ("json", True)):
+        fault = Fault("os:replace", rf"sources/.*\.{file}$", after=True)
+        story.process(*words, fault=fault, status=-signal.SIGKILL)
+        assert (watermarks() > [before]) == moved
+    story.command(*words)
+    assert rows(local_graph, "MATCH (:Person {name: 'a2'})-[i:ISSUED]->() RETURN sum(i.runs)") == {(2,)}
 
 
 def test_trino_loads_one_catalog_for_a_user_who_may_not_see_the_history(trino, load, local_graph):

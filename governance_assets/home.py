@@ -141,6 +141,15 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def rewriting(path: Path) -> Iterator[Path]:
+    """`replacing` for a user's file, which keeps its permissions and the links that lead to it."""
+    with replacing(path := path.resolve()) as draft:
+        yield draft
+        with suppress(FileNotFoundError):
+            draft.chmod(path.stat().st_mode)
+
+
 def _remove_dead_drafts(folder: Path, machine: str) -> None:
     """A process that is killed leaves its draft. In a shared folder, only its own machine can tell."""
     with suppress(OSError):

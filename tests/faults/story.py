@@ -33,6 +33,20 @@ persist.graph {
   edges = [{ type = COUNTS, from { label = Tally, key = name }, to { label = Table, uid = table } }]
 }
 '''
+DBT_FILES = {f"{name}.yml": f"models:\n  - name: {name}  # ours\n" for name in ("customers", "orders")}
+
+
+def write_dbt_project(folder):
+    (folder / "models").mkdir(parents=True)
+    (folder / "dbt_project.yml").write_text("name: shop")
+    for name, text in DBT_FILES.items():
+        (folder / "models" / name).write_text(text)
+    return folder
+
+
+def dbt_files(folder):
+    """Drafts included."""
+    return {path.name: path.read_text() for path in (folder / "models").iterdir()}
 
 
 def log_of(rows):

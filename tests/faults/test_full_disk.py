@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,8 @@ import pytest
 from governance_assets.graph import local_server
 from governance_assets.home import Home
 from tests.faults.launcher import Fault, fill
-from tests.faults.story import STEPS, Story, finished
+from tests.faults.story import DBT_FILES, STEPS, Story, dbt_files, finished, write_dbt_project
+from tests.stored.test_upgrade import in_duckdb, in_parquet, unpack_format_1
 
 pytestmark = pytest.mark.slow
 ONE_MESSAGE = r"Cannot write to {}: [\w /]+\. Free some disk space, and repeat the command\.\n"
@@ -35,10 +37,11 @@ class SmallDisk:
             fault = replace(fault, fill=str(self._mount / "ballast"))
         else:
             fill(self._from_here / "ballast")
-        said = self.story.process(*words, fault=fault, status=1)
+        printed, said = (process := self.story.start(*words, fault=fault)).communicate(timeout=600)
         (self._from_here / "ballast").unlink()
         assert re.fullmatch(ONE_MESSAGE.format(place), said), said
-        assert self.story.drafts() == []
+        assert (process.returncode, self.story.drafts()) == (1, [])
+        return printed
 
     def json(self, *words):
         printed, said = self.story.start(*words, "--json").communicate()
@@ -83,6 +86,38 @@ def test_each_store_of_the_home_says_that_the_disk_is_full_and_then_goes_on(
 
     disk.fails(["search", "orders"], None, "the home or the command's output")
     assert disk.json("search", "bought")[0]["name"] == "orders"
+
+
+def test_an_export_that_cannot_be_written_or_recorded_changes_no_file(
+    local_home, disk, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("GOVERNANCE_HOME", str(disk.home))
+    story = disk.story
+    (story.home.folder() / "graph").symlink_to((local_home.path / "graph").resolve())
+    story.process(*STEPS["schema"])
+    story.process(*STEPS["edit"])
+    project = write_dbt_project(story.home.path.with_name("shop"))
+    dbt = ("export", "--format", "dbt", "--project", str(disk.home.with_name("shop")))
+    disk.fails(dbt, None, ".*/shop/models")
+    assert dbt_files(project) == DBT_FILES
+    assert len(disk.json(*dbt)["changed"]) == 1
+
+    sql = ("export", "--format", "sql", "--dialect", "postgres")
+    disk.fails((*sql, "-o", str(out := tmp_path / "tags.sql")), None, ".*/home/exchange")
+    assert not out.exists()
+    assert disk.fails(sql, None, ".*/home/exchange") == ""
+
+
+def test_an_upgrade_on_a_full_disk_loses_nothing(disk, tmp_path, monkeypatch):
+    """DuckDB cannot open a file on the small disk from here, so the home is moved in and out."""
+    monkeypatch.setenv("GOVERNANCE_HOME", str(disk.home))
+    unpack_format_1(home := Home(tmp_path / "home"))
+    expected = in_duckdb(home)
+    shutil.move(home.path, disk.story.home.path)
+    disk.fails(["status"], Fault("os:replace", r"unlisted.*parquet$"), ".*/home/tables/.*")
+    shutil.move(disk.story.home.path, home.path)
+    assert (home.format, in_duckdb(home)) == (1, expected)
+    assert in_parquet(home) == expected
 
 
 def test_the_local_server_on_a_full_disk(undisturbed, disk, monkeypatch):

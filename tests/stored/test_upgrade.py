@@ -20,12 +20,16 @@ from tests.faults.launcher import Fault
 from tests.faults.story import Story
 
 
-@pytest.fixture
-def old(local_home, tmp_path, monkeypatch):
+def unpack_format_1(home):
     with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
         for member in archive:
-            member.name = member.name.replace(".governance", local_home.path.name)
-            archive.extract(member, tmp_path, filter="data")
+            member.name = member.name.replace(".governance", home.path.name)
+            archive.extract(member, home.path.parent, filter="data")
+
+
+@pytest.fixture
+def old(local_home, tmp_path, monkeypatch):
+    unpack_format_1(local_home)
     monkeypatch.chdir(tmp_path)
     return local_home
 

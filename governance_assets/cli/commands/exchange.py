@@ -124,16 +124,16 @@ def _script(target: "SqlTarget | DataHubTarget", occasion: "Export", out: Path |
         _report(target.write(occasion), occasion.dry_run)
         return
     with occasion.home.lock("write-back"):
-        if isinstance(target, SqlTarget) and output.wants_json():
-            lines, ledger = target.statements(occasion)
-            output.result(lines)
-        else:
-            text, ledger = target.text(occasion)
-            sys.stdout.write(text)
-            if not text:
-                output.warn("There is nothing to write back yet: no decision, and nothing inherited.")
+        make = target.statements if isinstance(target, SqlTarget) and output.wants_json() else target.text
+        script, ledger = make(occasion)
         if not occasion.dry_run:
             ledger.save()
+    if isinstance(script, list):
+        output.result(script)
+    elif script:
+        sys.stdout.write(script)
+    else:
+        output.warn("There is nothing to write back yet: no decision, and nothing inherited.")
 
 
 def _export(
@@ -195,9 +195,9 @@ def _writable(path: Path) -> Path:
 
 
 def _write(path: Path, texts: Iterable[str]) -> None:
-    from governance_assets.home import replacing
+    from governance_assets.home import rewriting
 
-    with replacing(_writable(path)) as draft, draft.open("w", encoding="utf-8") as file:
+    with rewriting(_writable(path)) as draft, draft.open("w", encoding="utf-8") as file:
         file.writelines(texts)
 
 

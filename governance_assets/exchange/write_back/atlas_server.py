@@ -5,7 +5,7 @@ added and removed one by one.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import requests
@@ -31,6 +31,11 @@ def update_atlas(
     changed, missing = list[str](), list[str]()
     with record.lock, retrying_session(url) as session:
         atlas, ours = _Atlas(session, url, dry_run), record.read({})
+
+        def save() -> None:
+            if not dry_run:
+                record.write({uid: names for uid, names in ours.items() if names})
+
         try:
             for uid in sorted(uid for uid in {*wanted, *ours} if is_within(uid, only) and model.label(uid)):
                 name = f"{model.name(uid)}@{namespace}"
@@ -39,11 +44,10 @@ def update_atlas(
                     continue
                 tags = wanted.get(uid, Metadata()).all_tags.values()
                 changed += [
-                    f"{name}: {one}" for one in atlas.classify(entity, tags, ours.setdefault(uid, []))
+                    f"{name}: {one}" for one in atlas.classify(entity, tags, ours.setdefault(uid, []), save)
                 ]
         finally:
-            if not dry_run:
-                record.write({uid: names for uid, names in ours.items() if names})
+            save()
     advice = "Check the namespace and the entity types."
     return Outcome(changed, [f"Not in Atlas: {first_few(missing, 5)}. {advice}"] if missing else [])
 
@@ -77,8 +81,10 @@ class _Atlas:
         query = {"attr:qualifiedName": name, "minExtInfo": "true", "ignoreRelationships": "true"}
         return (self._call("GET", f"entity/uniqueAttribute/type/{type}", params=query) or {}).get("entity")
 
-    def classify(self, entity: Any, tags: Iterable[str], ours: list[str]) -> Iterator[str]:
-        """Keeps `ours` up to date as it goes."""
+    def classify(
+        self, entity: Any, tags: Iterable[str], ours: list[str], save: Callable[[], None]
+    ) -> Iterator[str]:
+        """Keeps `ours` up to date, and saves it before each addition, whose answer may never come."""
         guid, wanted = entity["guid"], {classification(tag)["typeName"] for tag in tags}
         held = {
             one["typeName"]
@@ -94,9 +100,10 @@ class _Atlas:
             if name not in self._types and not self._call("GET", f"types/classificationdef/name/{name}"):
                 self._call("POST", "types/typedefs", json={"classificationDefs": [{"name": name}]})
             self._types.add(name)
+            ours += [name] * (name not in ours)
+            save()
             # Atlas would copy it to masked data too. Each asset that inherits it gets it from here.
             self._call(
                 "POST", f"entity/guid/{guid}/classifications", json=[{"typeName": name, "propagate": False}]
             )
-            ours += [name] * (name not in ours)
             yield f"+{name}"

@@ -43,7 +43,8 @@ def proposals(
                 # The ledger names no person, so that erasing one need not change it.
                 key = digest(other) if kind == "owner" else name
                 patches.add(uid, kind, other if kind == "owner" else name)
-                items |= {} if other in one.stated else {(uid, kind, key): ""}
+                if other not in one.stated or (uid, kind, key) in ledger.written:
+                    items[uid, kind, key] = ""
         if one.description:
             patches.describe(uid, one.description)
             items[uid, "description", ""] = ""
@@ -53,9 +54,15 @@ def proposals(
         for uid, kind, key in gone:
             if kind == "description":
                 patches.describe(uid, "")
-            elif kind != "owner" or key in owner_of:
+            elif key in owner_of if kind == "owner" else not _may_be_theirs(model, uid, kind, key):
                 patches.remove(uid, kind, owner_of[key] if kind == "owner" else key)
     return patches.built()
+
+
+def _may_be_theirs(model: ReadModel, uid: str, kind: str, name: str) -> bool:
+    """On a column, a removal would also take the same tag or term that a source has set since."""
+    held = model.targets(uid, "TAGGED") if kind == "tag" else model.sources(uid, "ASSIGNED_TO")
+    return uid.startswith("column:") and name in map(model.short_name, held)
 
 
 class _Patches:

@@ -41,11 +41,15 @@ def write_dbt(model: ReadModel, folder: Path, *, dry_run: bool) -> Outcome:
     notes = _Update(model, project).everything()
     changed: list[tuple[PropertyFile, str]] = []
     for file in project.files:
-        if file.values != file.held:
-            try:
-                changed += [(file, text)] if (text := file.new_text()) != file.text else []
-            except Uneditable:
-                notes.append(f"{file.path} was left as it is: its layout or anchors allow no safe edit.")
+        try:
+            text = file.text if file.values == file.held else file.new_text()
+        except Uneditable:
+            notes.append(f"{file.path} was left as it is: its layout or anchors allow no safe edit.")
+            continue
+        if text != file.text and file.is_read_only:
+            notes.append(f"{file.path} was left as it is: it or its folder is read-only.")
+        elif text != file.text:
+            changed.append((file, text))
     for file, text in () if dry_run else changed:
         file.save(text)
     diff = "".join(line for file, text in changed for line in _diff(file, text, folder))

@@ -1,16 +1,18 @@
 """A dbt project's folder: its name, its property files, and where its models are."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pathspec import GitIgnoreSpec
 
 from governance_assets.errors import GovernanceError
 from governance_assets.exchange.write_back.yaml_edits import edited, inline, unshared
 from governance_assets.exchange.write_back.yaml_tree import LOADER
-from governance_assets.home import replacing
+from governance_assets.home import rewriting
 
 OWN_FILE = "_governance.yml"
 _HEADER = "# Written by `governance export`, for what no other file describes. Move entries out freely.\n"
@@ -59,16 +61,19 @@ class PropertyFile:
         body = self.text.removeprefix(_BOM)
         return self.text[: len(self.text) - len(body)] + edited(body, self.values)
 
+    @property
+    def is_read_only(self) -> bool:
+        """A rename would replace such a file all the same."""
+        places = filter(Path.exists, (path := self.path.resolve(), path.parent))
+        return not all(one.stat().st_mode & 0o222 and os.access(one, os.W_OK) for one in places)
+
     def save(self, text: str) -> None:
-        path = self.path.resolve()
         try:
             if not text:
-                path.unlink(missing_ok=True)
+                self.path.resolve().unlink(missing_ok=True)
                 return
-            with replacing(path) as draft:
+            with rewriting(self.path) as draft:
                 draft.write_bytes(text.encode())
-                if path.exists():
-                    draft.chmod(path.stat().st_mode)
         except OSError as error:
             raise GovernanceError(
                 f"Cannot write {self.path}: {error.strerror}. Allow it, and repeat the command."
@@ -85,6 +90,10 @@ class DbtProject:
         self.folder, self.name = folder, str(settings["name"])
         self._target = folder / str(settings.get("target-path", "target"))
         packages = folder / str(settings.get("packages-install-path", "dbt_packages"))
+        rules = folder / ".dbtignore"
+        ignored = GitIgnoreSpec.from_lines(
+            rules.read_text("utf-8", "replace").splitlines() if rules.is_file() else []
+        )
         self._found: dict[str, list[Path]] = {}
         for section, (key, usual) in _PATHS.items():
             given = settings.get(key) or [usual]
@@ -94,6 +103,7 @@ class DbtProject:
                 for root in roots
                 for path in sorted(root.rglob("[!.#~]*"))
                 if path.is_file() and {self._target, packages}.isdisjoint(path.parents)
+                if not ignored.match_file(os.path.relpath(path, folder))
             ]
         paths = {
             p.resolve(): p for some in self._found.values() for p in some if p.suffix in (".yml", ".yaml")

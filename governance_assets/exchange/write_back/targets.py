@@ -4,7 +4,7 @@ Every edit loads the specs, so each target imports its writer only when it write
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
@@ -19,7 +19,7 @@ from governance_assets.exchange.write_back.ledger import Ledger, Record
 from governance_assets.exchange.write_back.metadata import is_within
 from governance_assets.exchange.write_back.outcome import Outcome
 from governance_assets.graph.model import ReadModel
-from governance_assets.home import Home, replacing
+from governance_assets.home import Home, rewriting
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,19 @@ class Export:
     def path(self, written: str) -> Path:
         return self.folder / Path(written).expanduser()
 
-    def file(self, written: str, text: str) -> Outcome:
-        """A file that would not change is not touched."""
-        path = self.path(written)
+    def file(self, written: str, text: str, record: Callable[[], None] = lambda: None) -> Outcome:
+        """A file that would not change is not touched. `record` is called before the text can be read."""
+        if (path := self.path(written)).exists() and not path.is_file():
+            raise GovernanceError(f"Cannot write {path}: it is not a plain file. Choose another path.")
         try:
             old = path.read_bytes().decode(errors="replace") if path.exists() else None
             if old != text and not self.dry_run:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                with replacing(path) as draft:
+                with rewriting(path) as draft:
                     draft.write_bytes(text.encode())
+                    record()
+            elif not self.dry_run:
+                record()
         except OSError as error:
             raise GovernanceError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
         lines = unified_diff((old or "").splitlines(), text.splitlines(), str(path), str(path), lineterm="")
@@ -76,16 +80,13 @@ class _Script(ConfigModel):
     """Only the tables in these databases, schemas or tables."""
 
     def text(self, export: Export) -> tuple[str, Ledger]:
-        """Save the ledger once the text has been handed over."""
+        """Save the ledger before the text is handed over, since only what it lists is ever taken back."""
         raise NotImplementedError
 
     def write(self, export: Export) -> Outcome:
         with export.home.lock("write-back"):
             text, ledger = self.text(export)
-            outcome = export.file(self.path, text)
-            if not export.dry_run:
-                ledger.save()
-        return outcome
+            return export.file(self.path, text, ledger.save)
 
 
 class SqlTarget(_Script):

@@ -186,7 +186,7 @@ class _Edits:
             else:
                 self._splice(spans[place - 1][1], end)
         if added and node.is_block:
-            self._splice(end := tree.line_end(node.end), end, added)
+            self._splice(end := tree.member_end(*spans[-1]), end, added)
         elif added:
             self._splice(end := spans[-1][1], end, ", " * (len(gone) < len(spans)) + added)
 
@@ -217,7 +217,7 @@ class _Edits:
         wrapper_end = node.children[1].end
         text = written.replace("\n  ", "\n") if inner.is_block else written
         self._splice(self._after_colon(key) if key else node.start, wrapper_end, " " * bool(key) + text)
-        self._splice(self.tree.line_end(wrapper_end), self.tree.line_end(node.end))
+        self._splice(self.tree.member_end(node.children[0].start, wrapper_end), self.tree.line_end(node.end))
 
     def _value(self, value: Any, column: int, quote: str = "") -> tuple[str, str]:
         """What follows the colon of a key in this column, and the lines under it."""

@@ -58,6 +58,12 @@ class Tree:
         end = self.text.find("\n", place)
         return len(self.text) if end < 0 else end - (self.text[end - 1] == "\r")
 
+    def member_end(self, start: int, end: int) -> int:
+        """The end of a pair's or item's last line, or of the comments under it that are indented deeper."""
+        deeper = re.compile(rf"(?:\s*\n {{{self.column(start) + 1},}}#[^\r\n]*)*")
+        found = deeper.match(self.text, end := self.line_end(end))
+        return found.end() if found else end
+
     def dash(self, item: Node) -> int:
         """The place of the `-` before an item of a block sequence."""
         start = self.line_start(item.start)

@@ -61,6 +61,21 @@ def test_datahubs_sdk_reads_patches_that_add_and_remove_only_ours(tagged, run, m
 
 
 @pytest.mark.slow
+def test_datahub_keeps_a_columns_tag_that_a_source_has_set_since(tagged, run):
+    def operations():
+        found = json.loads(run("export --format datahub --only staff").stdout)
+        return re.findall(r"op\W+(add|remove)", json.dumps(found))
+
+    edit = json.loads(run("tag staff.name pii --json").stdout)["edit"]
+    assert operations() == ["add"]
+    tags = "object_name,column_name,tag_name,tag_value\nstaff,name,pii,\n"
+    tagged.ingest("tag_references.csv", tags)
+    assert operations() == ["add"]
+    run(f"undo {edit}")
+    assert operations() == []
+
+
+@pytest.mark.slow
 def test_openlineage_carries_tags_and_owners(tagged, run, other):
     events = json.loads(run("export --format openlineage --json").stdout)
     position = tagged.graph.journal.position

@@ -167,6 +167,23 @@ def test_tables_are_matched_by_name_without_a_manifest(project, run, workshop):
     assert before.items() <= files(project).items()
 
 
+@pytest.mark.slow
+def test_read_only_and_ignored_files_are_left_alone(project, run, workshop):
+    workshop.ingest("schema.sql", "CREATE TABLE letters (id int); CREATE TABLE offices (id int);")
+    run("tag letters certified")
+    run("tag offices certified")
+    write(project / ".dbtignore", "# Not for dbt\nold/\n*.template.yml\n")
+    write(project / "models" / "old" / "letters.yml", "models: [{name: letters}]\n")
+    write(project / "models" / "new.template.yml", "{% for model in models %}")
+    (project / "models" / "schema.yml").chmod(0o444)
+    before = files(project)
+    for words in ("--dry-run", ""):
+        done = json.loads(run(f"export --format dbt --project club --json {words}").stdout)
+        assert done["changed"] == ["club/models/marts/_governance.yml"]
+        assert done["notes"][-1] == "club/models/schema.yml was left as it is: it or its folder is read-only."
+    assert before.items() < files(project).items()
+
+
 def failure(run, words):
     return run(f"export --format dbt {words}", status=1).stderr
 

@@ -13,6 +13,8 @@ from governance_assets.graph.rules.written_back import META_KEY
 LAYOUTS = {
     "comments": "# top\nc:  # list\n  # first\n  - name: a  # one\n\n  # second\n  - name: b\n"
     "    x: 1\n# end\n",
+    "commented out": "c:\n  - &a\n    name: a\n    tests:\n      - one\n      # - two\n  - *a\n  - name: b\n"
+    "    x: |\n      k\n     # deeper\n",
     "no indent": "c:\n- name: a\n  tags:\n  - own  # why\n- name: b\n  tags: own\n",
     "wide": "c:\n    -   name: a\n        config:\n            meta:\n                k: 1\n"
     "    -   name: b\n",
@@ -91,6 +93,11 @@ def test_any_series_of_decisions_is_taken_back(layout):
 def test_a_block_that_ends_the_file_keeps_its_value():
     new = written("c:\n  - name: a\n    x: >\n      one\n      two", {0: PII})
     assert "x: >-\n      one\n      two\n" in new
+
+
+def test_lines_that_are_commented_out_stay_with_their_key():
+    text = "c:\n  - name: a\n    tests:\n      - one\n\n      # - two\n"
+    assert written(f"{text}  # b\n", {0: PII}).startswith(f"{text}    config:\n")
 
 
 def test_what_people_wrote_stays_theirs():

@@ -137,6 +137,14 @@ def test_other_warehouses(run, workshop, dialect):
     assert [one.text for one in tokens if one.token_type == TokenType.STRING] == [text]
 
 
+def test_a_script_keeps_its_files_link_and_permissions(run, shop):
+    (real := write(shop.folder / "kept" / "tags.sql", "")).chmod(0o600)
+    (shop.folder / "tags.sql").symlink_to(real)
+    run("set orders description=Bought")
+    run("export --format sql --dialect postgres -o tags.sql")
+    assert ("Bought" in real.read_text(), real.stat().st_mode & 0o777) == (True, 0o600)
+
+
 def test_our_tags_are_not_loaded_and_peoples_are_not_replaced(run, workshop):
     header = "object_database,object_schema,object_name,column_name,tag_name,tag_value\n"
     write(workshop.folder / "tags.csv", f"{header}d,s,t,a,PII,governance:inherited\nd,s,t,b,PII,email\n")

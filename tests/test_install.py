@@ -71,4 +71,8 @@ def test_a_wheel_and_a_git_url_install_the_same_and_run_the_demo(tmp_path, repos
     call(program, "init", "mine", cwd=elsewhere, env=environment)
     checked = json.loads(call(program, "check", "--json", cwd=elsewhere / "mine", env=environment))
     assert {one["spec"] for one in checked} == {one["spec"] for one in demo["runs"]}
-    assert not [one for one in checked if one["errors"] or one["warnings"]]
+    # The sample has no grants, and the user is told why that spec finds nothing.
+    [(spec, [problem])] = [
+        (one["spec"], said) for one in checked if (said := one["errors"] + one["warnings"])
+    ]
+    assert (spec, "no source has brought `GRANTED`" in problem) == ("unused_grants", True)

@@ -291,6 +291,8 @@ def test_a_pattern_leads_to_as_many_queries_as_it_counts(page, visit):
     pattern = row(page, "Pattern").filter(has=page.locator("a[href*='term:']")).first
     size = pattern.locator("td").first.inner_text().split()[0]
     expect(pattern.locator("a[href*='table:']").first).to_be_visible()
+    expect(row(page, "Candidates", "kept")).to_contain_text("min support")
+    assert page.get_by_role("region", name="How it was made").evaluate("e => e.scrollWidth <= e.clientWidth")
     press(pattern, "See its queries", "link")
     expect(page.get_by_role("heading", name="Queries that have it now")).to_have_text(
         f"Queries that have it now {size}"

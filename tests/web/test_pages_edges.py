@@ -131,6 +131,42 @@ def test_a_profile_shows_years_as_years_and_no_frequent_value_that_occurs_once(p
         expect(page.get_by_role("heading", name="No frequent values")).to_be_visible()
 
 
+@pytest.mark.slow
+def test_with_no_log_a_query_is_quoted_as_the_views_are(page, workshop):
+    workshop.ingest("views.sql", "CREATE VIEW `my-project.shop.ones` AS SELECT 1 AS id", dialect="bigquery")
+    with web_app(workshop.graph.home) as address, watched(page, address) as visit:
+        visit("/asset?name=ones")
+        press(page, "Write a query", "link")
+        expect(page.get_by_role("textbox", name="SQL")).to_have_value("SELECT * FROM `my-project`.shop.ones ")
+
+
+@pytest.mark.slow
+def test_runs_with_no_user_are_not_one_reader_and_would_break(page, workshop):
+    workshop.ingest("schema.sql", "CREATE TABLE users (id int, city text)")
+    workshop.log([(0, "", "SELECT city FROM users"), (1, "", "SELECT id, city FROM users")])
+    with web_app(workshop.graph.home) as address, watched(page, address) as visit:
+        visit("/asset?name=users.city&tab=readers")
+        expect(page.get_by_role("heading", level=2)).to_have_text(re.compile("^Readers of 1 column"))
+        expect(page.get_by_role("main")).to_contain_text("any number of people")
+        press(page, "Impact", "link")
+        expect(page.get_by_role("heading", name="Only queries would break")).to_be_visible()
+        expect(page.get_by_role("main")).to_contain_text("2 runs of 2 logged queries")
+
+
+@pytest.mark.slow
+def test_at_any_zoom_an_arrow_meets_its_own_column(page, workshop):
+    columns = ", ".join(f"c{n} int" for n in range(55))
+    workshop.ingest("wide.sql", f"CREATE TABLE wide ({columns}); CREATE VIEW copy AS SELECT * FROM wide")
+    with web_app(workshop.graph.home) as address, watched(page, address) as visit:
+        visit("/lineage?name=wide&open=table:wide&open=table:copy&path=column:wide.c54")
+        for button in ("Zoom out", "Zoom in", "Fit"):
+            expect(page.locator(".placed")).to_be_visible()
+            press(page, button)
+            head, own = (page.locator(one).last.bounding_box() for one in ("g.on-path .head", "li.on-path"))
+            assert own["y"] < head["y"] + head["height"] / 2 < own["y"] + own["height"]
+        assert page.locator(".graph").evaluate("one => one.scrollHeight <= one.clientHeight")
+
+
 def test_each_page_of_an_empty_home_says_what_to_run(page, tmp_path):
     with web_app(Home(tmp_path / "home")) as address, watched(page, address) as visit:
         visit("/")

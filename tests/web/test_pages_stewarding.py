@@ -78,6 +78,10 @@ def test_personal_data_is_reviewed_by_keyboard_and_then_audited(page, visit):
 
     press(page, "Confirmed 3", "link")
     expect(row(page, "Confirmed personal data", "crm.customers.email")).to_contain_text("mart.contacts.email")
+    # No glossary has these terms yet.
+    expect(page.get_by_role("navigation", name="Categories")).to_contain_text("Phone Number 1")
+    visit("/asset?name=crm.customers.phone&tab=history")
+    expect(row(page, "History", "assigned the term Phone Number to")).to_have_count(1)
     press(page.get_by_role("navigation", name="Sections"), "Audit", "link")
     expect(row(page, "Readers")).to_contain_text(["a copy of crm.customers.email"])
     with page.expect_download() as download:

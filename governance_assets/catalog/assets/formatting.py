@@ -1,5 +1,6 @@
 """One change of one fact, in a steward's words."""
 
+from string import capwords
 from typing import Any
 
 from governance_assets.catalog.stewardship.findings import finding
@@ -23,6 +24,11 @@ _EDGES = {
 }
 _UNTOLD = ("name", "qualified_name", "set_by", "inherited", "accepted", "inherited_properties")
 _LONGEST_VALUE = 200
+
+
+def waiting_term(uid: str) -> str:
+    """Accepting a tag assigns its category's term, which has only a uid until the glossary has it."""
+    return capwords(uid.removeprefix("term:"))
 
 
 def of_node(label: str, name: str, key: str, old: str | None, new: str | None, *, shared: bool) -> str | None:

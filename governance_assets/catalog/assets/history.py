@@ -116,4 +116,9 @@ def names_ever(model: ReadModel, uids: Collection[str]) -> pl.DataFrame:
 def _names(model: ReadModel, uids: set[str]) -> dict[str, str]:
     """The last name of each, even if it has gone."""
     found = dict(names_ever(model, uids).iter_rows())
-    return found | model.names.of([uid for uid in found if uid.startswith(("term:", "policy:", "rule:"))])
+    waiting = {uid: formatting.waiting_term(uid) for uid in uids if uid.startswith("term:")}
+    return (
+        waiting
+        | found
+        | model.names.of([uid for uid in found if uid.startswith(("term:", "policy:", "rule:"))])
+    )

@@ -12,6 +12,7 @@ from governance_assets.catalog.assist.history import History
 from governance_assets.catalog.assist.peer_groups import PeerGroups
 from governance_assets.catalog.assist.proposals.choice import propose
 from governance_assets.catalog.assist.proposals.predicates import Literal
+from governance_assets.catalog.assist.quoting import table_text
 from governance_assets.catalog.assist.schema import Schema, policies_by_table
 from governance_assets.catalog.assist.scope import Scope
 from governance_assets.catalog.assist.usual_use import UsualUse, usual_use
@@ -133,6 +134,10 @@ class Assistant:
             self._schema.table(written, self.context()) if (written := TableName.parse(name)).keys else None
         )
         return table.name if table else None
+
+    def written(self, uid: str) -> str | None:
+        """A table's name as SQL needs it."""
+        return table_text(table, self._history.dialect) if (table := self._schema.tables.get(uid)) else None
 
     def asset_at(self, sql: str, offset: int, dialect: str | None = None) -> str | None:
         """The uid of the table or column whose name is at that character."""

@@ -11,7 +11,7 @@ import polars as pl
 
 from governance_assets.catalog.assist.schema import Schema, Table
 from governance_assets.catalog.assist.scope import Scope, Traits
-from governance_assets.graph.model import ReadModel
+from governance_assets.graph.model import ReadModel, prop
 from governance_assets.graph.model.usage import issued
 from governance_assets.graph.rules.people import peer_groups
 from governance_assets.sql.catalogue import Context
@@ -71,7 +71,9 @@ class History:
                 self.spelled[label] = spelled
             for person in people[uid]:
                 self._with[person].append(index)
-        self.dialect = _commonest(query.get("dialect", "") for query in self._queries)
+        # With no log, the definitions of views and models say how names are quoted.
+        dialects = model.nodes("Query").select(prop("dialect").fill_null("")).to_series() if not found else ()
+        self.dialect = _commonest([*dialects, *(query.get("dialect", "") for query in self._queries)])
         places = Counter((query.get("database", ""), query.get("schema", "")) for query in self._queries)
         self.place: tuple[str, str] = places.most_common(1)[0][0] if places else ("", "")
         self.popular = sorted(

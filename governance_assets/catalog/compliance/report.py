@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from governance_assets.catalog.assets.formatting import waiting_term
 from governance_assets.catalog.compliance.audit import Question, audit, data_asked
 from governance_assets.catalog.compliance.copies import Copies
 from governance_assets.catalog.compliance.data import datasets_of, sensitive_data
@@ -30,10 +31,12 @@ class Holding:
 
 
 def holdings(copies: Copies, roots: list[str]) -> dict[str, list[Holding]]:
-    """By category: the asset's business term, else its sensitive tag."""
+    """By category: the asset's business term, else the category that was accepted, else its sensitive tag."""
     model, names = copies.model, copies.model.names.of()
     dataset, owners, coverage = datasets_of(model, roots), owners_by_asset(model), PolicyCoverage(model)
     tags = dict(sensitivity(model).group_by("asset").agg("tag").iter_rows())
+    assigned = model.assertions("ASSIGNED_TO", targets=roots)
+    accepted = {one.target: [waiting_term(one.uid)] for one in assigned if "accepted" in one.properties}
     copied: dict[str, list[str]] = defaultdict(list)
     found = defaultdict(list)
     for copy in copies.of(roots):
@@ -48,7 +51,7 @@ def holdings(copies: Copies, roots: list[str]) -> dict[str, list[Holding]]:
                 coverage.implemented(coverage.of(uid)),
             )
         )
-        category = next(iter(terms or tagged), "Other")
+        category = next(iter(terms or accepted.get(uid) or tagged), "Other")
         found[category].append(
             Holding(names[uid], uid, category, tagged, owned, policies, sorted(copied[uid]))
         )

@@ -10,7 +10,7 @@ from governance_assets.catalog.compliance.access import who_can_read
 from governance_assets.catalog.compliance.audit import Audit, Question, audit, data_asked
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.model import prop
-from governance_assets.graph.schema import SUGGESTED_CATEGORY
+from governance_assets.graph.schema import ANONYMOUS, SUGGESTED_CATEGORY
 from governance_assets.web.cache import View
 from governance_assets.web.pages.paging import PageNumber, paged
 from governance_assets.web.pages.rendering import render
@@ -82,8 +82,13 @@ def readers_of(now: View, uid: str, page: int) -> dict[str, object]:
 
 
 def _readers(found: Audit, page: int) -> dict[str, object]:
-    people = len({one.person_uid for one in found.readers})
-    return {"audit": found, "readers": paged(found.readers, page, _A_PAGE), "people": people}
+    people = {one.person_uid for one in found.readers}
+    return {
+        "audit": found,
+        "readers": paged(found.readers, page, _A_PAGE),
+        "people": len(people - {ANONYMOUS}),
+        "has_unnamed": ANONYMOUS in people,
+    }
 
 
 def _day(text: str) -> date | None:

@@ -67,6 +67,12 @@ def _choice(home: Home, spec: str) -> Choice | None:
     with suppress(GovernanceError):
         if (latest := tables.latest_notes(spec)) and (fit := latest[1].get("train", {}).get("fit")):
             rows = tables.table(spec, latest[0], "train", "candidates").to_dicts()
-            candidates = [row | {"params": json.loads(row["params"])} for row in rows]
+            params = [json.loads(row["params"]) for row in rows]
+            # The outcome names those that all candidates share.
+            candidates = [
+                row
+                | {"params": {k: v for k, v in own.items() if any(one.get(k) != v for one in params)} or own}
+                for row, own in zip(rows, params, strict=True)
+            ]
             return Choice(fit["outcome"], fit["measure"], candidates)
     return None

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, FastAPI, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
@@ -74,6 +75,10 @@ def sign_out(request: Request, app: App) -> Response:
 
 
 @router.get("/assist")
-def assist(request: Request, now: Now) -> Response:
+def assist(request: Request, now: Now, table: str = "") -> Response:
     """The SQL editor. Its suggestions come from the API, and nothing here can run SQL."""
+    if table:
+        node = now.names.find(table, ("Table",))
+        sql = f"SELECT * FROM {now.assistant.written(node.uid) or node.name} "
+        return RedirectResponse(f"/assist#{urlencode({'sql': sql})}", 303)
     return render(request, "assist", is_empty=not now.overview.tables.total)

@@ -81,6 +81,20 @@ def test_a_many_to_many_join_gets_its_bridge(assistant):
     assert "it is joined through book_topics" in evidence["topics"]
 
 
+@pytest.mark.slow
+def test_a_bridge_is_offered_beside_a_direct_join_that_is_rare(workshop):
+    through = "JOIN book_topics ON book_topics.book_id = b.id JOIN topics t ON book_topics.topic_id = t.id"
+    direct = "JOIN topics t ON t.name = b.name"
+    workshop.ingest("schema.sql", SCHEMA)
+    joins = {"b.id": through, "b.pages": through, "t.id": direct}
+    workshop.log([(0, "analyst_01", f"SELECT {one} FROM books b {join}") for one, join in joins.items()])
+    assistant = Assistant(workshop.graph.home)
+    first, second = assistant.suggest("SELECT * FROM books b JOIN topics t ON ")[:2]
+    assert {f"JOIN {one.text}" for one in (first, second)} == {"JOIN t.name = b.name", through}
+    after = assistant.suggest(f"SELECT * FROM books b {through.rpartition(' ON ')[0]} ON ")
+    assert not any("JOIN" in one.text for one in after)
+
+
 def test_two_tables_that_refer_to_one_key_join_on_it(assistant):
     assert taken(assistant, "SELECT * FROM books b JOIN prizes p ON ").endswith("ON p.winner = b.author_id")
 

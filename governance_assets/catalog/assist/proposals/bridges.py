@@ -1,6 +1,8 @@
-"""The table between two that have no join of their own, as in a many-to-many relation."""
+"""The table between two that are not, or seldom, joined directly, as in a many-to-many relation."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
 from governance_assets.catalog.assist.quoting import column_text, table_text
@@ -11,7 +13,7 @@ from governance_assets.catalog.assist.scope import Bound, join_label
 def bridge_between(at: CompletionContext, there: Table, here: Table) -> Table | None:
     """The one that most queries join with both, or else whose foreign keys lead to both."""
     links = at.schema.links
-    if here is there or here in links.get(there, ()):
+    if here is there:
         return None
     found = [
         (at.history.having(f"table:{table}" for table in (there, between, here)).bit_count(), between)
@@ -19,6 +21,9 @@ def bridge_between(at: CompletionContext, there: Table, here: Table) -> Table | 
         if links[there][between] and links[here][between]
     ]
     count, best = max(found, key=lambda one: (one[0], -len(one[1].rows), one[1].uid), default=(0, None))
+    if best and here in links[there]:
+        through = _joining(at, there, best) & _joining(at, best, here)
+        return best if through.bit_count() > _joining(at, there, here).bit_count() else None
     is_keyed = best and all(any(links[end][best].values()) for end in (there, here))
     return best if count or is_keyed else None
 
@@ -29,15 +34,16 @@ def bridged_joins(at: CompletionContext) -> Iterator[Candidate]:
     if not before or not (here := before[-1].table) or at.cursor.typed:
         return
     *earlier, newest = before
-    if any(here in at.schema.links.get(one.table, ()) for one in earlier if one.table):
-        return
+    linked = [one for one in earlier if one.table and here in at.schema.links.get(one.table, ())]
     start = at.cursor.tokens[newest.source.start].start
-    for other in earlier:
+    for other in linked or earlier:
         if other.table and (bridge := bridge_between(at, other.table, here)):
             first, second = (
                 _condition(at, bridge, one, table) for one, table in ((other, other.table), (newest, here))
             )
             if first[1][0] is second[1][0]:
+                if linked:
+                    continue
                 # Both refer to one key, so they join without its table.
                 ours, theirs = second[1][1], first[1][1]
                 sides = at.written(newest, ours, qualified=True), at.written(other, theirs, qualified=True)
@@ -52,8 +58,16 @@ def bridged_joins(at: CompletionContext) -> Iterator[Candidate]:
             text = (
                 f"{table_text(bridge, at.dialect, '', 0)} {on} {first[0]} {join} {written} {on} {second[0]}"
             )
-            reason = f"{other.table} and {here} are joined through {bridge}"
-            yield Candidate(text, "join", 0.7, (*first[1], *second[1]), reasons=(reason,), start=start)
+            reason = f"{other.table} and {here} are {'mostly ' * bool(linked)}joined through {bridge}"
+            # Whoever leaves the bridge out may well mean the direct join.
+            likely = 0.3 if linked else 0.7
+            yield Candidate(text, "join", likely, (*first[1], *second[1]), reasons=(reason,), start=start)
+
+
+def _joining(at: CompletionContext, there: Table, here: Table) -> int:
+    """The queries that join the two directly."""
+    pairs = at.schema.join_columns(there, here)
+    return reduce(or_, (at.history.having([join_label(a, b)]) for a, b, _ in pairs), 0)
 
 
 def _condition(

@@ -9,8 +9,10 @@ const edges = JSON.parse(canvas.dataset.edges);
 
 function bounds(id) {
   const [own, whole] = [document.getElementById(id), canvas].map((one) => one.getBoundingClientRect());
+  const zoom = whole.width / canvas.offsetWidth;
+  const [left, right, top, height] = [own.left - whole.left, own.right - whole.left, own.top - whole.top, own.height].map((one) => one / zoom);
   // An edge meets a tall row at its name.
-  return { left: own.left - whole.left, right: own.right - whole.left, y: own.top - whole.top + Math.min(own.height / 2, 18) };
+  return { left, right, y: top + Math.min(height / 2, 18) };
 }
 
 function curve(from, to) {
@@ -43,12 +45,25 @@ const widen = (pixels) => canvas.style.setProperty("--box", `${pixels}px`);
 const [{ pixels, fit }] = WIDTHS.map((pixels) => (widen(pixels), { pixels, fit: scale() })).sort((a, b) => b.fit - a.fit);
 widen(pixels);
 
-for (const edge of edges) {
-  const [line, head] = shapes(bounds(edge.from), edge.through.map(bounds), bounds(edge.to));
-  edge.drawn = element("g", { class: edge.classes });
-  edge.drawn.append(element("path", { d: line }), element("path", { class: "head", d: head }));
-}
+for (const edge of edges) edge.drawn = element("g", { class: edge.classes });
 canvas.querySelector("svg").append(...edges.map((edge) => edge.drawn).reverse());
+
+/** Borders stay a pixel wide at any zoom, so the rows shift, and the edges are drawn again. */
+function zoomTo(zoom) {
+  canvas.style.zoom = zoom;
+  const drawn = edges.map((edge) => shapes(bounds(edge.from), edge.through.map(bounds), bounds(edge.to)));
+  drawn.forEach(([line, head], at) => edges[at].drawn.replaceChildren(element("path", { d: line }), element("path", { class: "head", d: head })));
+}
+
+/** The largest zoom that shows it all. For the same reason, that is a little under `fit`. */
+function fitting(least) {
+  let zoom = fit;
+  for (; zoom > least; zoom *= 0.98) {
+    canvas.style.zoom = zoom;
+    if (graph.scrollWidth <= graph.clientWidth && graph.scrollHeight <= graph.clientHeight) break;
+  }
+  return Math.max(least, zoom);
+}
 
 /** Pointing at a row lights all that it comes from and goes into. */
 function light(id) {
@@ -63,18 +78,17 @@ function light(id) {
 for (const type of ["mouseover", "focusin"]) graph.addEventListener(type, ({ target }) => light(target.closest("[id^=part-]")?.id));
 graph.addEventListener("mouseleave", () => light());
 
-canvas.style.zoom = Math.max(SMALLEST_READABLE, fit);
+zoomTo(fitting(SMALLEST_READABLE));
 canvas.classList.add("placed");
 
 const chosen = canvas.querySelector("li.current") ?? canvas.querySelector(".current") ?? canvas;
 const [focus, frame] = [chosen, graph].map((one) => one.getBoundingClientRect());
-graph.scrollBy(
-  focus.x + focus.width / 2 - frame.x - frame.width / 2,
-  focus.y + Math.min(focus.height, frame.height) / 2 - frame.y - frame.height / 2,
-);
+// A column's whole path is shown, if the frame is high enough.
+const path = [...canvas.querySelectorAll("li.on-path")].map((one) => one.getBoundingClientRect());
+const [top, bottom] = [Math.min(focus.top, ...path.map((one) => one.top)), Math.max(focus.bottom, ...path.map((one) => one.bottom))];
+const middle = bottom - top <= frame.height ? (top + bottom) / 2 : focus.y + Math.min(focus.height, frame.height) / 2;
+graph.scrollBy(focus.x + focus.width / 2 - frame.x - frame.width / 2, middle - frame.y - frame.height / 2);
 for (const button of document.querySelectorAll("[data-zoom]")) {
   const { zoom } = button.dataset;
-  button.addEventListener("click", () => {
-    canvas.style.zoom = zoom === "fit" ? fit : Math.min(2, Math.max(0.1, canvas.style.zoom * zoom));
-  });
+  button.addEventListener("click", () => zoomTo(zoom === "fit" ? fitting(0.02) : Math.min(2, Math.max(0.1, canvas.style.zoom * zoom))));
 }

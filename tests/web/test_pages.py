@@ -288,9 +288,9 @@ def test_a_cluster_links_to_its_members_its_spec_and_its_run(page, visit):
 
 def test_a_pattern_leads_to_as_many_queries_as_it_counts(page, visit):
     visit("/learned?label=Pattern")
-    pattern = row(page, "Pattern").filter(has=page.locator("a[href*='term:']")).first
+    with_terms = row(page, "Pattern").filter(has=page.locator("a[href*='term:']"))
+    pattern = with_terms.filter(has=page.locator("a[href*='table:']")).first
     size = pattern.locator("td").first.inner_text().split()[0]
-    expect(pattern.locator("a[href*='table:']").first).to_be_visible()
     expect(row(page, "Candidates", "kept")).to_contain_text("min support")
     assert page.get_by_role("region", name="How it was made").evaluate("e => e.scrollWidth <= e.clientWidth")
     press(pattern, "See its queries", "link")

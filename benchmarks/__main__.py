@@ -15,6 +15,7 @@ WITH_TARGETS = (
     "distinct",
     "edits",
     "events",
+    "year",
     "itemsets",
     "choosing_k",
     "start_up",

@@ -32,6 +32,7 @@ class Size:
     executions: int = 1_000_000
     departments: int = 40
     people: int = 300
+    days: int = DAYS
 
     def divided(self, by: int) -> "Size":
         return Size(self.executions // by, self.departments // by, self.people // by)
@@ -97,13 +98,13 @@ def write_company(folder: Path, size: Size, seed: int = 0) -> Company:
     people = [f"svc_{n:03}" if n % 15 == 14 else f"analyst_{n:03}" for n in range(size.people)]
     _write_sheets(folder, departments, people, rng)
     shapes = [_shapes(tables, rng) for tables in departments]
-    first = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS + 1)
+    first = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(size.days + 1)
     weights = [rng.lognormvariate(0, 0.8) * (8 if name.startswith("svc") else 1) for name in people]
     log = _Log(people, weights, rng)
     old = [own[:_SHAPES] for own in shapes]
-    _write(company.log, _Log.HEADER, log.rows(old, size.executions, first, DAYS))
+    _write(company.log, _Log.HEADER, log.rows(old, size.executions, first, size.days))
     shapes[0].append("SELECT status, count(*) FROM scratch.arrivals WHERE score > <int> GROUP BY 1")
-    extra = log.rows(shapes, size.executions // DAYS, first + timedelta(DAYS), 1, old=_SHAPES)
+    extra = log.rows(shapes, size.executions // size.days, first + timedelta(size.days), 1, old=_SHAPES)
     _write(company.extra_day, _Log.HEADER, extra)
     return company
 

@@ -7,14 +7,17 @@ import pytest
 
 from governance_assets import Assistant, Finder
 from governance_assets.catalog.assets.show import show
+from governance_assets.catalog.compliance.data import unresolved
 from governance_assets.catalog.lineage.graph import LineageGraph
 from governance_assets.catalog.recommend.listing import recommendations
+from governance_assets.catalog.stewardship.tags import tag
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.facts import DENIED, FACTS, Facts
 from governance_assets.graph.rules.sensitivity import sensitive_assets
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.ingest.resolution.resolve import finish_pending_load
 from governance_assets.pipeline.project import shipped_specs
+from tests.catalog.propagation.stewarding import Steward
 from tests.web.calling import api_of
 
 SCHEMA = """
@@ -99,6 +102,22 @@ def company(workshop):
         finish_pending_load(workshop.graph)
         workshop.graph.record("source:glossary", glossary(), Provenance("load"))
     return workshop
+
+
+def test_a_policies_file_may_name_a_schema_or_a_tag_that_is_yet_to_be_made(workshop):
+    def policies(name):
+        return show(workshop.graph.model(), name)["policies"]
+
+    workshop.ingest("policies.csv", "policy,governs\nRetention,hr\nPrivacy,Personal Data\nTypo,crm.leds\n")
+    workshop.ingest("schema.sql", SCHEMA + "CREATE VIEW ops.copy AS SELECT email FROM crm.customers;")
+    assert (policies("hr.staff.id"), policies("crm.customers.email")) == (["Retention"], [])
+    finder = Finder(workshop.graph.home)
+    assert not finder.search("policy:Privacy", kinds=["column"]).results
+    Steward(workshop)(tag, "crm.customers.email", "Personal Data")
+    assert policies("ops.copy.email") == ["Privacy"]
+    found = finder.search("policy:Privacy", kinds=["column"]).results
+    assert {one.name for one in found} == {"crm.customers.email", "ops.copy.email"}
+    assert unresolved(workshop.graph.model(), ["policy:privacy", "policy:typo"]) == ["crm.leds"]
 
 
 @pytest.mark.slow

@@ -81,13 +81,13 @@ def test_a_run_takes_back_neither_a_tag_nor_an_untag(graph, tmp_path):
 def test_a_dagster_run_says_that_an_edit_overtook_it(counting, monkeypatch):
     steward, persist = Steward(counting), phases.SpecRun.persist
 
-    def after_an_edit(run, trained, run_id):
+    def after_an_edit(run, trained, run_id, **options):
         steward(tag, "a.email", "pii")
-        return persist(run, trained, run_id)
+        return persist(run, trained, run_id, **options)
 
     monkeypatch.setattr(phases.SpecRun, "persist", after_an_edit)
     outcome = counting.run(SPEC)[SPEC]
-    assert (outcome.status, outcome.written) == ("success", 0)
+    assert (outcome.status, outcome.written) == ("success", 0), outcome
     assert "keeps the results of edit-" in outcome.remarks[0]
     assert steward.tags()["b.email"] == "pii*"
 

@@ -26,6 +26,7 @@ def test_stack_exchange_queries_are_linked_to_their_tables(shared_data):
     for sql, answer in zip(queries, answers, strict=True):
         if answer["status"] == "partial":
             code = re.sub(r"--.*|/\*(?s:.*?)(?:\*/|\Z)", "", sql)
+            code = re.sub(r"(?is)^.*?(?=\bFROM\b)", "", code)  # A column is called Tags too.
             named = {name for name in schema if re.search(rf"(?i)(FROM|JOIN|,)[\s(]+{name}\b(?!\.)", code)}
             assert set(answer["reads"]) == named, sql
 
@@ -44,6 +45,8 @@ def test_stripes_compiled_sql_gives_dbts_own_graph(shared_data):
     models = [node for node in nodes.values() if node["resource_type"] == "model"]
     answers = {model["name"]: explain(model["compiled_code"], "postgres") for model in models}
     assert len(models) == 69
-    assert {answer["status"] for answer in answers.values()} == {"whole"}
+    # With no schema, a `*` over a table, and bare columns of a join, cannot be followed.
+    unclear = {name: answer["status"] for name, answer in answers.items() if answer["status"] != "whole"}
+    assert unclear == {"int_stripe__account_partitions": "partial", "int_stripe__account_daily": "partial"}
     differing = {m["name"] for m in models if set(answers[m["name"]]["reads"]) != set(parents(m))}
     assert differing == UNLIKE_THEIR_GRAPH

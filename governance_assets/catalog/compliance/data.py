@@ -1,16 +1,14 @@
 """Which tables, files and columns a name, a tag, a term or a policy stands for."""
 
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 import polars as pl
 
-from governance_assets.errors import GovernanceError
 from governance_assets.formatting import first_few
 from governance_assets.graph.model import ReadModel, prop
 from governance_assets.graph.rules.inheritance import IS_COLUMN_STEP, spread
 from governance_assets.graph.rules.sensitivity import sensitive_tags
-from governance_assets.sql.names import ColumnName, TableName, enclosing, loosely
+from governance_assets.sql.names import ColumnName, enclosing, loosely
 
 DATA = ("table:", "file:", "column:")
 
@@ -36,23 +34,13 @@ def sensitive_data(model: ReadModel) -> list[str]:
 
 
 def governed_by(model: ReadModel, rules: Collection[str]) -> set[str]:
-    """A policies file may also name a schema, a database or a tag, which name resolution leaves open."""
-    found = set(model.pairs("GOVERNS", sources=rules)["target"])
-    for name in unresolved(model, rules):
-        with suppress(GovernanceError):
-            found.add(container_or_tag(model, name))
-    return found
+    return set(model.pairs("GOVERNS", sources=rules)["target"])
 
 
 def unresolved(model: ReadModel, rules: Collection[str]) -> list[str]:
     """What they govern that is no node, such as a misspelt column of a known table."""
     said = {one.target for one in model.assertions("GOVERNS", sources=rules) if not one.is_denial}
-    return sorted(str(TableName.from_uid(uid)) for uid in said - model.names.of(said).keys())
-
-
-def container_or_tag(model: ReadModel, name: str) -> str:
-    nodes = model.names.nodes.filter(pl.col("label") == "Schema", pl.col("uid").str.ends_with(f".{name}"))
-    return nodes[0, "uid"] if len(nodes) == 1 else model.names.find(name, ("Schema", "Database", "Tag")).uid
+    return sorted(uid.partition(":")[2] for uid in said - model.names.of(said).keys())
 
 
 def columns_in(uids: Iterable[str]) -> set[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from governance_assets.catalog.compliance.checks.check import Check, CheckContext, Violation
 from governance_assets.catalog.compliance.checks.registry import CHECKS
-from governance_assets.catalog.compliance.data import container_or_tag, data_under, governed_by, unresolved
+from governance_assets.catalog.compliance.data import data_under, governed_by, unresolved
 from governance_assets.errors import GovernanceError
 from governance_assets.formatting import first_few
 from governance_assets.graph.facts import decode
@@ -30,7 +30,7 @@ def checked_rules(model: ReadModel, uids: Collection[str] | None = None) -> Chec
             policies = model.targets(uid, "IMPLEMENTS")
             title = said.get("name", uid) + "".join(f" ({model.name(one)})" for one in policies[:1])
             try:
-                if unknown := _unknown_assets(model, uid):
+                if unknown := unresolved(model, _with_policy(model, uid)):
                     names = first_few([f"`{name}`" for name in unknown], 3)
                     found.problems[uid] = (
                         f"The rule {title} cannot be checked for {names}: nothing has that name."
@@ -72,16 +72,6 @@ def _check(model: ReadModel, uid: str, title: str, said: dict[str, Any]) -> Chec
 def _with_policy(model: ReadModel, uid: str) -> list[str]:
     """A rule that governs nothing itself takes what its policy governs."""
     return [uid] if model.assertions("GOVERNS", sources=[uid]) else [uid, *model.targets(uid, "IMPLEMENTS")]
-
-
-def _unknown_assets(model: ReadModel, uid: str) -> list[str]:
-    unknown = []
-    for name in unresolved(model, _with_policy(model, uid)):
-        try:
-            container_or_tag(model, name)
-        except GovernanceError:
-            unknown.append(name)
-    return unknown
 
 
 def _cannot(title: str, error: GovernanceError) -> str:

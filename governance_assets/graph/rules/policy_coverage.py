@@ -10,21 +10,23 @@ from governance_assets.graph.rules.inheritance import IS_COLUMN_STEP, spread, wi
 from governance_assets.graph.schema import EdgeType
 
 _STEPS: tuple[EdgeType, ...] = ("ASSIGNED_TO", "IS_A", "PART_OF")
-POLICY_EDGES: tuple[EdgeType, ...] = ("GOVERNS", "IMPLEMENTS", *_STEPS)
+POLICY_EDGES: tuple[EdgeType, ...] = ("GOVERNS", "IMPLEMENTS", "TAGGED", *_STEPS)
 """Coverage depends on these alone."""
 
 
 class PolicyCoverage:
     """A policy or rule covers what it governs, the narrower terms and the assets of a term that it covers,
-    and the parts of a database, schema or table that it covers."""
+    all that carries a tag that it covers, and the parts of a database, schema or table that it covers."""
 
     def __init__(self, model: ReadModel) -> None:
         self._model = model
-        model.load(*POLICY_EDGES)
+        model.load("GOVERNS", "IMPLEMENTS", *_STEPS)
         named = model.pairs("GOVERNS").select(policy="source", asset="target")
+        # Tags are many, and most policies name none.
+        steps = (*_STEPS, "TAGGED") if named["asset"].str.starts_with("tag:").any() else _STEPS
         # A glossary's category groups terms for browsing, and says nothing of what they mean.
         in_category = (pl.col("type") == "PART_OF") & pl.col("subject").str.starts_with("term:")
-        self.rows = spread(model, named, _STEPS, ~in_category & ~IS_COLUMN_STEP)
+        self.rows = spread(model, named, steps, ~in_category & ~IS_COLUMN_STEP)
         """Each `policy` and `asset`. A table's row stands for its columns, which would be far too many."""
 
     def of(self, uid: str) -> set[str]:

@@ -13,6 +13,7 @@ from governance_assets.graph.journal import Journal
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.resolution.assets import STAR_COPY, AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache
+from governance_assets.ingest.resolution.governed_names import with_governed_names
 from governance_assets.ingest.resolution.grants import logged_grants, with_grantees
 from governance_assets.ingest.resolution.issued_facts import consumer_facts, issued_facts
 from governance_assets.ingest.resolution.job_facts import job_facts
@@ -144,7 +145,7 @@ class Resolution:
         facts = {origin: frame.filter(pl.col("label") != STAR_COPY) for origin, frame in facts.items()}
         granted = logged_grants(self._log, self.names, self._erased)
         facts = with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])}, people.merged)
-        facts = {origin: people.resolved(frame) for origin, frame in facts.items()}
+        facts = {origin: people.resolved(frame) for origin, frame in with_governed_names(facts).items()}
         facts[USAGE] = pl.concat([facts[USAGE], issued_facts(self._log, people, days)])
         if runs != []:
             events = self._store.lineage(self._sources.values())

@@ -183,7 +183,7 @@ def test_no_expert_is_a_program_or_was_only_ever_denied(graph, tmp_path, governa
         "report": None,
     }
     assert (ran := shop.run("table_experts")["table_experts"]).status == "success", ran
-    assert shop.rows("MATCH ()-[:RECOMMENDS]->(p) RETURN p.name") == {("analyst_02",), ("etl_lead",)}
+    assert shop.rows("MATCH ()-[:RECOMMENDS]->(p:Person) RETURN p.name") == {("analyst_02",), ("etl_lead",)}
     retrieved = shop.start("user_segments").retrieve().tables["retrieved"]
     assert set(retrieved["person"]) == {"person:analyst_02", "person:analyst_09", "person:etl_lead"}
     governance("merge", "analyst_02", "etl_lead")

@@ -51,6 +51,8 @@ DESCRIBE_SOURCE: tuple[EdgeType, ...] = ("PART_OF", "IS_A", "TAGGED", "OWNED_BY"
 DESCRIBE_TARGET: tuple[EdgeType, ...] = ("ASSIGNED_TO", "GOVERNS")
 DESCRIBING = (*DESCRIBE_SOURCE, *DESCRIBE_TARGET)
 
+OVERRIDE = "inheritance_override"
+"""The property that holds the reason why an asset inherits nothing at all."""
 SUGGESTED_CATEGORY = "suggested_category"
 """The property of a column that is proposed as personal data. It names a term of the taxonomy."""
 MANAGER = "governance_assets"

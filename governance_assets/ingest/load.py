@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import polars as pl
-
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
@@ -136,31 +134,19 @@ def _pending(manifest: Manifest, request: Request) -> Sequence[Location]:
 def _prepared(writer: StoreWriter, one: Location, request: Request, stamp: str) -> Prepared:
     assert not isinstance(one.place, Topic)
     source = writer.manifest.sources.get(request.source or writer.name_for(one.key), Source())
-    earlier, prefix, continues = source.loads.get(one.key), None, False
-    if (
-        isinstance(one.place, Path)
-        and one.place.is_file()
-        and (not earlier or earlier.kind in appended.KINDS)
-    ):
+    earlier, prefix, passed = source.loads.get(one.key), None, 0
+    may_grow = not request.options.scope and (not earlier or earlier.kind in appended.KINDS)
+    if may_grow and isinstance(one.place, Path) and one.place.is_file():
         with suppress(OSError):
-            prefix, continues = fingerprint(
-                one.place, request.options.model_dump_json(), earlier.prefix if earlier else None
-            )
-    continued = earlier if continues and not request.options.scope else None
-    lines = (
-        continued.prefix.last_line
-        if continued and continued.prefix and continued.kind == "openlineage"
-        else 0
-    )
-    output = read(one.place, request.options, earlier.watermarks if earlier else {}, lines)
-    prepared = writer.prepare(one.key, output, stamp, continued)
-    if not prefix or prepared.accepted < appended.LEAST_ROWS:
+            settings = request.options.model_dump_json()
+            prefix, passed = fingerprint(one.place, settings, earlier.prefix if earlier else None)
+    output = read(one.place, request.options, earlier.watermarks if earlier else {}, passed)
+    prepared = writer.prepare(one.key, output, stamp, earlier)
+    if not prefix or output.kind not in appended.KINDS or prepared.accepted < appended.LEAST_ROWS:
         return prepared
-    if output.kind == "query_log" and len(prepared.executions):
-        prefix.last_line, prefix.last_time = prepared.executions.select(pl.max("line", "time")).row(0)
-    elif prefix.ends_a_line:
-        prefix.last_line = output.last_line
-    return replace(prepared, prefix=prefix) if prefix.last_line else prepared
+    return replace(
+        prepared, prefix=prefix.settled(prepared.executions, output.event_lines, prepared.accepted)
+    )
 
 
 def _take(writer: StoreWriter, request: Request, parser: FileParser | None) -> Iterator[Ingested]:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import polars as pl
 import psutil
 import pytest
 
@@ -90,8 +91,8 @@ def test_only_what_was_appended_is_parsed(local_graph, plainly, tmp_path, monkey
     # The first new row is just like an old one of the last second.
     report = load(local_graph, log(path, *rows(0, 40), *rows(35, 36), *rows(40, 60)), options=options)
     assert counts(report) == (61, 17, 32, 12)
-    # The 21 new rows, the 8 that were rejected, and the 4 others of the last second.
-    assert parsed == [40, 33]
+    # The 21 new rows, and the 5 of the last second.
+    assert parsed == [40, 26]
     assert journalled(local_graph) == plainly(path)[1]
     load(local_graph, log(path, *rows(1, 60), *rows(0, 10)), options=options)
     assert parsed[-1] == 69
@@ -109,3 +110,20 @@ def test_a_folder_of_logs_on_two_spark_workers(spark, workshop, plainly, tmp_pat
         assert [one.status for one in workshop.run().values()] == ["success"]
         assert sum(cluster.finished_tasks()) > 5
     assert journalled(workshop.graph) == plainly(tmp_path / "logs", source="history")[1]
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_a_file_that_grows_by_any_number_of_bytes_gives_what_the_whole_gives(
+    local_graph, plainly, tmp_path, monkeypatch, form
+):
+    monkeypatch.setattr(appended, "LEAST_ROWS", 5)
+    records = [
+        {"time": time, "user": user, "sql": sql.replace(" FROM", "\nFROM")} for time, user, sql in rows(0, 60)
+    ]
+    path, options = tmp_path / f"log.{form}", {"dialect": "postgres"}
+    text = write(path, records).read_text() if form == "json" else pl.DataFrame(records).write_csv()
+    for end in (text.index("FROM", len(text) // 3), text.index("FROM", len(text) // 2), len(text)):
+        report = load(local_graph, write(path, text[:end]), options=options)
+    whole, graph = plainly(path)
+    assert counts(report)[::3] == counts(whole)[::3] == (60, 12)
+    assert journalled(local_graph) == graph

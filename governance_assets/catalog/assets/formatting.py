@@ -4,9 +4,8 @@ from string import capwords
 from typing import Any
 
 from governance_assets.catalog.stewardship.findings import finding
-from governance_assets.catalog.stewardship.tags import OVERRIDE
 from governance_assets.graph.facts import ANNOTATION, DENIED, decode
-from governance_assets.graph.schema import SUGGESTED_CATEGORY
+from governance_assets.graph.schema import OVERRIDE, SUGGESTED_CATEGORY
 
 # What is said when an edge from `a` to `b` comes, and when it goes.
 _EDGES = {

@@ -76,7 +76,7 @@ def succeeded(reads: pl.DataFrame) -> pl.DataFrame:
 
 def logged_days(model: ReadModel, period: Period = ALWAYS) -> list[date]:
     """Those on which the logs have any statement."""
-    days = model.edges("ISSUED").select(pl.col("key").unique()).select(day=day_in("key", "day"))
+    days = model.keys("ISSUED").select(day=day_in("key", "day"))
     return days.filter(period.holds_day)["day"].unique().sort().to_list()
 
 

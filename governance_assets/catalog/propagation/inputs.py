@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from governance_assets.catalog.propagation.rules import MaskingLevel, Rules
-from governance_assets.catalog.stewardship.tags import OVERRIDE
 from governance_assets.graph.facts import decode
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.rules.gaps import Gap, all_gaps
-from governance_assets.graph.schema import DESCRIBING
+from governance_assets.graph.schema import DESCRIBING, OVERRIDE
 
 
 class LineageEdge(NamedTuple):

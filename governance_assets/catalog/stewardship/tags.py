@@ -6,10 +6,8 @@ from governance_assets.catalog.stewardship.draft import Draft
 from governance_assets.errors import GovernanceError, did_you_mean
 from governance_assets.graph.facts import DENIED, node_uid
 from governance_assets.graph.model import Node
-from governance_assets.graph.schema import STEWARDS
+from governance_assets.graph.schema import OVERRIDE, STEWARDS
 
-OVERRIDE = "inheritance_override"
-"""The property that holds the reason why an asset inherits nothing at all."""
 _LONGEST = 200
 
 

@@ -102,6 +102,10 @@ class GraphTables:
             {"label": "type", "uid": "source"}
         )
 
+    def keys(self, type: EdgeType) -> pl.DataFrame:
+        """Each `key` that an edge of this type has, once."""
+        return self._facts([type]).select(pl.col("key").unique())
+
     def described_by(self, objects: Uids, *types: EdgeType) -> pl.DataFrame:
         """The `type`, `object` and `subject` of describing edges: a term's assets, or a table's columns."""
         self.load(*types)

@@ -52,7 +52,7 @@ class JsonRows(Table):
         lines: list[int] = []
         bad: list[BadRow] = []
         characters = 0
-        with closing(_rows(self.file)) as values:
+        with closing(_rows(self.file, self.lines_known)) as values:
             for line, row, length in values:
                 if isinstance(row, BadRow):
                     bad.append(row)
@@ -93,8 +93,8 @@ def json_values(file: TextFile, after: int = 0) -> Generator[Value]:
     return (value for value in _of_document(file.read()) if value[0] > after)
 
 
-def _rows(file: TextFile) -> Generator[Value]:
-    with closing(json_values(file)) as values:
+def _rows(file: TextFile, after: int = 0) -> Generator[Value]:
+    with closing(json_values(file, after)) as values:
         for line, value, length in values:
             if isinstance(value, dict):
                 value = _flat(value, length, line)

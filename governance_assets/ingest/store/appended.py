@@ -1,8 +1,9 @@
-"""Finds the rows that were loaded before, in a log file that has only grown since."""
+"""Finds the lines that were loaded before, in a file of a log or of events that has only grown since."""
 
-from datetime import datetime
+from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 from pydantic import BaseModel
@@ -19,26 +20,31 @@ class Prefix(BaseModel):
     size: int
     hash: str
     """Of those bytes, and of how they were read."""
-    last_line: int = 0
-    last_time: datetime | None = None
-    ends_a_line: bool = False
+    lines: int = 0
+    """How many need not be read again."""
+    records: int = 0
+    """How many executions or events those lines hold."""
 
-    def holds(self, rejected: pl.Series) -> pl.Expr:
-        """Rows of the last moment are read again: a new row may be just like one of them, and must count."""
-        is_earlier = (pl.col("line") < self.last_line) & (pl.col("time") < self.last_time)
-        is_plain = pl.col("counter").is_null() & ~pl.col("line").is_in(rejected.implode())
-        return (is_earlier & is_plain).fill_null(False)
+    def settled(self, executions: pl.DataFrame, event_lines: Sequence[int], accepted: int) -> Self:
+        """The last line may be half written, and a new row that is like one of the last moment must count."""
+        lines, time = pl.Series(event_lines, dtype=pl.Int64).append(executions["line"]), pl.col("time")
+        if lines.is_empty():
+            return self
+        is_settled = ((time < time.max()) & pl.col("counter").is_null()).fill_null(False)
+        first_open = min(lines.top_k(1).append(executions.filter(~is_settled)["line"].bottom_k(1)))
+        counts = {"lines": first_open - 1, "records": accepted - (lines >= first_open).sum()}
+        return self.model_copy(update=counts)
 
 
-def fingerprint(path: Path, settings: str, earlier: Prefix | None) -> tuple[Prefix, bool]:
-    """The whole file as a prefix, and whether it begins with the earlier one."""
-    hasher, size, continues = blake2b(settings.encode(), digest_size=16), 0, False
-    last = b""
+def fingerprint(path: Path, settings: str, earlier: Prefix | None) -> tuple[Prefix, int]:
+    """The whole file as a prefix, and how many lines to pass if it begins with the earlier one."""
+    hasher, size, passed = blake2b(settings.encode(), digest_size=16), 0, 0
     with path.open("rb") as file:
         while True:
             left = earlier.size - size if earlier else 0
             if not (block := file.read(min(left, _BLOCK) if left > 0 else _BLOCK)):
-                return Prefix(size=size, hash=hasher.hexdigest(), ends_a_line=last == b"\n"), continues
+                return Prefix(size=size, hash=hasher.hexdigest()), passed
             hasher.update(block)
-            size, last = size + len(block), block[-1:]
-            continues |= bool(earlier and size == earlier.size and hasher.hexdigest() == earlier.hash)
+            size += len(block)
+            if earlier and size == earlier.size and hasher.hexdigest() == earlier.hash:
+                passed = earlier.lines

@@ -156,9 +156,9 @@ class ConnectorOutput:
     unchanged: int = 0
     """Rows that an earlier load of the same file holds. They count as duplicates without being parsed."""
     lines_passed: int = 0
-    """The first lines of a file of events, which were not read since an earlier load holds them."""
-    last_line: int = 0
-    """That of the last event."""
+    """The first lines of a file, which need not be read since an earlier load holds them."""
+    event_lines: list[int] = field(default_factory=list)
+    """Where each event starts, in a file."""
     skip_reasons: Counter[str] = field(default_factory=Counter)
     """How many were skipped for each reason. `skip` keeps both counts."""
     context: Context = field(default_factory=Context)

@@ -120,18 +120,13 @@ def _stored(parsed: Parsed) -> tuple[str, str]:
 
 
 def prepare_executions(
-    log: ConnectorOutput, statements: Statements, progress: Progress, known: pl.Expr | None = None
+    log: ConnectorOutput, statements: Statements, progress: Progress
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Reads the log to its end, for its executions and its literals. Rows with no SQL join its rejects.
-
-    `known` tells the rows that are stored already.
-    """
+    """Reads the log to its end, for its executions and its literals. Rows with no SQL join its rejects."""
     batches, seen, count = [], [], 0
     for batch in log.executions:
-        typed = _typed(batch)
-        new = typed if known is None else typed.filter(~known)
-        log.unchanged += len(batch) - len(new)
-        if known is not None and new.is_empty():
+        new = _typed(batch)
+        if log.lines_passed and (new := new.filter(pl.col("line") > log.lines_passed)).is_empty():
             continue
         rows, compared = _prepare(_tidied(new), log, statements)
         batches.append(rows.select(*source_store.EXECUTIONS, has_id=pl.col("id").is_not_null()))

@@ -129,19 +129,19 @@ class StoreWriter:
         return next((name for name in names if name not in self.manifest.sources), location)
 
     def prepare(
-        self, location: str, output: ConnectorOutput, stamp: str = "", continued: Load | None = None
+        self, location: str, output: ConnectorOutput, stamp: str = "", earlier: Load | None = None
     ) -> Prepared:
-        """`continued` is the last load of a file that has only grown since."""
-        known = None
-        if continued and continued.prefix:
-            rejects = self._store.scan(filter(None, [continued.rejects]), REJECTS).collect()
-            if output.lines_passed:
-                output.unchanged = continued.read - continued.rejected
-                earlier = rejects.filter(pl.col("line") <= output.lines_passed).select("line", "reason")
-                output.rejects[:0] = [Reject(*row) for row in earlier.iter_rows()]
-            else:
-                known = continued.prefix.holds(rejects["line"])
-        executions, literals = prepare_executions(output, self._statements, self._progress, known)
+        """`earlier` is the last load of the same input, which accounts for the lines that were passed."""
+        executions, literals = prepare_executions(output, self._statements, self._progress)
+        if (passed := output.lines_passed) and earlier and earlier.prefix:
+            output.unchanged = earlier.prefix.records
+            rejects = self._store.scan(filter(None, [earlier.rejects]), REJECTS).filter(
+                pl.col("line") <= passed
+            )
+            output.rejects = [
+                *(Reject(*row) for row in rejects.select("line", "reason").collect().iter_rows()),
+                *(one for one in output.rejects if one.line > passed),
+            ]
         return self.prepare_parsed(location, ParsedLog(output, executions, literals, {}), stamp)
 
     def prepare_parsed(self, location: str, log: ParsedLog, stamp: str) -> Prepared:

@@ -89,7 +89,7 @@ def test_only_appended_events_are_parsed_and_only_their_runs_resolved(local_grap
     monkeypatch.setattr(messages, "lineage_event", lambda *given: parsed.append(1) or lineage_event(*given))
     monkeypatch.setattr(run_facts, "_run", lambda *given: resolved.append(given[1].id) or of_one_run(*given))
     report = load(local_graph, write(path, text + '{"eventTime": 1}\n' + last))
-    assert (counts(report), len(parsed), resolved) == ((15, 1, 12, 2), 2, ["run-3"])
+    assert (counts(report), len(parsed), resolved) == ((15, 1, 12, 2), 3, ["run-3"])
     assert [reject.line for reject in report.inputs[0].first_rejects] == [2, 14]
     assert counts(load(local_graph, path)) == (15, 0, 13, 2)
     assert relink(local_graph) == 0

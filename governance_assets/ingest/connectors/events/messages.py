@@ -53,6 +53,7 @@ def unwrapped(value: Any, place: Place) -> Iterator[tuple[Any, Place]]:
 def add_event(value: Any, place: Place, output: ConnectorOutput, options: Options) -> None:
     try:
         output.events.append(lineage_event(value, options))
+        output.event_lines.append(place.line)
     except Invalid as reason:
         place.reject(output, reason)
     except RecursionError:

@@ -15,11 +15,7 @@ class OpenLineage(Connector):
         return begins_with(source, r'"(eventTime|runId|_producer)"\s*:\s*[^\s{]', is_lineage_event)
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        loaded = source.lines_loaded
-        output = ConnectorOutput(self.type, snapshot=False, lines_passed=loaded, last_line=loaded)
+        output = ConnectorOutput(self.type, snapshot=False, lines_passed=source.lines_loaded)
         for value, place in values_in(source, output):
-            before = len(output.events)
             add_event(value, place, output, options)
-            if len(output.events) > before:
-                output.last_line = place.line
         return output

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import ClassVar
 
 import polars as pl
@@ -77,7 +78,7 @@ class QueryLog(Tabular):
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
         layout, output = self.layout(source, options), ConnectorOutput(self.type, snapshot=False)
-        warehouse = warehouse_of(layout.table.columns)
+        warehouse, output.lines_passed = warehouse_of(layout.table.columns), source.lines_loaded
         rows = _Rows(layout, self._synonyms(layout.table.columns), options, output)
         if warehouse.dialect and options.dialect is None:
             output.context = options.context(warehouse.dialect)
@@ -119,7 +120,10 @@ class _Rows:
             return self._fields(next(batches))["sql"].drop_nulls().to_list()
 
     def executions(self) -> Iterator[pl.DataFrame]:
-        batches = batches_of(self._layout.table, self._output, self._keep)
+        table = self._layout.table
+        if not {"sequence", "runs"} & self._layout.columns.keys():
+            table = replace(table, lines_known=self._output.lines_passed)
+        batches = batches_of(table, self._output, self._keep)
         frames: Iterable[pl.DataFrame] = map(self._fields, batches)
         if "sequence" in self._layout.columns:
             # Pieces come in any order, so they are all held at once.

@@ -128,3 +128,11 @@ def test_a_starter_policy_for_an_unknown_category_is_refused(workshop):
     workshop.write("_starter_policies", rules)
     with pytest.raises(GovernanceError, match=r"_starter_policies.conf:1.*no category `emial`.*email"):
         adopt(workshop.graph, workshop.specs, "steward_01")
+
+
+def test_a_temporary_table_gets_no_finding_and_does_not_hide_its_copy(workshop):
+    workshop.ingest("schema.sql", "CREATE TABLE app.members (email text);")
+    workshop.ingest("log.csv", "query\nINSERT INTO app.members (email) SELECT email FROM lab.tmp_import\n")
+    workshop.ingest("glossary.csv", "term\nEmail\n")
+    assert set(found(workshop)) == {"app.members.email"}
+    assert set(found(workshop, "missing_terms", "term")) == {"app.members.email"}

@@ -1,6 +1,7 @@
 """How likely a column is to hold personal data, of which category, and why."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -28,6 +29,7 @@ _PROBABILITIES = {
 _NO_SIGN, _RULED_OUT, _DECLARED, _BY_VALUES = 0.02, 0.03, 0.92, 0.95
 _UNKNOWN_WORD, _BY_DESCRIPTION, _BY_ROLE = 0.45, 0.85, 0.6
 _QUANTITIES = ("salary", "coordinates", "card_digits", "health", "age")
+_GUESSED_FROM, _OFTEN_CODED = 3, frozenset(("city", "state", "country"))
 _TAGS = {"payment_card": "pci", "health": "phi", "credential": "secret"}
 
 
@@ -79,7 +81,35 @@ def judge_table(
 ) -> list[Judgement]:
     """Judges each column. `joined` names the tables that this one has a key or a join with."""
     context = TableContext(vocabulary or shipped_vocabulary(), table, [one.name for one in columns], joined)
-    return [_judge(column, context) for column in columns]
+    guessed = _guessed_types(columns, context)
+    return [_judge_untyped(one, context) if one.type in guessed else _judge(one, context) for one in columns]
+
+
+def _guessed_types(columns: Sequence[Column], context: TableContext) -> set[str | None]:
+    """dbt and pandas give an empty column a numeric type. That shows when several sorts of text have it."""
+    kinds: dict[str | None, set[str]] = defaultdict(set)
+    for column in columns:
+        match = context.match(column.name) if family_of(column.type) == "number" else None
+        if match and _is_only_ruled_out_by_type(column, match, context):
+            kinds[column.type].add(match.sign.kind)
+    # A city or a country may well be a key to a look-up table.
+    return {type for type, found in kinds.items() if len(found) >= _GUESSED_FROM and found - _OFTEN_CODED}
+
+
+def _is_only_ruled_out_by_type(column: Column, match: Match, context: TableContext) -> bool:
+    is_the_data = match.words[-1] != "id" and all(word.isdigit() for word in match.after)
+    if "number" in match.sign.types or not is_the_data or _is_of_several(match, column.name, "number"):
+        return False
+    return _by_words(match, "its name", None, context).is_personal
+
+
+def _judge_untyped(column: Column, context: TableContext) -> Judgement:
+    typed, match = _judge(column, context), context.match(column.name)
+    if typed.is_personal or not (match and _is_only_ruled_out_by_type(column, match, context)):
+        return typed
+    found = _judge(replace(column, type=None), context)
+    reason = f"its type, {column.type}, may be a loader's guess for an empty column"
+    return replace(found, reasons=(*found.reasons, reason))
 
 
 def _judge(column: Column, context: TableContext) -> Judgement:

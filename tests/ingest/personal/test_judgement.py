@@ -77,6 +77,13 @@ def test_names_that_need_their_surroundings(table, columns, expected):
     assert categories(table, columns) == expected
 
 
+def test_a_number_type_that_several_sorts_of_text_have_is_a_guess_for_empty_columns():
+    columns = "email:int address_line_1:int city:int email_id:int emails:int street:decimal"
+    assert set(categories("customers", columns)) == {"email", "address_line_1", "city"}
+    assert categories("customers", "email:int city:int") == {}
+    assert categories("customers", "city:int state:int country:int") == {}
+
+
 def test_the_table_the_neighbours_and_the_joins_say_whose_a_city_is():
     assert categories("t", "city") == {}
     assert "city" in categories("customers", "city")

@@ -142,6 +142,8 @@ def _prepared(writer: StoreWriter, one: Location, request: Request, stamp: str) 
             prefix, passed = fingerprint(one.place, settings, earlier.prefix if earlier else None)
     output = read(one.place, request.options, earlier.watermarks if earlier else {}, passed)
     prepared = writer.prepare(one.key, output, stamp, earlier)
+    if writer.repeats_passed_row(source, prepared):
+        prepared = writer.prepare(one.key, output := read(one.place, request.options), stamp)
     if not prefix or output.kind not in appended.KINDS or prepared.accepted < appended.LEAST_ROWS:
         return prepared
     return replace(

@@ -104,3 +104,14 @@ def test_the_commands_write_one_json_value_and_read_it(shop, other, governance, 
     done = governance.json("import", "all.json", GOVERNANCE_HOME=str(other.home.path))
     assert (done["imported"], done["next"]) == (2, 2)
     assert journalled(other) == journalled(shop.graph)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_policies_file_may_name_an_imported_schema(workshop, other, tmp_path, order):
+    workshop.ingest("schema.sql", "CREATE TABLE hr.staff (id int);")
+    for step in [
+        lambda: take(other, exported(workshop.graph, tmp_path / "all.jsonl")),
+        lambda: load(other, write(tmp_path / "policies.csv", "policy,governs\nRetention,hr\n")),
+    ][::order]:
+        step()
+    assert other.model().targets("policy:retention", "GOVERNS") == ["schema:hr"]

@@ -127,3 +127,41 @@ def test_a_file_that_grows_by_any_number_of_bytes_gives_what_the_whole_gives(
     whole, graph = plainly(path)
     assert counts(report)[::3] == counts(whole)[::3] == (60, 12)
     assert journalled(local_graph) == graph
+
+
+def at(second):
+    return f"2026-03-01 10:00:{second:02}"
+
+
+LATE_ROWS = {
+    "a repeat of an earlier second": (
+        "time user sql",
+        [(at(n), "analyst_01", "SELECT a FROM t") for n in (*range(9), 3)],
+    ),
+    "the piece that a statement lacked": (
+        "starttime query sequence text",
+        [
+            (at(0), 0, 1, "FROM pieced"),
+            *((at(n), n, 0, "SELECT a FROM t") for n in range(1, 9)),
+            (at(0), 0, 0, "SELECT b"),
+        ],
+    ),
+    "the end of a query that began earlier": (
+        "event_time query_id type current_database query",
+        [
+            *((at(n), f"q{n}", "QueryStart", "lib", "SELECT a FROM t") for n in range(9)),
+            (at(9), "q3", "QueryFinish", "lib", "SELECT a FROM t"),
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LATE_ROWS)
+def test_an_appended_row_that_belongs_with_a_loaded_one(local_graph, plainly, tmp_path, monkeypatch, case):
+    monkeypatch.setattr(appended, "LEAST_ROWS", 5)
+    (header, every), path = LATE_ROWS[case], tmp_path / "log.csv"
+    for some in (every[:-1], every):
+        report = load(local_graph, write(path, csv_text(header, *some)), options={"dialect": "postgres"})
+    whole, graph = plainly(path)
+    assert journalled(local_graph) == graph
+    assert counts(report)[::3] == counts(whole)[::3]

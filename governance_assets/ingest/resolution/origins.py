@@ -18,8 +18,16 @@ def imported_origin(origin: str, home: str) -> str:
     return f"{origin} @{home[:8]}" if re.match(_RESOLVED, origin) and not re.search(_MARK, origin) else origin
 
 
+def _has_imports(journal: Journal) -> bool:
+    return any(re.search(_MARK, origin) for origin in journal.latest())
+
+
+def imported_nodes(journal: Journal, where: pl.Expr) -> list[str]:
+    return journal.asserted(IS_IMPORTED & where)["uid"].to_list() if _has_imports(journal) else []
+
+
 def imported_catalogues(journal: Journal) -> list[SourceRecords]:
-    if not any(re.search(_MARK, origin) for origin in journal.latest()):
+    if not _has_imports(journal):
         return []
     is_asset = IS_NODE & pl.col("label").is_in(["Table", "Column"])
     facts = journal.asserted(IS_IMPORTED & pl.col("origin").str.starts_with("source:") & is_asset)

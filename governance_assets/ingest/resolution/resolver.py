@@ -145,7 +145,8 @@ class Resolution:
         facts = {origin: frame.filter(pl.col("label") != STAR_COPY) for origin, frame in facts.items()}
         granted = logged_grants(self._log, self.names, self._erased)
         facts = with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])}, people.merged)
-        facts = {origin: people.resolved(frame) for origin, frame in with_governed_names(facts).items()}
+        facts = with_governed_names(facts, Journal(self._store.home))
+        facts = {origin: people.resolved(frame) for origin, frame in facts.items()}
         facts[USAGE] = pl.concat([facts[USAGE], issued_facts(self._log, people, days)])
         if runs != []:
             events = self._store.lineage(self._sources.values())

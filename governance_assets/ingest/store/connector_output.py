@@ -157,6 +157,8 @@ class ConnectorOutput:
     """Rows that an earlier load of the same file holds. They count as duplicates without being parsed."""
     lines_passed: int = 0
     """The first lines of a file, which need not be read since an earlier load holds them."""
+    has_ids: bool = False
+    """Whether the log has a column of ids, so that rows which are alike are one execution."""
     event_lines: list[int] = field(default_factory=list)
     """Where each event starts, in a file."""
     skip_reasons: Counter[str] = field(default_factory=Counter)

@@ -144,6 +144,14 @@ class StoreWriter:
             ]
         return self.prepare_parsed(location, ParsedLog(output, executions, literals, {}), stamp)
 
+    def repeats_passed_row(self, source: Source, tail: Prepared) -> bool:
+        """Rows that are alike are numbered from the start of their file, so it must then be read whole."""
+        if not (passed := tail.output.lines_passed) or tail.output.has_ids or tail.executions.is_empty():
+            return False
+        is_near = (pl.col("line") <= passed) & pl.col("day").is_in(tail.executions["day"].unique().implode())
+        earlier = self._store.executions([source]).filter(is_near).select("execution")
+        return not earlier.join(tail.executions.lazy(), "execution", "semi").collect().is_empty()
+
     def prepare_parsed(self, location: str, log: ParsedLog, stamp: str) -> Prepared:
         output, executions, literals, statements = log
         if statements:

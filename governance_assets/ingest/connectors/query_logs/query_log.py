@@ -78,7 +78,9 @@ class QueryLog(Tabular):
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
         layout, output = self.layout(source, options), ConnectorOutput(self.type, snapshot=False)
-        warehouse, output.lines_passed = warehouse_of(layout.table.columns), source.lines_loaded
+        warehouse, output.has_ids = warehouse_of(layout.table.columns), "id" in layout.columns
+        if warehouse.rows_stand_alone(layout.columns):
+            output.lines_passed = source.lines_loaded
         rows = _Rows(layout, self._synonyms(layout.table.columns), options, output)
         if warehouse.dialect and options.dialect is None:
             output.context = options.context(warehouse.dialect)
@@ -120,9 +122,7 @@ class _Rows:
             return self._fields(next(batches))["sql"].drop_nulls().to_list()
 
     def executions(self) -> Iterator[pl.DataFrame]:
-        table = self._layout.table
-        if not {"sequence", "runs"} & self._layout.columns.keys():
-            table = replace(table, lines_known=self._output.lines_passed)
+        table = replace(self._layout.table, lines_known=self._output.lines_passed)
         batches = batches_of(table, self._output, self._keep)
         frames: Iterable[pl.DataFrame] = map(self._fields, batches)
         if "sequence" in self._layout.columns:

@@ -42,6 +42,8 @@ class Warehouse:
     cut_remedy: str = ""
     follows_use: bool = False
     """Whether only a session's USE statements tell its schema."""
+    row_time: str = ""
+    """The header of a time that differs among the rows of one query."""
     bare: str = ""
     """An export with the first two of these columns, and none that is not among them, is a sign too."""
 
@@ -50,6 +52,11 @@ class Warehouse:
         """Those that its rules may use. The absence of the others has a meaning."""
         usual = ["id", "user", "session", "database", "schema"] if self.signs else []
         return [name for name in {*usual, *self.synonyms} if name not in ("time", "date", "sequence", "runs")]
+
+    def rows_stand_alone(self, headers: Mapping[str, str]) -> bool:
+        """Whether a row can be understood without those before it. `headers` is by field."""
+        is_row_time = self.row_time and header_key(headers.get("time", "")) == header_key(self.row_time)
+        return not (is_row_time or {"sequence", "runs"} & headers.keys())
 
     def is_cut(self, header: str) -> pl.Expr:
         limit = next((n for name, n in self.cut_at.items() if header_key(name) == header_key(header)), None)
@@ -239,6 +246,7 @@ WAREHOUSES = (
         _from_its_start,
         {"query": 100_000},
         "Raise the server's log_queries_cut_to_length.",
+        row_time="event_time",
     ),
     Warehouse(
         "Trino's query history",

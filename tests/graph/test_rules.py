@@ -9,6 +9,7 @@ from governance_assets import Assistant, Finder
 from governance_assets.catalog.assets.show import show
 from governance_assets.catalog.compliance.data import unresolved
 from governance_assets.catalog.lineage.graph import LineageGraph
+from governance_assets.catalog.recommend.inbox import Inbox
 from governance_assets.catalog.recommend.listing import recommendations
 from governance_assets.catalog.stewardship.tags import tag
 from governance_assets.graph.change_set import Provenance
@@ -118,6 +119,30 @@ def test_a_policies_file_may_name_a_schema_or_a_tag_that_is_yet_to_be_made(works
     found = finder.search("policy:Privacy", kinds=["column"]).results
     assert {one.name for one in found} == {"crm.customers.email", "ops.copy.email"}
     assert unresolved(workshop.graph.model(), ["policy:privacy", "policy:typo"]) == ["crm.leds"]
+
+
+def test_the_kept_inbox_follows_a_policy_on_a_tag(workshop):
+    workshop.ingest("schema.sql", SCHEMA + "CREATE VIEW ops.copy AS SELECT email FROM crm.customers;")
+    workshop.ingest("policies.csv", "policy,governs\nPrivacy,secret\n")
+    facts, steward = Facts(), Steward(workshop)
+    for table in ("crm.customers", "ops.copy", "hr.staff"):
+        said = {"id": table, "kind": "ungoverned_table", "score": 1.0, "subject": f"table:{table}"}
+        facts.edge(facts.node("Recommendation", f"recommendation:{table}", **said), "ABOUT", said["subject"])
+    with workshop.graph.writing():
+        workshop.graph.record("spec:findings", facts.frame(), Provenance("found"))
+    steward(tag, "hr.staff.id", "internal")
+
+    def resolved_after(*edit):
+        kept = Inbox(workshop.graph.model())
+        steward(*edit)
+        found = kept.after_edits(workshop.graph.model()).select(statuses=["resolved"]).recommendations
+        return {one.subject for one in found}
+
+    def govern(draft, asset):
+        draft.link("policy:privacy", "GOVERNS", "tag:internal")
+
+    assert resolved_after(tag, "crm.customers.email", "secret") == {"crm.customers", "ops.copy"}
+    assert resolved_after(govern, "hr.staff") == {"crm.customers", "ops.copy", "hr.staff"}
 
 
 @pytest.mark.slow

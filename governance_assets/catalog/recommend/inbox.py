@@ -11,9 +11,11 @@ from governance_assets.catalog.recommend.listing import best_first, chosen, once
 from governance_assets.catalog.recommend.recommendation import ABOUT, LABEL, RECOMMENDS, Recommendation
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.rules.inheritance import spread, with_table
+from governance_assets.graph.schema import EdgeType
 
 _LABEL, _BY_STEWARD = pl.col("label"), pl.col("by_steward")
 _STRUCTURE = ["PART_OF", "IS_A", "ASSIGNED_TO", "IMPLEMENTS"]
+_STEPS: tuple[EdgeType, ...] = ("ASSIGNED_TO", "IS_A", "PART_OF", "TAGGED")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Inbox:
         if len(changes.filter((nodes & ~added_by_hand) | (_LABEL.is_in(_STRUCTURE) & ~_BY_STEWARD))):
             return None
         catalogues = (_LABEL == "Table") & _BY_STEWARD
-        subjects = _reached(model, changes.filter(_LABEL.is_in([*links, LABEL]) | catalogues))
+        governed = pl.concat(one.pairs("GOVERNS")["target"] for one in (self._model, model))
+        covers = (_LABEL == "TAGGED") & pl.col("target").is_in(governed.implode())
+        subjects = _reached(model, changes.filter(_LABEL.is_in([*links, LABEL]) | catalogues | covers))
         if not subjects:
             return Inbox(model, self._all)
         found = recommendations(model, statuses=["all"], subjects=subjects)
@@ -74,8 +78,6 @@ def _reached(model: ReadModel, changes: pl.DataFrame) -> set[str]:
     decisions = changes.filter(_LABEL == LABEL)["uid"].to_list()
     ends = {*changes["uid"], *changes["target"]} - {""}
     ends |= {one.target for one in model.assertions(ABOUT, RECOMMENDS, sources=decisions)}
-    start = changes.filter(_LABEL.is_in(["GOVERNS", "ASSIGNED_TO", "PART_OF", "IS_A", "OWNED_BY"])).select(
-        asset="subject"
-    )
-    reached = with_table(model, spread(model, start, ("ASSIGNED_TO", "IS_A", "PART_OF"), pl.lit(True)))
+    start = changes.filter(_LABEL.is_in(["GOVERNS", "OWNED_BY", *_STEPS])).select(asset="subject")
+    reached = with_table(model, spread(model, start, _STEPS, pl.lit(True)))
     return {*ends, *reached["asset"], *reached["table"].drop_nulls()}

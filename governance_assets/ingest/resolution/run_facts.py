@@ -9,7 +9,7 @@ from governance_assets.ingest.resolution.job_facts import job_uid, query_of
 from governance_assets.ingest.resolution.runs import RunHistory, Runs
 from governance_assets.ingest.store.events import events_in
 
-_EVENTS_AT_A_TIME = 20_000
+_EVENTS_AT_A_TIME = 500
 
 
 def run_facts(

@@ -158,7 +158,7 @@ class StoreWriter:
             self._statements.known.update(statements | self._statements.known)
         self._label_clashes.reject_clashing(output)
         records, hashes = _rows_by_part(output.records)
-        events = event_rows(output.events)
+        events = pl.concat([*output.packed_events, event_rows(output.events)])
         prepared = Prepared(location, stamp, output, records, hashes, executions, events, literals)
         return _without_erased(prepared, self._erased) if self._erased else prepared
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from governance_assets.ingest.connectors.connector import Options
-from governance_assets.ingest.connectors.events import messages
+from governance_assets.ingest.connectors.events import messages, openlineage
 from governance_assets.ingest.connectors.events.lineage_event import lineage_event
 from governance_assets.ingest.resolution import run_facts
 from governance_assets.ingest.resolution.job_facts import job_facts
@@ -82,6 +82,8 @@ def test_only_appended_events_are_parsed_and_only_their_runs_resolved(local_grap
         return json.dumps(event(state, len(state), run=f"run-{run}", reads=["a"], writes=["b"])) + "\n"
 
     monkeypatch.setattr(appended, "LEAST_ROWS", 10)
+    monkeypatch.setattr(openlineage, "_HELD", 5)
+    monkeypatch.setattr(run_facts, "_EVENTS_AT_A_TIME", 5)
     path, last = tmp_path / "events.json", line("COMPLETE", 3)
     text = "{broken\n".join([line("START", 0), "".join(line("START", run) for run in range(1, 12))])
     assert counts(load(local_graph, write(path, text + '{"eventTime": 1}\n'))) == (14, 12, 0, 2)

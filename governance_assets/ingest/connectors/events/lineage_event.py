@@ -159,7 +159,7 @@ def _context(facets: dict[str, Any], datasets: Datasets, options: Options) -> Co
     return Context(given.dialect, given.database or database, given.schema or schema)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _sql(query: str, context: Context) -> Sql | None:
     shaped, parsed = shape(query, context.dialect), parse(query, context.dialect)
     if not shaped.text or not parsed.is_sql:

@@ -4,6 +4,9 @@ from governance_assets.ingest.connectors.connector import Connector, Input, Opti
 from governance_assets.ingest.connectors.events.lineage_event import is_lineage_event
 from governance_assets.ingest.connectors.events.messages import add_event, begins_with, values_in
 from governance_assets.ingest.store.connector_output import ConnectorOutput
+from governance_assets.ingest.store.events import event_rows
+
+_HELD = 500
 
 
 class OpenLineage(Connector):
@@ -18,4 +21,7 @@ class OpenLineage(Connector):
         output = ConnectorOutput(self.type, snapshot=False, lines_passed=source.lines_loaded)
         for value, place in values_in(source, output):
             add_event(value, place, output, options)
+            if len(output.events) > _HELD:
+                output.packed_events.append(event_rows(output.events[:_HELD]))
+                del output.events[:_HELD]
         return output

@@ -11,8 +11,8 @@ from unittest.mock import patch
 from benchmarks.enterprise import Command, governance
 from benchmarks.enterprise_data import Company, Size, write_company
 from benchmarks.figures import heading, row, verdict
+from governance_assets.graph.local_server import free_port
 from tests.servers.neo4j_server import neo4j_server
-from tests.servers.processes import free_port
 
 
 def loaded(company: Company, name: str, *, with_specs: bool = False) -> list[Command]:

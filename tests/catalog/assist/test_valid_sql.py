@@ -95,6 +95,13 @@ def test_a_bridge_is_offered_beside_a_direct_join_that_is_rare(workshop):
     assert not any("JOIN" in one.text for one in after)
 
 
+def test_a_join_that_the_names_show_comes_before_the_bridge(workshop):
+    workshop.ingest("schema.sql", SCHEMA + "ALTER TABLE topics ADD best_book_id int;")
+    first, *others = Assistant(workshop.graph.home).suggest("SELECT * FROM books b JOIN topics t ON ")
+    assert first.text == "t.best_book_id = b.id"
+    assert any(one.text.startswith("book_topics ON") for one in others)
+
+
 def test_two_tables_that_refer_to_one_key_join_on_it(assistant):
     assert taken(assistant, "SELECT * FROM books b JOIN prizes p ON ").endswith("ON p.winner = b.author_id")
 

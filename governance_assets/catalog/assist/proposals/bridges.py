@@ -5,6 +5,7 @@ from functools import reduce
 from operator import or_
 
 from governance_assets.catalog.assist.completion_context import Candidate, CompletionContext
+from governance_assets.catalog.assist.proposals.joins import named_alike
 from governance_assets.catalog.assist.quoting import column_text, table_text
 from governance_assets.catalog.assist.schema import Column, Table
 from governance_assets.catalog.assist.scope import Bound, join_label
@@ -60,7 +61,7 @@ def bridged_joins(at: CompletionContext) -> Iterator[Candidate]:
             )
             reason = f"{other.table} and {here} are {'mostly ' * bool(linked)}joined through {bridge}"
             # Whoever leaves the bridge out may well mean the direct join.
-            likely = 0.3 if linked else 0.7
+            likely = 0.3 if linked or named_alike(other.table, here) else 0.7
             yield Candidate(text, "join", likely, (*first[1], *second[1]), reasons=(reason,), start=start)
 
 

@@ -49,7 +49,7 @@ def _between(
     for left, right, declared in at.schema.join_columns(there, here):
         pairs[left, right] = declared
         linked.add((left, right))
-    named = _named_alike(there, here)
+    named = named_alike(there, here)
     for a, b in (found := dict.fromkeys(named, False) | pairs):
         if not (fit := at.fit(a.name, b.name, other.source.key, newest.source.key)):
             continue
@@ -70,7 +70,7 @@ def _between(
         yield a, b, at.weigh(candidate, "join", signs)
 
 
-def _named_alike(there: Table, here: Table) -> dict[tuple[Column, Column], float]:
+def named_alike(there: Table, here: Table) -> dict[tuple[Column, Column], float]:
     """Pairs such as `customer_id` twice, or `customer_id` and `customers.id`, with how telling each is."""
     found: dict[tuple[Column, Column], float] = {}
     for key, column in there.columns.items():

@@ -79,7 +79,12 @@ def trino_server(folder, port):
         server, deadline = Trino(port), time.monotonic() + 240
         while True:
             try:
-                server.run("SELECT count(*) FROM lake.information_schema.tables")
+                # For some seconds after it answers, it finds no node on which to read a table.
+                server.run(
+                    "CREATE TABLE IF NOT EXISTS scratch.default.ready AS SELECT 1 AS n",
+                    "SELECT n FROM scratch.default.ready",
+                    "DROP TABLE scratch.default.ready",
+                )
                 break
             except (trino.exceptions.Error, trino.exceptions.HttpError):
                 if process.poll() is not None or time.monotonic() > deadline:

@@ -38,7 +38,7 @@ def needing(name):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "quick: in `make test`; given to each test that nothing keeps out")
-    config.addinivalue_line("markers", "slow: takes over about 3 s of CPU time, or needs a system program")
+    config.addinivalue_line("markers", "slow: takes over about 2 s of CPU time, or needs a system program")
     config.addinivalue_line("markers", "keep_quick: not slow, although it uses the fixture `governance`")
     for fixture, marker in MARKER_OF_FIXTURE.items():
         config.addinivalue_line("markers", f"{marker}: given to each test that uses the fixture `{fixture}`")

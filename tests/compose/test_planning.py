@@ -100,6 +100,7 @@ def test_a_result_is_reused_only_where_it_is_what_was_asked_for(composer, tmp_pa
     assert "kmeans" in steps(open_composer(tmp_path, "hr"), narrow)
 
 
+@pytest.mark.slow
 def test_branches_are_gathered_and_two_models_are_refused(composer, tmp_path):
     both = f"{GROUPS}, (?t hasTopic ?topic)"
     with pytest.raises(GovernanceError, match="a spec has one model"):

@@ -16,6 +16,7 @@ from tests.ingest.loading import journalled
 from tests.workshop import RUNS
 
 
+@pytest.mark.slow
 def test_a_restored_home_has_the_graph_the_partitions_and_the_runs(governed, tmp_path):
     governed.write("runs", RUNS)
     governed.run("runs")

@@ -78,6 +78,7 @@ def test_edges_and_annotations_wait_for_their_nodes(graph):
         assert contents(graph) == ([("Term", "term:b", '{"name": "b"}')], [])
 
 
+@pytest.mark.slow
 def test_any_history_of_changes_ends_in_the_graph_of_its_last_facts(graph, monkeypatch):
     monkeypatch.setattr(journal, "_CHECKPOINT_EVERY", 7)
     chance = random.Random(1)

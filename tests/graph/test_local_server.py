@@ -41,6 +41,7 @@ def test_one_private_server_starts_and_comes_back_whole(home):
         assert contents(graph) == before
 
 
+@pytest.mark.slow
 def test_an_idle_server_ends(home, monkeypatch):
     monkeypatch.setenv("GOVERNANCE_IDLE_MINUTES", "0.02")
     local_server.ensure_running(home).process().wait(120)

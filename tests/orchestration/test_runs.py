@@ -27,6 +27,7 @@ def metadata(instance, *key):
     return {name: entry.value for name, entry in event.asset_materialization.metadata.items()}
 
 
+@pytest.mark.slow
 def test_a_run_is_recorded_with_what_an_analyst_needs_to_see(shop):
     points(shop, 0, 1, 2, 50, 51)
     shop.write("groups", GROUPS)

@@ -179,6 +179,7 @@ def test_a_spec_dumps_all_its_settings(spec):
     assert Train.model_validate_json(read.model_dump_json()) == read
 
 
+@pytest.mark.slow
 def test_validating_a_spec_loads_no_heavy_library():
     script = (
         """import sys, governance_assets.pipeline.train\nprint({"sklearn", "scipy"} & set(sys.modules))"""

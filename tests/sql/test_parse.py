@@ -89,6 +89,7 @@ NOISE = [*"'\"`()[]{},;.*$@#\\?\0\ud800\u00a7\u00b2", "/*", "--", "$$", '""', "{
 
 
 @fuzz
+@pytest.mark.slow
 def test_damaged_sql_never_raises(seed):
     statuses = set()
     for sql, dialect, schema in damaged_statements(seed, count=1500):

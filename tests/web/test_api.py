@@ -66,6 +66,7 @@ def test_a_steward_merges_logins_and_marks_an_account(shop, api):
     assert api.read("people")["total"] == 3
 
 
+@pytest.mark.slow
 def test_a_steward_works_through_the_inbox(shop, api):
     shop.log([(0, "analyst_02", "SELECT * FROM scratch")], "more.csv")
     for name, text in (("advice", ADVICE), ("groups", GROUPS)):
@@ -159,6 +160,7 @@ def test_no_error_names_an_option_of_the_command_line(shop, api):
     assert "--fields" not in api.get("/search?q=zork:1").text
 
 
+@pytest.mark.slow
 def test_a_tag_flows_to_a_copy_and_is_masked_in_another(shop, api):
     made = "CREATE TABLE mailing AS SELECT email, mask_email(email) AS hidden FROM customers"
     shop.log([(0, "analyst_01", made)], "made.csv")
@@ -247,6 +249,7 @@ def test_the_official_client_posts_lineage(shop, api, token):
     assert receipt == {"accepted": 1, "rejected": [{"index": 0, "reason": "the event is not a JSON object"}]}
 
 
+@pytest.mark.slow
 def test_it_reads_while_the_graph_is_down_and_recovers(tmp_path, monkeypatch, local_home):
     with ContextGraph(local_home) as graph:
         Workshop(tmp_path, graph).open_shop()

@@ -34,6 +34,7 @@ def test_a_partition_sees_only_what_had_happened(copies):
     ]
 
 
+@pytest.mark.slow
 def test_violations_have_evidence_and_an_exception_ends(clinic, monkeypatch):
     def check():
         *_, last = phase_checks(clinic.project.specs[SPEC].spec, "persist", clinic.phases(SPEC))

@@ -124,6 +124,7 @@ def test_metrics_lead_to_the_source_of_poor_data(say, ask):
     ]
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_manual_find_something(say):
     page = (ROOT / "docs" / "lineage.md").read_text(encoding="utf-8")
     commands = re.findall(r"^(?:\$ )?governance (.*)", page, re.MULTILINE)

@@ -63,6 +63,7 @@ def test_what_each_expression_carries_and_its_copies_too(tmp_path, graph):
     assert not workshop.rows("MATCH (t:Tag) RETURN t.name")
 
 
+@pytest.mark.slow
 def test_what_people_set_stays_when_the_source_or_the_view_changes(workshop):
     steward = Steward(workshop)
     workshop.ingest("schema.sql", CHAIN)

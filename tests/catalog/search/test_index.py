@@ -21,6 +21,7 @@ def describe(home, text):
     write(home, facts, "steward:edits")
 
 
+@pytest.mark.slow
 def test_updates_give_what_a_fresh_index_gives(bank_home, tmp_path):
     ran(facts := bank(), "analyst_01", NORTH, 3)
     chance, warm, rows = random.Random(0), Finder(bank_home), facts.frame().sort(pl.all())

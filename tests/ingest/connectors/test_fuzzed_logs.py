@@ -48,6 +48,7 @@ def leaks(home):
 
 
 @fuzz
+@pytest.mark.slow
 def test_a_whole_log_loads_whole_and_keeps_no_value(loaded, local_home, seed):
     inputs = loaded(seed, 2, lambda text, chance: text)
     assert [one for one in inputs if (one.read, one.loaded) != (STATEMENTS, STATEMENTS)] == []

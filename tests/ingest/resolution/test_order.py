@@ -37,6 +37,7 @@ def files(tmp_path):
     return {name: write(tmp_path / name, content) for name, content in INPUTS.items()}
 
 
+@pytest.mark.slow
 def test_any_order_of_loading_and_forgetting_gives_the_same_graph(local_graph, files):
     load(local_graph, *files.values(), options=TSQL)
     expected = contents(local_graph)

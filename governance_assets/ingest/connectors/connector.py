@@ -105,12 +105,12 @@ class Input:
         location: Path | str,
         encoding: str | None = None,
         watermarks: Mapping[str, datetime] = {},
-        lines_loaded: int = 0,
+        lines_passed: int = 0,
     ) -> None:
         self.location, self._encoding = location, encoding
         self.watermarks = watermarks
         """Where the last load of this URL stopped."""
-        self.lines_loaded = lines_loaded
+        self.lines_passed = lines_passed
         """How far the last load of this file got, if the file has only grown since."""
         self.url = location if isinstance(location, str) else None
         self.label = str(location) if self.url is None else without_secrets(self.url)

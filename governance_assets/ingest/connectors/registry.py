@@ -64,10 +64,10 @@ CONNECTORS: Registry[Connector] = Registry(
 
 
 def read(
-    location: Path | str, options: Options, watermarks: Mapping[str, datetime] = {}, lines_loaded: int = 0
+    location: Path | str, options: Options, watermarks: Mapping[str, datetime] = {}, lines_passed: int = 0
 ) -> ConnectorOutput:
     """Reads a file, or a URL given as text, as the kind that the options name or its content shows."""
-    source = Input(location, options.encoding, watermarks, lines_loaded)
+    source = Input(location, options.encoding, watermarks, lines_passed)
     if options.table_pattern and source.url is None:
         return SqlFolder().read(source, options)
     if source.format == "csv" and not source.head:

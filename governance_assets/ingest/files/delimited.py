@@ -84,7 +84,7 @@ class Delimited(Table):
         skipped = characters = 0
         broken: BadRow | None = None
         with closing(self.file.lines()) as text:
-            first = max(self.header_line, self.lines_known + 1)  # A file with no header has it on line 0.
+            first = max(self.header_line, self.lines_passed + 1)  # A file with no header has it on line 0.
             records = _records(self.path, islice(text, first - 1, None), self.style, width, first)
             if first == self.header_line:
                 next(records, None)

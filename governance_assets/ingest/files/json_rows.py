@@ -52,7 +52,7 @@ class JsonRows(Table):
         lines: list[int] = []
         bad: list[BadRow] = []
         characters = 0
-        with closing(_rows(self.file, self.lines_known)) as values:
+        with closing(_rows(self.file, self.lines_passed)) as values:
             for line, row, length in values:
                 if isinstance(row, BadRow):
                     bad.append(row)

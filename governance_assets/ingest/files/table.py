@@ -46,7 +46,7 @@ class Table(ABC):
     header_line: int = field(default=1, kw_only=True)
     likely: bool = field(default=True, kw_only=True)
     """False where only the names in the row, not the layout of the file, could show it to be the header."""
-    lines_known: int = field(default=0, kw_only=True)
+    lines_passed: int = field(default=0, kw_only=True)
     """So many of the first lines, after which a row starts, may be left unread."""
 
     @abstractmethod

@@ -148,7 +148,11 @@ class _JobFacts(DatasetFacts):
         for event in history.events:
             for address, dataset in event.datasets.items():
                 self.describe(address, dataset)
-        read, written = self._accesses(history, job, run)
+        self._accesses(history, job, run)
+        read, written = (
+            [address for verb, address in history.accesses if verb == "READS"],
+            set(history.filled),
+        )
         flows = [flow for event in history.events for flow in event.flows]
         for flow in flows:
             self._flow(flow, history, job, run)
@@ -168,19 +172,12 @@ class _JobFacts(DatasetFacts):
         self.tag_and_own(uid, job.tags, job.owners)
         return uid
 
-    def _accesses(self, history: RunHistory, job: str, run: str) -> tuple[set[str], set[str]]:
-        """Returns the addresses that were read, and those that were filled."""
-        read, filled = set(), set()
+    def _accesses(self, history: RunHistory, job: str, run: str) -> None:
         for (verb, address), properties in history.accesses.items():
             self.edge(job, verb, uid := self.asset(address))
-            if verb == "READS":
-                read.add(address)
-            elif properties.get("change") != "DROP":
-                filled.add(address)
             if verb == "WRITES" and history.state == "COMPLETE":
                 last = properties | {"at": history.at, "by": run}
                 self._supersede(self.label(address), uid, "written_", last)
-        return read, filled
 
     def _supersede(self, label: str, uid: str, prefix: str, values: dict[str, Any]) -> None:
         """An earlier run's row count must not pass for that of a later run which gave none."""

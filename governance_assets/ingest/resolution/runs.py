@@ -53,14 +53,19 @@ class RunHistory:
         return found
 
     @property
-    def sole_output(self) -> str | None:
-        """The address of the one dataset that it fills, if no event gives that dataset's lineage."""
-        written = [
+    def filled(self) -> list[str]:
+        """The addresses that it writes, and does not drop."""
+        return [
             address
             for (verb, address), said in self.accesses.items()
             if verb == "WRITES" and said.get("change") != "DROP"
         ]
-        return written[0] if len(written) == 1 and not any(event.flows for event in self.events) else None
+
+    @property
+    def sole_output(self) -> str | None:
+        """The address of the one dataset that it fills, if no event gives that dataset's lineage."""
+        filled = self.filled
+        return filled[0] if len(filled) == 1 and not any(event.flows for event in self.events) else None
 
     @property
     def statements(self) -> list[Sql]:

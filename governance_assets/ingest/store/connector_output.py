@@ -172,7 +172,7 @@ class ConnectorOutput:
     events: list[Event] = field(default_factory=list)
     """Lineage events. They only ever add, and those of one run may come from different inputs."""
     packed_events: list[pl.DataFrame] = field(default_factory=list)
-    """Earlier events of a long file, as they are stored. That takes a tenth of the memory."""
+    """Earlier events of a long file, as they are stored, which takes far less memory."""
     offsets: dict[int, int] = field(default_factory=dict)
     """For a part of a topic: the next message of each partition."""
     exported: datetime | None = None

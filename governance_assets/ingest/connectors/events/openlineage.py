@@ -18,7 +18,7 @@ class OpenLineage(Connector):
         return begins_with(source, r'"(eventTime|runId|_producer)"\s*:\s*[^\s{]', is_lineage_event)
 
     def read(self, source: Input, options: Options) -> ConnectorOutput:
-        output = ConnectorOutput(self.type, snapshot=False, lines_passed=source.lines_loaded)
+        output = ConnectorOutput(self.type, snapshot=False, lines_passed=source.lines_passed)
         for value, place in values_in(source, output):
             add_event(value, place, output, options)
             if len(output.events) > _HELD:

@@ -80,7 +80,7 @@ class QueryLog(Tabular):
         layout, output = self.layout(source, options), ConnectorOutput(self.type, snapshot=False)
         warehouse, output.has_ids = warehouse_of(layout.table.columns), "id" in layout.columns
         if warehouse.rows_stand_alone(layout.columns):
-            output.lines_passed = source.lines_loaded
+            output.lines_passed = source.lines_passed
         rows = _Rows(layout, self._synonyms(layout.table.columns), options, output)
         if warehouse.dialect and options.dialect is None:
             output.context = options.context(warehouse.dialect)
@@ -122,7 +122,7 @@ class _Rows:
             return self._fields(next(batches))["sql"].drop_nulls().to_list()
 
     def executions(self) -> Iterator[pl.DataFrame]:
-        table = replace(self._layout.table, lines_known=self._output.lines_passed)
+        table = replace(self._layout.table, lines_passed=self._output.lines_passed)
         batches = batches_of(table, self._output, self._keep)
         frames: Iterable[pl.DataFrame] = map(self._fields, batches)
         if "sequence" in self._layout.columns:

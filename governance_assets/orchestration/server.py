@@ -12,15 +12,13 @@ from pathlib import Path
 
 import requests
 
-from governance_assets.compose.graph_names import known_names
 from governance_assets.compose.project import load_project
 from governance_assets.errors import GovernanceError
 from governance_assets.home import Home
-from governance_assets.ingest.files.stamps import stamp
 from governance_assets.orchestration.build import as_dagster_loads
 from governance_assets.orchestration.instance import dagster_home, opened_instance
+from governance_assets.orchestration.spec_watch import SpecWatch
 from governance_assets.orchestration.workspace import HOST, LOCATION, WORKSPACE, dagster_address
-from governance_assets.pipeline.partitions import first_day
 from governance_assets.pipeline.project import Project
 
 _START_SECONDS = 300
@@ -42,39 +40,36 @@ def serve(
     failed: Callable[[str], None],
 ) -> None:
     """Serves until it is interrupted. The caller has claimed the home."""
-    project, address = load_project(server=home), dagster_address(port)
+    watch, address = SpecWatch(load_project(server=home), home), dagster_address(port)
+    folder = watch.project.folder
     with opened_instance(home, serving=True):
         log = dagster_home(home) / "server.log"
 
-    def report(query: str, read: Callable[[], Project]) -> Project:
+    def report(query: str, read: Callable[[], Project]) -> None:
         try:
             now = read()
             if not (reason := _failure(address, query)):
                 loaded(as_dagster_loads(now, home))
-                return now
+                return
         except GovernanceError as error:
             # The UI must not go on showing the earlier specs as if they were these.
-            now, reason = project, _failure(address, query) or str(error)
+            reason = _failure(address, query) or str(error)
         failed(f"Dagster could not load the specs, and tries again when one is saved. See {log}.\n{reason}")
-        return now
 
-    seen = _state(project, home)
-    with _dagster_dev(home, project.folder, port, log) as process:
+    with _dagster_dev(home, folder, port, log) as process:
         deadline = time.monotonic() + _START_SECONDS
         while not _answers(address):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise GovernanceError(f"Dagster did not start. See {log}.")
             time.sleep(0.2)
-        report(_LOADED, lambda: project)
+        report(_LOADED, lambda: watch.project)
         ready(address)
         while process.poll() is None:
             time.sleep(0.3)
-            if (now := _state(project, home)) != seen:
+            if watch.has_changed():
                 # An editor may save in two steps.
                 time.sleep(0.1)
-                project = report(_RELOAD, partial(load_project, project.folder, server=home))
-                state = _state(project, home)
-                seen = state | {key: was for key, was in now.items() if key in state}
+                report(_RELOAD, lambda: watch.reload(partial(load_project, folder, server=home)))
         raise GovernanceError(f"Dagster has ended. See {log}.")
 
 
@@ -91,22 +86,6 @@ def _failure(address: str, query: str) -> str | None:
     outcome = entry.get("locationOrLoadError") or entry
     deepest = (outcome.get("causes") or [outcome])[-1]
     return deepest.get("message", "").strip() or None
-
-
-def _state(project: Project, home: Home) -> dict[object, str]:
-    """What the definitions depend on. Polling also sees includes elsewhere, and network drives."""
-    listed = (path for pattern in ("*", "sources/*") for path in project.folder.glob(pattern))
-    files = {*project.files, *(path for path in listed if path.suffix in (".conf", ".hocon", ".py"))}
-    if project.broken:
-        # What a broken spec lacks may be any file beside it.
-        files.update(
-            path for path in project.folder.glob("*") if path.is_file() and not path.name.startswith(".")
-        )
-    state: dict[object, str] = {"first day": str(first_day(home))}
-    if project.requests:
-        files.update(project.folder.glob("components/*"))
-        state["names"] = str(known_names(home))
-    return state | {path: found for path in files if (found := stamp(path))}
 
 
 def _session() -> requests.Session:

@@ -3,7 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -89,49 +89,41 @@ def dbt():
     return run
 
 
-@pytest.fixture(scope="session")
-def start_server():
-    """Starts a real server for the rest of the session, or skips if this machine cannot."""
-    with ExitStack() as servers:
-
-        def start(server):
-            try:
-                return servers.enter_context(server)
-            except Unavailable as reason:
-                pytest.skip(str(reason))
-
-        yield start
-
-
-@pytest.fixture(scope="session")
-def neo4j(start_server, tmp_path_factory):
-    """Its transactions have as little memory as on a small Aura instance."""
-    limit = "dbms.memory.transaction.total.max=250m"
-    return start_server(neo4j_server(tmp_path_factory.mktemp("neo4j"), local_server.free_port(), limit))
-
-
-@pytest.fixture(scope="session")
-def broker(start_server, tmp_path_factory):
-    return start_server(kafka_server(tmp_path_factory.mktemp("kafka")))
-
-
-@pytest.fixture(scope="session")
-def postgres(start_server):
-    return start_server(postgres_server(local_server.free_port()))
-
-
-@pytest.fixture(scope="module")
-def trino(tmp_path_factory):
+def or_skip(server):
+    """For a fixture to yield from: the running server, or a skip if this machine cannot start it."""
     try:
-        with trino_server(tmp_path_factory.mktemp("trino"), local_server.free_port()) as server:
-            yield server
+        with server as running:
+            yield running
     except Unavailable as reason:
         pytest.skip(str(reason))
 
 
 @pytest.fixture(scope="session")
-def mariadb(start_server):
-    return start_server(mariadb_server(local_server.free_port()))
+def neo4j(tmp_path_factory):
+    """Its transactions have as little memory as on a small Aura instance."""
+    limit = "dbms.memory.transaction.total.max=250m"
+    yield from or_skip(neo4j_server(tmp_path_factory.mktemp("neo4j"), local_server.free_port(), limit))
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    yield from or_skip(kafka_server(tmp_path_factory.mktemp("kafka")))
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """Roles, settings and statistics belong to the whole server, so each test file gets its own."""
+    yield from or_skip(postgres_server(local_server.free_port()))
+
+
+@pytest.fixture(scope="module")
+def trino(tmp_path_factory):
+    yield from or_skip(trino_server(tmp_path_factory.mktemp("trino"), local_server.free_port()))
+
+
+@pytest.fixture(scope="module")
+def mariadb():
+    yield from or_skip(mariadb_server(local_server.free_port()))
 
 
 @pytest.fixture(scope="session")
@@ -235,11 +227,7 @@ def sample_workshop(tmp_path, local_home, with_sample):
 @pytest.fixture(scope="module")
 def browser():
     """Not for the whole session: Playwright keeps an event loop running, which Dagster's runs would meet."""
-    try:
-        with chromium() as browser:
-            yield browser
-    except Unavailable as reason:
-        pytest.skip(str(reason))
+    yield from or_skip(chromium())
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The graph that the origins' facts add up to, and how it differs between two journal positions."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -110,14 +110,52 @@ def _touched(changes: pl.LazyFrame) -> pl.Expr:
 
 def plan(journal: Journal, start: int, end: int) -> list[Step]:
     """The steps that turn the graph at `start` into the graph at `end`; the same on every call."""
+    [(steps, _)] = stages(journal, start, end, 0)
+    return steps
+
+
+def stages(journal: Journal, start: int, end: int, most: int) -> Iterator[tuple[list[Step], int]]:
+    """The same in parts of about `most` edges, unless that is 0. Each says about how many steps follow it."""
     old_nodes, new_nodes = live_nodes(journal, start), live_nodes(journal, end)
     flipped = pl.concat([old_nodes, new_nodes]).unique(keep="none")["uid"].implode()
     near = (
         _touched(journal.changes(start, end)) | pl.col("uid").is_in(flipped) | pl.col("target").is_in(flipped)
     )
-    old = elements(journal.asserted(near, start), old_nodes)
-    new = elements(journal.asserted(near, end), new_nodes)
-    return steps_between(old, new, dict(old_nodes["label"].value_counts().iter_rows()))
+    count = dict(old_nodes["label"].value_counts().iter_rows())
+
+    def steps_of(where: pl.Expr) -> list[Step]:
+        old = elements(journal.asserted(where, start), old_nodes)
+        return steps_between(old, elements(journal.asserted(where, end), new_nodes), count)
+
+    if not most or len(parts := _by_target(journal.changes(start, end), most)) < 2:
+        yield steps_of(near), 0
+        return
+    nodes, left = steps_of(IS_NODE & near), sum(size for _, size in parts) + 1
+    yield [step for step in nodes if step.action != "delete"], left
+    for is_in_part, size in parts:
+        yield steps_of(is_in_part & near), (left := left - size)
+    yield [step for step in nodes if step.action == "delete"], 0
+
+
+def _by_target(changes: pl.LazyFrame, most: int) -> list[tuple[pl.Expr, int]]:
+    """Tests that share out all edges, and the changes under each. Parallel edges stay together."""
+    if changes.select(pl.len()).collect().item() <= most:
+        return []
+    target, size = pl.col("target"), pl.col("len").cast(pl.Int64)
+    parts = (
+        changes.filter(~IS_NODE)
+        .group_by(target)
+        .len()
+        .sort(target)
+        .group_by(part=(size.cum_sum() - 1) // most, maintain_order=True)
+        .agg(target.last(), size.sum())
+        .collect()
+    )
+    ends = ["", *parts["target"][:-1], None]
+    return [
+        ((target > after) & (target <= last) if last else target > after, size)
+        for after, last, size in zip(ends, ends[1:], parts["len"], strict=False)
+    ]
 
 
 def steps_between(old: pl.DataFrame, new: pl.DataFrame, count: Mapping[str, int] | None = None) -> list[Step]:

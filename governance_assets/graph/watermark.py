@@ -25,6 +25,8 @@ class Watermark:
     """The graph holds the journal up to here, and the first `done` elements on the way to `target`."""
     target: int = 0
     done: int = 0
+    stage_size: int = 0
+    """How the plan was split, which decides the order of the elements."""
     change_set: str = ""
     """The id of the change set at `target`, which tells a journal that was restored from a copy."""
     clearing: bool = False
@@ -38,11 +40,9 @@ class Watermark:
             self, written=sorted({*self.written, *(name for step in steps for name in step.names)})
         )
 
-    def after(self, steps: Iterable[Step]) -> Self:
+    def at_target(self, growth: Counter[str]) -> Self:
         counts = Counter(json.loads(self.counts or "{}"))
-        for step in (step for step in steps if not step.is_external):
-            name = f"[{step.label}]" if step.target_label else f"({step.label})"
-            counts[name] += {"create": 1, "update": 0, "delete": -1}[step.action] * len(step.rows)
+        counts.update(growth)
         known = bool(self.counts) or not self.position
         return replace(self, position=self.target, done=0, counts=json.dumps(+counts) if known else "")
 
@@ -56,6 +56,15 @@ class Watermark:
         found = read_watermark(transaction)
         if not found or (found.position, found.done) != (self.position, self.done):
             raise WatermarkMoved("The graph changed while it was being written. Run the command again.")
+
+
+def growth_by(steps: Iterable[Step]) -> Counter[str]:
+    """What they add to a watermark's counts."""
+    growth = Counter[str]()
+    for step in (step for step in steps if not step.is_external):
+        name = f"[{step.label}]" if step.target_label else f"({step.label})"
+        growth[name] += {"create": 1, "update": 0, "delete": -1}[step.action] * len(step.rows)
+    return growth
 
 
 def read_watermark(transaction: neo4j.Transaction) -> Watermark | None:

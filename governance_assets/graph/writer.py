@@ -1,5 +1,6 @@
 """Brings the graph up to the journal's end, from wherever it stands."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,11 +13,19 @@ from governance_assets.graph.bolt import Bolt
 from governance_assets.graph.facts import IS_NODE, identifier
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.journal_files import LostChangeSet
-from governance_assets.graph.projection import plan
+from governance_assets.graph.projection import Step, stages
 from governance_assets.graph.schema import EXTERNAL, MANAGER
 from governance_assets.graph.shared_database import SharedDatabase
-from governance_assets.graph.watermark import WATERMARK_LABEL, Watermark, WatermarkMoved, read_watermark
+from governance_assets.graph.watermark import (
+    WATERMARK_LABEL,
+    Watermark,
+    WatermarkMoved,
+    growth_by,
+    read_watermark,
+)
 
+# About how many edges are planned at once. A million take 2 GB.
+STAGE_SIZE = 400_000
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
@@ -79,8 +88,10 @@ class Writer:
         shared = self._shared
         is_whole = not shared or not mark.target or (not mark.done and shared.is_whole(mark))
         while mark.position < (end := self._journal.position):
-            target = mark.target if mark.done else end
-            mark = replace(mark, target=target, change_set=self._journal.change_set(target).id)
+            if not mark.done:
+                mark = replace(
+                    mark, target=end, change_set=self._journal.change_set(end).id, stage_size=STAGE_SIZE
+                )
             mark = self._apply(mark, progress)
         if shared and not is_whole:
             progress("Checking the graph against the journal", 0, 0)
@@ -119,26 +130,40 @@ class Writer:
         )
 
     def _apply(self, mark: Watermark, progress: Progress) -> Watermark:
-        steps = plan(self._journal, mark.position, mark.target)
+        before, growth = 0, Counter[str]()
+        for steps, later in stages(self._journal, mark.position, mark.target, mark.stage_size):
+            mark, through = mark.about_to_write(steps), before + sum(len(step.rows) for step in steps)
+            growth.update(growth_by(steps))
+            if through > mark.done or not later:
+                last = replace(mark, done=through) if later else mark.at_target(growth)
+                self._write(steps, mark, last, range(before, through), later, progress)
+                mark = last
+            before = through
+        return mark
+
+    def _write(
+        self, steps: list[Step], mark: Watermark, last: Watermark, span: range, later: int, progress: Progress
+    ) -> None:
+        """The steps are the elements in `span` of the whole plan, and lead from `mark` to `last`."""
         new = {step.label for step in steps if step.action == "create" and not step.target_label} - {EXTERNAL}
         # A graph that was cleared in a shared database still has the nodes, for the sake of others' edges.
         merge = bool(self._shared and not mark.position and any(map(self._shared.has_ours, new)))
         for label in map(identifier, sorted(new)):
             self._batches.run(f"CREATE INDEX `governance_{label}` IF NOT EXISTS FOR (n:`{label}`) ON (n.uid)")
-        total, mark = sum(len(step.rows) for step in steps), mark.about_to_write(steps)
 
         def begin(transaction: neo4j.Transaction, done: int) -> None:
-            replace(mark, done=done).hold(transaction)
+            replace(mark, done=span.start + done).hold(transaction)
 
         def end(transaction: neo4j.Transaction, done: int) -> None:
-            (mark.after(steps) if done == total else replace(mark, done=done)).save(transaction)
+            (last if done == len(span) else replace(mark, done=span.start + done)).save(transaction)
 
         def report(done: int) -> None:
-            progress("Writing to the graph", done, total)
+            progress("Writing to the graph", span.start + done, span.stop + later)
 
-        self._batches.write(steps, done=mark.done, merge=merge, progress=report, begin=begin, end=end)
-        report(total)
-        return mark.after(steps)
+        self._batches.write(
+            steps, done=mark.done - span.start, merge=merge, progress=report, begin=begin, end=end
+        )
+        report(len(span))
 
 
 def refuse_name_clashes(journal: Journal, changes: pl.DataFrame) -> None:

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
+
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph
@@ -147,7 +149,7 @@ def _prepared(writer: StoreWriter, one: Location, request: Request, stamp: str) 
     if not prefix or output.kind not in appended.KINDS or prepared.accepted < appended.LEAST_ROWS:
         return prepared
     return replace(
-        prepared, prefix=prefix.settled(prepared.executions, output.event_lines, prepared.accepted)
+        prepared, prefix=prefix.settled(prepared.executions.lazy(), output.event_lines, prepared.accepted)
     )
 
 
@@ -193,8 +195,8 @@ def _take(writer: StoreWriter, request: Request, parser: FileParser | None) -> I
 
 def _postdated(prepared: Prepared) -> Iterator[str]:
     """No partition sees past today, so these would go unused without a word."""
-    executions = prepared.executions
-    if len(executions) and (ahead := (executions["day"] > datetime.now(UTC).date()).sum()):
+    is_ahead = pl.col("day") > datetime.now(UTC).date()
+    if ahead := prepared.executions.lazy().select(is_ahead.sum()).collect().item():
         yield (
             f"Statements dated after today (UTC): {ahead:,}. No spec sees them before their day. "
             "If that is wrong, check --date-order and --timezone."

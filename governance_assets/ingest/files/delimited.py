@@ -83,9 +83,9 @@ class Delimited(Table):
         bad: list[BadRow] = []
         skipped = characters = 0
         broken: BadRow | None = None
-        with closing(self.file.lines()) as text:
-            first = max(self.header_line, self.lines_passed + 1)  # A file with no header has it on line 0.
-            records = _records(self.path, islice(text, first - 1, None), self.style, width, first)
+        first = max(self.header_line, self.lines_passed + 1)  # A file with no header has it on line 0.
+        with closing(self.file.lines(passed=first - 1)) as text:
+            records = _records(self.path, text, self.style, width, first)
             if first == self.header_line:
                 next(records, None)
             for line, cells, length in records:

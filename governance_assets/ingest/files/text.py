@@ -7,6 +7,7 @@ import re
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -104,10 +105,11 @@ class TextFile:
             )
         return self._cleaned(text, 1)
 
-    def lines(self, longest: int | None = None) -> Generator[str]:
-        """Each line with its line feed, in bounded memory."""
-        number, longest = 0, longest or limits.MAX_LINE
+    def lines(self, longest: int | None = None, *, passed: int = 0) -> Generator[str]:
+        """Each line with its line feed, in bounded memory. The first `passed` are left out unchecked."""
+        number, longest = passed, longest or limits.MAX_LINE
         with self._open() as stream:
+            next(islice(stream, passed, passed), None)
             while line := stream.readline(longest + 1):
                 number += 1
                 if len(line) > longest:

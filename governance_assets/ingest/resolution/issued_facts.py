@@ -1,18 +1,37 @@
 """Who ran which query on which day, and for which dashboard or dbt model."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 import polars as pl
 
-from governance_assets.graph.facts import FACTS, Facts, encode
+from governance_assets.graph.facts import FACTS, Facts, decode, encode
 from governance_assets.ingest.resolution.log import Log
 from governance_assets.ingest.resolution.people import People
 
+PERIOD_SIZE = 500_000
+"""About how many executions are resolved and journalled at once."""
 
-def issued_facts(log: Log, people: People, days: Sequence[date] | None) -> pl.DataFrame:
-    """The edges of these days, or of all if it is None."""
-    executions = log.executions if days is None else log.executions.filter(pl.col("day").is_in(days))
+
+def periods(log: Log, journalled: pl.LazyFrame, days: Collection[date] | None) -> list[list[date]]:
+    """These days, or else all that the log or its journalled changes have, in at least one group."""
+    counts = dict(log.executions.group_by("day").len().collect().iter_rows())
+    if days is None:
+        edges = journalled.group_by("key").len().collect()
+        earlier = {decode(key)["day"]: count for key, count in edges.iter_rows()}
+        days = counts = earlier | counts
+    found, size = [list[date]()], 0
+    for day in sorted(days):
+        if size >= PERIOD_SIZE:
+            found.append([])
+            size = 0
+        found[-1].append(day)
+        size += counts.get(day, 0)
+    return found
+
+
+def issued_facts(log: Log, people: People, days: Sequence[date]) -> pl.DataFrame:
+    executions = log.executions.filter(pl.col("day").is_in(days))
     # These edges outnumber all others, so their JSON is formatted by the column.
     edges = (
         log.with_places(executions)
@@ -52,12 +71,10 @@ def consumer_facts(log: Log, queries: pl.DataFrame) -> pl.DataFrame:
     return facts.frame()
 
 
-def is_issued_on_other_days(origin: str, days: Sequence[date] | None) -> pl.Expr:
-    """True of the facts that `issued_facts` leaves out."""
-    if days is None:
-        return pl.lit(False)
-    is_issued = (pl.col("origin") == origin) & (pl.col("label") == "ISSUED")
-    return is_issued & ~pl.col("key").is_in([encode({"day": day}) for day in days])
+def is_issued(origin: str, days: Sequence[date] | None = None) -> pl.Expr:
+    """True of the origin's ISSUED edges, or of those on these days."""
+    found = (pl.col("origin") == origin) & (pl.col("label") == "ISSUED")
+    return found if days is None else found & pl.col("key").is_in([encode({"day": day}) for day in days])
 
 
 def _query(log: Log) -> pl.Expr:

@@ -11,6 +11,7 @@ from governance_assets.ingest.resolution.assets import query_uid
 from governance_assets.ingest.store.counters import IS_COUNTER, with_differences
 from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.ingest.store.query_comments import ATTRIBUTION
+from governance_assets.ingest.store.segments import repeated
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
@@ -73,9 +74,11 @@ class Log:
 
 def days_changed_by(new: pl.LazyFrame, executions: pl.LazyFrame) -> list[date]:
     """A copy of a new execution, or another reading of its counter, may be on another day."""
-    keys = ("execution", "counter", "query_id")
-    related = (executions.join(new.select(key), key, "semi").select("day") for key in keys)
-    return pl.concat(related).unique().collect()["day"].to_list()
+    keys = new.select("execution", "counter", "query_id").collect()
+    is_related = pl.any_horizontal(
+        False, *(pl.col(key.name).is_in(key.drop_nulls().implode()) for key in keys if key.count())
+    )
+    return executions.filter(is_related).select("day").unique().collect()["day"].to_list()
 
 
 def _counted(executions: pl.LazyFrame, statements: pl.LazyFrame) -> pl.LazyFrame:
@@ -105,13 +108,12 @@ def _beside_their_texts(rows: pl.DataFrame, logged: pl.LazyFrame, statements: pl
 
 
 def _distinct(executions: pl.LazyFrame) -> pl.LazyFrame:
-    repeated = executions.group_by("execution").len().filter(pl.col("len") > 1).drop("len").collect()
-    if repeated.is_empty():
+    is_copied = repeated(executions, "execution")
+    if (copied := executions.filter(is_copied).collect()).is_empty():
         return executions
-    copied = repeated.lazy()
     # Copies can differ, where one export lacks a column or a file has no dates. The fullest wins.
     fullest = (
-        executions.join(copied, "execution", "semi")
+        copied.lazy()
         .with_columns(pl.col("failed").any().over("execution"))
         .sort(
             ["day", "exported", "user", "role", "session", *ATTRIBUTION, "statement", "schema", "database"],
@@ -121,4 +123,4 @@ def _distinct(executions: pl.LazyFrame) -> pl.LazyFrame:
         .unique("execution", keep="first")
         .collect()
     )
-    return pl.concat([executions.join(copied, "execution", "anti"), fullest.lazy()])
+    return pl.concat([executions.filter(~is_copied), fullest.lazy()])

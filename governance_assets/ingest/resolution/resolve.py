@@ -15,7 +15,7 @@ from governance_assets.graph.facts import FACTS, IS_NODE, merged, node_uid
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.schema import STEWARDS
 from governance_assets.ingest.resolution.cache import ResolutionCache
-from governance_assets.ingest.resolution.issued_facts import is_issued_on_other_days
+from governance_assets.ingest.resolution.issued_facts import is_issued, issued_facts, periods
 from governance_assets.ingest.resolution.origins import IS_RESOLVED_HERE
 from governance_assets.ingest.resolution.people import People, stewards_say, version_of, with_people_merged
 from governance_assets.ingest.resolution.resolver import EVENTS, USAGE, Resolution
@@ -32,47 +32,61 @@ from governance_assets.sql.names import ColumnName, TableName, loosely
 
 def resolve_sources(graph: ContextGraph, provenance: Provenance) -> int:
     """Returns how many facts changed."""
+    # The work is a function of its own, so that its memory is free when the graph is written.
     with graph.writing():
-        store = Store(graph.home)
-        manifest = reparsed(store)
-        if not _is_pending(manifest, graph):
-            return 0
-        cache = ResolutionCache(store, manifest)
-        resolution = Resolution(store, manifest, cache)
-        journal, erased = Journal(graph.home), Erased(graph.home, manifest)
-        edits = stewards_say(journal)
-        people = resolution.people(erased.facts(edits) if erased else edits)
-        days = resolution.days_changed_since(cache.get(_as_journalled(graph, USAGE, people.version)))
-        runs = resolution.runs_changed_since(cache.get(_as_journalled(graph, EVENTS)))
-        wanted = resolution.facts(people, days, runs, graph.progress)
-        is_settled = is_issued_on_other_days(USAGE, days) | is_of_other_runs(EVENTS, runs)
-        ours = journal.asserted(IS_RESOLVED_HERE & ~is_settled)
-        had = {origin: facts for (origin,), facts in ours.group_by("origin")}
-        nothing, changed = pl.DataFrame(schema=FACTS), 0
-        # First, since what has gone can no longer be told once the sources' changes are journalled.
-        renames = _following(journal, _assets_in([ours]), _assets_in(wanted.values()), resolution.names)
-        for origin, changes, moved in renames:
-            reason = f"followed a table's new name ({provenance.reason})"
-            graph.record(origin, changes, Provenance(reason, provenance.actor, {"moved": json.dumps(moved)}))
-            changed += len(changes)
-        changed += _follow_merges(graph, people, provenance)
-        for origin in sorted(wanted.keys() | had.keys()):
-            facts = without_own_decisions(wanted.get(origin, nothing), journal)
-            changes = differences(had.get(origin, nothing), facts)
-            if len(changes):
-                graph.record(origin, changes, provenance)
-                changed += len(changes)
-        cache.put(_as_journalled(graph, USAGE, people.version), resolution.log_files)
-        cache.put(_as_journalled(graph, EVENTS), resolution.events_state)
-        cache.save()
-        manifest.people_edits = version_of(stewards_say(journal))
-        logins = {uid.removeprefix("person:"): name.lower() for uid, name in people.merged.items()}
-        if logins != manifest.logins:
-            manifest.logins = logins
-            keep_common(store, manifest)
-        manifest.resolved_at = graph.journal.position
-        store.commit(manifest)
-        return changed
+        return _resolve(graph, provenance)
+
+
+def _resolve(graph: ContextGraph, provenance: Provenance) -> int:
+    store = Store(graph.home)
+    manifest = reparsed(store)
+    if not _is_pending(manifest, graph):
+        return 0
+    cache = ResolutionCache(store, manifest)
+    resolution = Resolution(store, manifest, cache)
+    journal, erased = Journal(graph.home), Erased(graph.home, manifest)
+    edits = stewards_say(journal)
+    people = resolution.people(erased.facts(edits) if erased else edits)
+    days = resolution.days_changed_since(cache.get(_as_journalled(graph, USAGE, people.version)))
+    runs = resolution.runs_changed_since(cache.get(_as_journalled(graph, EVENTS)))
+    first, *later = periods(resolution.log, journal.changes().filter(is_issued(USAGE)), days)
+    wanted = resolution.facts(people, first, runs, graph.progress)
+    is_settled = (is_issued(USAGE) & ~is_issued(USAGE, first)) | is_of_other_runs(EVENTS, runs)
+    ours = journal.asserted(IS_RESOLVED_HERE & ~is_settled)
+    had = {origin: facts for (origin,), facts in ours.group_by("origin")}
+    nothing, changed = pl.DataFrame(schema=FACTS), 0
+    # First, since what has gone can no longer be told once the sources' changes are journalled.
+    renames = _following(journal, _assets_in([ours]), _assets_in(wanted.values()), resolution.names)
+    for origin, changes, moved in renames:
+        reason = f"followed a table's new name ({provenance.reason})"
+        graph.record(origin, changes, Provenance(reason, provenance.actor, {"moved": json.dumps(moved)}))
+        changed += len(changes)
+    changed += _follow_merges(graph, people, provenance)
+    for origin in sorted(wanted.keys() | had.keys()):
+        facts = without_own_decisions(wanted.pop(origin, nothing), journal)
+        changed += _record(graph, origin, had.get(origin, nothing), facts, provenance)
+    for period in later:
+        facts = issued_facts(resolution.log, people, period)
+        changed += _record(graph, USAGE, journal.asserted(is_issued(USAGE, period)), facts, provenance)
+    cache.put(_as_journalled(graph, USAGE, people.version), resolution.log_files)
+    cache.put(_as_journalled(graph, EVENTS), resolution.events_state)
+    cache.save()
+    manifest.people_edits = version_of(stewards_say(journal))
+    logins = {uid.removeprefix("person:"): name.lower() for uid, name in people.merged.items()}
+    if logins != manifest.logins:
+        manifest.logins = logins
+        keep_common(store, manifest)
+    manifest.resolved_at = graph.journal.position
+    store.commit(manifest)
+    return changed
+
+
+def _record(
+    graph: ContextGraph, origin: str, old: pl.DataFrame, new: pl.DataFrame, provenance: Provenance
+) -> int:
+    if len(changes := differences(old, new)):
+        graph.record(origin, changes, provenance)
+    return len(changes)
 
 
 def finish_pending_load(graph: ContextGraph) -> None:

@@ -56,12 +56,12 @@ class Resolution:
             for name, s in sources.items()
             if s.records
         }
-        self._log = Log(store.executions(sources.values()), store.statements(sources.values()))
+        self.log = Log(store.executions(sources.values()), store.statements(sources.values()))
         self._in_events = cache.value((EVENTS, "names", self._event_files), self._names_in_events)
         written = self._written.values()
         definitions = [definition for one in written for definition in one.definitions]
         used = [
-            *self._log.names(),
+            *self.log.names(),
             *((_name(name), Context(*context)) for name, context in self._in_events["used"]),
             *((name, definition.context) for definition in definitions for name in definition.parsed.tables),
             *((name, NOWHERE) for one in written for name in one.tables.values() if name not in one.listed),
@@ -75,18 +75,18 @@ class Resolution:
         for name, fields in self._in_events["fields"]:
             table = catalogue.table(_name(name))
             catalogue.document(table, map(table.column, fields))
-        self._lifecycle = Lifecycle(self._log, catalogue)
+        self._lifecycle = Lifecycle(self.log, catalogue)
         self._learner = ColumnLearner(catalogue)
         for parsed, context, filled in self._in_events["makers"]:
             self._learner.add_reported(Parsed.from_json(parsed), Context(*context), filled and _name(filled))
-        self._in_sessions = self._learner.add_log(self._log)
+        self._in_sessions = self._learner.add_log(self.log)
         self._usages = self._learner.add_definitions(definitions)
         self._learner.learn()
         self._terms = sorted({uid for one in written for uid in one.uids_of("Term")})
         self.names = Names(self.catalogue, set(self._terms))
 
     def people(self, by_stewards: pl.DataFrame) -> People:
-        return People([*(one.facts for one in self._written.values()), by_stewards], self._log.executions)
+        return People([*(one.facts for one in self._written.values()), by_stewards], self.log.executions)
 
     def days_changed_since(self, files: Collection[str] | None) -> list[date] | None:
         """The days whose executions can differ from those in these files. None stands for all days."""
@@ -114,7 +114,7 @@ class Resolution:
         return runs_named_in(self._store.scan(new, source_store.EVENTS))
 
     def facts(
-        self, people: People, days: list[date] | None, runs: list[str] | None, progress: Progress
+        self, people: People, days: list[date], runs: list[str] | None, progress: Progress
     ) -> dict[str, pl.DataFrame]:
         """By origin. Of the logs' ISSUED edges, only those on these days, and of the runs only these."""
         facts = {}
@@ -131,8 +131,8 @@ class Resolution:
             )
             work = partial(source_facts, written, self._usages, self.catalogue, self.names)
             facts[f"source:{name}"] = self._cache.one(inputs, work)
-        queries = usage_facts(self._log, self._in_sessions, self.catalogue, self._cache, progress)
-        facts[USAGE] = pl.concat([queries, consumer_facts(self._log, queries), people.of_logs()])
+        queries = usage_facts(self.log, self._in_sessions, self.catalogue, self._cache, progress)
+        facts[USAGE] = pl.concat([queries, consumer_facts(self.log, queries), people.of_logs()])
         inputs_of_events = (EVENTS, self._event_files, self._versions(self._in_events["last_parts"]))
         facts[EVENTS] = self._cache.one(inputs_of_events, lambda: job_facts(self._runs, self.catalogue))
         if mentions := [one.mentions for one in self._written.values()]:
@@ -143,11 +143,11 @@ class Resolution:
         annotate_shards(inferred, self._written_names)
         follow_star_copies(inferred, [*facts.values(), inferred.frame()])
         facts = {origin: frame.filter(pl.col("label") != STAR_COPY) for origin, frame in facts.items()}
-        granted = logged_grants(self._log, self.names, self._erased)
+        granted = logged_grants(self.log, self.names, self._erased)
         facts = with_grantees(facts | {INFERRED: pl.concat([inferred.frame(), granted])}, people.merged)
         facts = with_governed_names(facts, Journal(self._store.home))
         facts = {origin: people.resolved(frame) for origin, frame in facts.items()}
-        facts[USAGE] = pl.concat([facts[USAGE], issued_facts(self._log, people, days)])
+        facts[USAGE] = pl.concat([facts[USAGE], issued_facts(self.log, people, days)])
         if runs != []:
             events = self._store.lineage(self._sources.values())
             facts[EVENTS] = pl.concat([facts[EVENTS], run_facts(events, self.events_state["tables"], runs)])

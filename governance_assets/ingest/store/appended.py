@@ -25,13 +25,14 @@ class Prefix(BaseModel):
     records: int = 0
     """How many executions or events those lines hold."""
 
-    def settled(self, executions: pl.DataFrame, event_lines: Sequence[int], accepted: int) -> Self:
+    def settled(self, executions: pl.LazyFrame, event_lines: Sequence[int], accepted: int) -> Self:
         """The last line may be half written, and a new row that is like one of the last moment must count."""
-        lines, time = pl.Series(event_lines, dtype=pl.Int64).append(executions["line"]), pl.col("time")
+        rows = executions.select("line", "time", is_total=pl.col("counter").is_not_null()).collect()
+        lines, time = pl.Series(event_lines, dtype=pl.Int64).append(rows["line"]), pl.col("time")
         if lines.is_empty():
             return self
-        is_settled = ((time < time.max()) & pl.col("counter").is_null()).fill_null(False)
-        first_open = min(lines.top_k(1).append(executions.filter(~is_settled)["line"].bottom_k(1)))
+        is_settled = ((time < time.max()) & ~pl.col("is_total")).fill_null(False)
+        first_open = min(lines.top_k(1).append(rows.filter(~is_settled)["line"].bottom_k(1)))
         counts = {"lines": first_open - 1, "records": accepted - (lines >= first_open).sum()}
         return self.model_copy(update=counts)
 

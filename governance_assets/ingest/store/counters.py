@@ -36,7 +36,6 @@ def placed(export: pl.DataFrame, stored: pl.LazyFrame) -> pl.DataFrame:
 
 def counter_notes(new: pl.DataFrame, stored: pl.LazyFrame) -> Iterator[str]:
     """What the readings that no source had add to the others."""
-    new = new.filter(IS_COUNTER)
     if new.is_empty():
         return
     before = stored.filter(IS_COUNTER).sort("day", "exported").unique("execution", keep="first")

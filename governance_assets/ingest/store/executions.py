@@ -1,7 +1,7 @@
 """Prepares a log's rows for storage: each gets an id, and its SQL is replaced by a parsed statement."""
 
-from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from hashlib import blake2b
 from typing import NamedTuple
@@ -10,12 +10,13 @@ import polars as pl
 
 from governance_assets.graph.facts import digest
 from governance_assets.graph.writer import Progress
-from governance_assets.ingest.store import connector_output, cut_texts, source_store
+from governance_assets.ingest.store import connector_output, cut_texts, segments, source_store
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Reject
 from governance_assets.ingest.store.literals import SEEN
 from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.ingest.store.query_comments import attributions
 from governance_assets.ingest.store.scope import OUT_OF_SCOPE
+from governance_assets.ingest.store.segments import Segments
 from governance_assets.ingest.store.source_store import USER_KEY
 from governance_assets.ingest.workers import in_chunks
 from governance_assets.sql.catalogue import Context
@@ -25,12 +26,13 @@ from governance_assets.sql.skeletons import Form, Skeletons
 
 _TEXTS = ("user", "role", "id", "session", "database", "schema")
 _IDENTIFIED = pl.Schema(dict.fromkeys(("statement", "fingerprint", "problem"), pl.String))
+_HASH_BYTES = 10
 
 
 class ParsedLog(NamedTuple):
     output: ConnectorOutput
-    executions: pl.DataFrame
-    literals: pl.DataFrame
+    executions: Segments
+    literals: Segments
     statements: dict[str, tuple[str, ...]]
     """Those that were parsed elsewhere."""
 
@@ -121,8 +123,42 @@ def _stored(parsed: Parsed) -> tuple[str, str]:
 
 def prepare_executions(
     log: ConnectorOutput, statements: Statements, progress: Progress
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+) -> tuple[Segments, Segments]:
     """Reads the log to its end, for its executions and its literals. Rows with no SQL join its rejects."""
+    executions, of_people, of_shapes = Segments(source_store.EXECUTIONS), Segments(SEEN), Segments(SEEN)
+    has_users = False
+    for rows, seen in _segments_of(log, statements, progress):
+        executions.add(_numbered(rows, executions.lazy()))
+        of_people.add(seen.filter("is_person"))
+        of_shapes.add(seen.filter(~pl.col("is_person")))
+        has_users |= rows["user"].is_not_null().any()
+    # In a log that has users, the rows without one could all be one person's.
+    return executions, of_people if has_users else of_shapes
+
+
+def at_times_of(rows: pl.DataFrame, stored: pl.LazyFrame) -> pl.LazyFrame:
+    """An execution's id depends on its second, so only these can be copies of the rows."""
+    time, second = pl.col("time"), timedelta(seconds=1)
+    first, last = rows.select(first=time.min(), last=time.max()).row(0)
+    if first is None or rows["time"].has_nulls():
+        return stored
+    return stored.filter(time.is_between(first - second, last + second))
+
+
+def _numbered(rows: pl.DataFrame, earlier: pl.LazyFrame) -> pl.DataFrame:
+    """Rows without an id that are alike in everything are still separate executions, within one file."""
+    hashed, number = pl.col("execution"), pl.lit(0)
+    if len(alike := rows.filter(~pl.col("has_id")).select("execution", "time")):
+        hashes = at_times_of(alike, earlier).select(hashed.cast(pl.String).str.head(2 * _HASH_BYTES))
+        before = hashes.filter(hashed.is_in(alike["execution"].implode())).group_by(hashed).len("before")
+        rows = rows.join(before.collect(), "execution", "left", maintain_order="left")
+        number = (pl.int_range(pl.len()).over(hashed) + pl.col("before").fill_null(0)) * ~pl.col("has_id")
+    return rows.with_columns(execution=pl.concat_str(hashed, number).cast(pl.Binary))
+
+
+def _segments_of(
+    log: ConnectorOutput, statements: Statements, progress: Progress
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     batches, seen, count = [], [], 0
     for batch in log.executions:
         new = _typed(batch)
@@ -133,16 +169,13 @@ def prepare_executions(
         seen.append(_occurrences(rows, compared, log.context.dialect))
         count += len(batch)
         progress("Reading statements", count, 0)
-    if not batches:
-        return pl.DataFrame(schema=source_store.EXECUTIONS), pl.DataFrame(schema=SEEN)
-    progress("Reading statements", count, count)
-    # Rows without an id that are alike in everything are still separate executions, within one file.
-    occurrence = pl.int_range(pl.len()).over("execution") * ~pl.col("has_id")
-    identity = pl.concat_str(pl.col("execution"), occurrence).cast(pl.Binary)
-    executions = pl.concat(batches).with_columns(execution=identity).select(*source_store.EXECUTIONS)
-    # In a log that has users, the rows without one could all be one person's.
-    has_users = executions["user"].is_not_null().any()
-    return executions, pl.concat(seen).filter(pl.col("is_person") == has_users).unique()
+        if sum(map(len, batches)) >= segments.ROWS:
+            yield pl.concat(batches), pl.concat(seen).unique()
+            batches, seen = [], []
+    if batches:
+        yield pl.concat(batches), pl.concat(seen).unique()
+    if count:
+        progress("Reading statements", count, count)
 
 
 def _occurrences(rows: pl.DataFrame, compared: pl.DataFrame, dialect: str) -> pl.DataFrame:
@@ -193,7 +226,7 @@ def _prepare(
         pl.col("schema").fill_null(log.context.schema),
         pl.col("failed").fill_null(False),
         execution=pl.Series(
-            [blake2b(key.encode(), digest_size=10).hexdigest() for key in keys], dtype=pl.String
+            [blake2b(key.encode(), digest_size=_HASH_BYTES).hexdigest() for key in keys], dtype=pl.String
         ),
         day=pl.col("time").dt.date().fill_null(log.undated or datetime.now(UTC).date()),
         exported=pl.when(pl.col("counter").is_not_null()).then(exported),

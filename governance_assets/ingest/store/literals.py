@@ -11,6 +11,7 @@ from hashlib import blake2b
 
 import polars as pl
 
+from governance_assets.ingest.store.segments import Segments, repeated
 from governance_assets.ingest.store.source_store import (
     OCCURRENCES,
     OCCURRENCES_FILE,
@@ -42,7 +43,7 @@ _QUOTE_OR_FOREIGN = r'["`\[]|[^\x00-\x7f]'
 _IS_COMMON = (pl.col("people") >= MIN_DISTINCT_USERS) | (pl.col("shapes") >= MIN_DISTINCT_USERS)
 
 
-def add_occurrences(store: Store, manifest: Manifest, source: Source, seen: pl.DataFrame) -> pl.DataFrame:
+def add_occurrences(store: Store, manifest: Manifest, source: Source, seen: Segments) -> Segments:
     """Returns the values by hash, for `keep_common` to choose from."""
     manifest.literal_key = manifest.literal_key or secrets.token_hex(16)
     keyed = blake2b(key=manifest.literal_key.encode(), digest_size=8)
@@ -52,23 +53,28 @@ def add_occurrences(store: Store, manifest: Manifest, source: Source, seen: pl.D
         one.update(text.encode())
         return one.digest()
 
-    values = seen.select("column", "value").unique()
-    texts = values.select(pl.concat_str("column", "value", separator="\0")).to_series()
-    values = values.with_columns(hash=pl.Series(map(hashed, texts), dtype=pl.Binary))
-    occurrences = (
-        seen.lazy().join(values.lazy(), on=["column", "value"]).select(*OCCURRENCES).cast(OCCURRENCES)
-    )
-    store.append(source.occurrences, OCCURRENCES_FILE, occurrences)
-    return values.select(*VALUES)
+    occurrences, all_values = Segments(OCCURRENCES), Segments(VALUES)
+    for rows in seen:
+        values = rows.select("column", "value").unique()
+        texts = values.select(pl.concat_str("column", "value", separator="\0")).to_series()
+        values = values.with_columns(hash=pl.Series(map(hashed, texts), dtype=pl.Binary))
+        occurrences.add(rows.join(values, on=["column", "value"]).select(*OCCURRENCES).cast(OCCURRENCES))
+        all_values.add(values)
+    store.append(source.occurrences, OCCURRENCES_FILE, occurrences.lazy())
+    return all_values
 
 
-def keep_common(store: Store, manifest: Manifest, at_hand: Sequence[pl.DataFrame] = ()) -> None:
+def keep_common(store: Store, manifest: Manifest, at_hand: Sequence[Segments] = ()) -> None:
     """Makes the stored values those that have enough distinct users now."""
     old = store.scan(manifest.literals, VALUES).collect()
-    known = pl.concat([old, *at_hand]).lazy().unique("hash")
-    theirs = _occurrences(store, manifest).select("hash", USER_KEY, "is_person").join(known, "hash", "semi")
+    occurrences = _occurrences(store, manifest).select("hash", USER_KEY, "is_person")
+    # Most values, such as ids, occur once.
+    is_frequent = repeated(occurrences, "hash", MIN_DISTINCT_USERS)
+    values = pl.concat([old.lazy(), *(one.lazy() for one in at_hand)])
+    known = values.filter(is_frequent).unique("hash").collect().lazy()
     counted = (
-        theirs.unique()
+        occurrences.join(known, "hash", "semi")
+        .unique()
         .group_by("hash")
         .agg(people=pl.col("is_person").sum(), shapes=(~pl.col("is_person")).sum())
     )

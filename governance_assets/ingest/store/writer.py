@@ -16,12 +16,13 @@ from governance_assets.graph.schema import CORE_EDGE_TYPES, CORE_LABELS
 from governance_assets.graph.writer import Progress
 from governance_assets.ingest.store.appended import Prefix
 from governance_assets.ingest.store.connector_output import ConnectorOutput, Record, Reject, RuleCheck
-from governance_assets.ingest.store.counters import counter_notes, placed
+from governance_assets.ingest.store.counters import IS_COUNTER, counter_notes, placed
 from governance_assets.ingest.store.events import event_rows
-from governance_assets.ingest.store.executions import ParsedLog, Statements, prepare_executions
+from governance_assets.ingest.store.executions import ParsedLog, Statements, at_times_of, prepare_executions
 from governance_assets.ingest.store.literals import add_occurrences, keep_common
 from governance_assets.ingest.store.records import IS_DEFINITION, record_rows
-from governance_assets.ingest.store.source_store import RECORDS, REJECTS, Load, Source, Store
+from governance_assets.ingest.store.segments import Segments
+from governance_assets.ingest.store.source_store import EXECUTIONS, RECORDS, REJECTS, Load, Source, Store
 from governance_assets.ingest.store.suppression import Erased
 
 _CORE: dict[str, bool] = dict.fromkeys(CORE_LABELS, True) | dict.fromkeys(CORE_EDGE_TYPES, False)
@@ -71,9 +72,9 @@ class Prepared:
     output: ConnectorOutput
     records: pl.DataFrame
     hashes: list[str]
-    executions: pl.DataFrame
+    executions: Segments
     events: pl.DataFrame
-    literals: pl.DataFrame
+    literals: Segments
     prefix: Prefix | None = None
 
     @property
@@ -97,13 +98,18 @@ def _without_erased(whole: Prepared, erased: Erased) -> Prepared:
         whole,
         records=records,
         hashes=[hashed for hashed in whole.hashes if hashed not in emptied],
-        executions=erased.executions(whole.executions),
+        executions=whole.executions.mapped(erased.executions),
         events=erased.events(whole.events),
-        literals=erased.occurrences(whole.literals),
+        literals=whole.literals.mapped(erased.occurrences),
     )
     output.rejects = [replace(reject, reason=erased.scrubbed(reject.reason)) for reject in output.rejects]
     output.skip("records whose person was erased", whole.accepted - kept.accepted)
     return kept
+
+
+def _copies_of(rows: pl.DataFrame, stored: pl.LazyFrame) -> pl.DataFrame:
+    is_copy = pl.col("execution").is_in(rows["execution"].implode())
+    return at_times_of(rows, stored).filter(is_copy).select("execution", "failed").collect()
 
 
 class StoreWriter:
@@ -115,7 +121,7 @@ class StoreWriter:
         self._statements = Statements(store.statements(self.manifest.sources.values()))
         self._label_clashes = LabelClashes(store)
         self._erased = Erased(store.home, self.manifest)
-        self._values: list[pl.DataFrame] = []
+        self._values: list[Segments] = []
         self.checks: dict[str, list[RuleCheck]] = {}
         """Those of the rules in each input that was added."""
 
@@ -146,11 +152,10 @@ class StoreWriter:
 
     def repeats_passed_row(self, source: Source, tail: Prepared) -> bool:
         """Rows that are alike are numbered from the start of their file, so it must then be read whole."""
-        if not (passed := tail.output.lines_passed) or tail.output.has_ids or tail.executions.is_empty():
+        if not (passed := tail.output.lines_passed) or tail.output.has_ids:
             return False
-        is_near = (pl.col("line") <= passed) & pl.col("day").is_in(tail.executions["day"].unique().implode())
-        earlier = self._store.executions([source]).filter(is_near).select("execution")
-        return not earlier.join(tail.executions.lazy(), "execution", "semi").collect().is_empty()
+        earlier = self._store.executions([source]).filter(pl.col("line") <= passed)
+        return any(len(_copies_of(rows, earlier)) for rows in tail.executions)
 
     def prepare_parsed(self, location: str, log: ParsedLog, stamp: str) -> Prepared:
         output, executions, literals, statements = log
@@ -234,32 +239,36 @@ class StoreWriter:
                 source.snapshots[kind] = self._store.write("records", records)
         return replaced
 
-    def _add_executions(self, source: Source, executions: pl.DataFrame, notes: list[str]) -> int:
+    def _add_executions(self, source: Source, executions: Segments, notes: list[str]) -> int:
         """Returns how many no source had. This source keeps them all, in case another is forgotten."""
-        if executions.is_empty():
+        if not executions:
             return 0
         everywhere = self._store.executions(self.manifest.sources.values())
-        # One row may tell that a statement began, and another, now or in a later load, that it failed.
-        distinct = (
-            placed(executions, everywhere)
-            .lazy()
-            .with_columns(pl.col("failed").any().over("execution"))
-            .unique("execution", keep="first", maintain_order=True)
-        )
-        held = self._store.executions([source])
-        unheld = distinct.join(held, on=["execution", "failed"], how="anti")
-        added = unheld.join(held.filter("failed"), on="execution", how="anti").collect()
-        if added.is_empty():
+        added, loaded, readings = Segments(EXECUTIONS), 0, []
+        for rows in executions:
+            # One row may tell that a statement began, and another, now or in a later load, that it failed.
+            distinct = (
+                placed(rows, everywhere)
+                .with_columns(pl.col("failed").any().over("execution"))
+                .unique("execution", keep="first", maintain_order=True)
+            )
+            held = _copies_of(distinct, pl.concat([self._store.executions([source]), added.lazy()]))
+            unheld = distinct.join(held, ["execution", "failed"], "anti", maintain_order="left")
+            unheld = unheld.join(held.filter("failed"), "execution", "anti", maintain_order="left")
+            new = unheld.join(pl.concat([held, _copies_of(unheld, everywhere)]), "execution", "anti")
+            added.add(unheld)
+            readings.append(new.filter(IS_COUNTER))
+            loaded += len(new)
+        if not added:
             return 0
-        new = added.lazy().join(everywhere, on="execution", how="anti").collect()
-        notes += counter_notes(new, everywhere)
+        notes += counter_notes(pl.concat(readings), everywhere)
         had = self._store.statements([source]).select("statement").collect()["statement"]
-        if statements := set(added["statement"].unique()) - set(had):
+        if statements := set(added.lazy().select("statement").unique().collect()["statement"]) - set(had):
             self._store.append(source.statements, "statements", self._statements.frame(statements))
-        self._store.append(source.executions, "executions", added)
-        first = added.select(pl.col("day").min()).item()
+        self._store.append(source.executions, "executions", added.lazy())
+        first = added.lazy().select(pl.col("day").min()).collect().item()
         source.first_day = min(first, source.first_day or first)
-        return len(new)
+        return loaded
 
     def _add_events(self, source: Source, events: pl.DataFrame) -> int:
         """Returns how many no source had."""

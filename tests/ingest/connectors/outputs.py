@@ -64,4 +64,4 @@ def identities(path, text=None):
         path.write_text(text)
     statements = Statements(pl.LazyFrame(schema=STATEMENTS))
     prepared, _ = prepare_executions(registry.read(path, Options()), statements, lambda *progress: None)
-    return sorted(prepared["execution"])
+    return sorted(prepared.lazy().collect()["execution"])

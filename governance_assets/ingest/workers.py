@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -27,13 +27,9 @@ def in_chunks(
 ) -> Iterator[Result]:
     """The result for each chunk of the items, in order. `work` must change nothing."""
     chunks = (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
-    if len(items) < LEAST_ITEMS or (count := _count()) == 1:
+    if len(items) < LEAST_ITEMS or (count := _count()) == 1 or not (pool := _pool(count)):
         yield from (work(shared, chunk) for chunk in chunks)
         return
-    # Unlike multiprocessing's, these do not run the calling program again, nor fork Polars' threads.
-    from joblib.externals.loky import get_reusable_executor
-
-    pool = get_reusable_executor(count, timeout=_IDLE_SECONDS, initializer=_end_with, initargs=(os.getpid(),))
     packed, waiting = pickle.dumps(shared), deque[Future[Result]]()
     try:
         for chunk in chunks:
@@ -46,6 +42,20 @@ def in_chunks(
         raise GovernanceError(
             f"A worker process was ended, perhaps for lack of memory. Repeat the command with {VARIABLE}=1."
         ) from None
+
+
+def _pool(count: int) -> Executor | None:
+    """None where there is no room for their semaphores, as in a container whose /dev/shm is full."""
+    # Unlike multiprocessing's, these do not run the calling program again, nor fork Polars' threads.
+    from joblib.externals.loky import get_reusable_executor
+
+    try:
+        pool: Executor = get_reusable_executor(
+            count, timeout=_IDLE_SECONDS, initializer=_end_with, initargs=(os.getpid(),)
+        )
+    except OSError:
+        return None
+    return pool
 
 
 def _count() -> int:

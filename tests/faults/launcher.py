@@ -32,7 +32,9 @@ class Fault:
     fill: str | None = None
     """Kills nothing, and makes this file take all the space that is left."""
     large: bool = False
-    """Lowers the limits, so that a few rows are a load of several transactions."""
+    """Lowers the limits, so that a few rows are a load of several stages and transactions."""
+    workers: bool = False
+    """Has worker processes parse even a few statements."""
 
     def strike(self):
         if self.fill:
@@ -77,11 +79,14 @@ def _at_call(function, pattern, number, after, action):
 
 if __name__ == "__main__":
     from governance_assets.cli.main import main
-    from governance_assets.graph import batches
+    from governance_assets.graph import batches, writer
+    from governance_assets.ingest import workers
 
     fault = Fault(**json.loads(sys.argv.pop(1)))
     if fault.large:
-        batches.TRANSACTION_CAP, batches._MESSAGE_ROWS = 2, 3
+        batches.TRANSACTION_CAP, batches._MESSAGE_ROWS, writer.STAGE_SIZE = 2, 3, 6
+    if fault.workers:
+        workers.LEAST_ITEMS, workers.CHUNK, os.environ[workers.VARIABLE] = 1, 1, "2"
     arm = partial(_at_call, fault.function, fault.arguments, fault.call, fault.after, fault.strike)
     if fault.since:
         _at_call(*fault.since, 1, False, arm)

@@ -11,9 +11,12 @@ import pytest
 
 from governance_assets.graph import local_server
 from governance_assets.home import Home
+from governance_assets.orchestration.retention import VARIABLE
+from governance_assets.pipeline.folders import shipped_specs
 from tests.faults.launcher import Fault, fill
 from tests.faults.story import DBT_FILES, STEPS, Story, dbt_files, finished, write_dbt_project
 from tests.stored.test_upgrade import in_duckdb, in_parquet, unpack_format_1
+from tests.workshop import days_ago
 
 pytestmark = pytest.mark.slow
 ONE_MESSAGE = r"Cannot write to {}: [\w /]+\. Free some disk space, and repeat the command\.\n"
@@ -28,10 +31,22 @@ SERVER = Fault("neo4j:Transaction.run", "CREATE INDEX")
 class SmallDisk:
     def __init__(self, mount, holder):
         self.home, self._mount, self._from_here = mount / "home", mount, Path(f"/proc/{holder}/root{mount}")
-        enter = ["nsenter", f"--target={holder}", "--user", "--mount", "--preserve-credentials", "--wd"]
-        self.story = Story(Home(self._from_here / "home"), enter)
+        self.enter = ["nsenter", f"--target={holder}", "--user", "--mount", "--preserve-credentials", "--wd"]
+        self.story = Story(Home(self._from_here / "home"), self.enter)
 
     def fails(self, words, fault, place):
+        status, printed, said = self._while_full(words, fault)
+        assert re.fullmatch(ONE_MESSAGE.format(place), said), said
+        assert status == 1
+        return printed
+
+    def warns(self, words, fault):
+        """For a command whose main work was done before the disk filled. Returns what it said of the rest."""
+        said = self._while_full(words, fault)[2]
+        assert "Traceback" not in said, said
+        return said
+
+    def _while_full(self, words, fault):
         """The disk fills at the fault's moment, or before the command, and has room again afterwards."""
         if fault:
             fault = replace(fault, fill=str(self._mount / "ballast"))
@@ -39,9 +54,8 @@ class SmallDisk:
             fill(self._from_here / "ballast")
         printed, said = (process := self.story.start(*words, fault=fault)).communicate(timeout=600)
         (self._from_here / "ballast").unlink()
-        assert re.fullmatch(ONE_MESSAGE.format(place), said), said
-        assert (process.returncode, self.story.drafts()) == (1, [])
-        return printed
+        assert self.story.drafts() == []
+        return process.returncode, printed, said
 
     def json(self, *words):
         printed, said = self.story.start(*words, "--json").communicate()
@@ -88,12 +102,66 @@ def test_each_store_of_the_home_says_that_the_disk_is_full_and_then_goes_on(
     assert disk.json("search", "bought")[0]["name"] == "orders"
 
 
-def test_an_export_that_cannot_be_written_or_recorded_changes_no_file(
-    local_home, disk, tmp_path, monkeypatch
-):
+@pytest.fixture
+def small_home(local_home, disk, monkeypatch):
+    """The commands' home is on the small disk, and their graph server is not."""
     monkeypatch.setenv("GOVERNANCE_HOME", str(disk.home))
-    story = disk.story
-    (story.home.folder() / "graph").symlink_to((local_home.path / "graph").resolve())
+    (disk.story.home.folder() / "graph").symlink_to((local_home.path / "graph").resolve())
+    return disk.story
+
+
+def test_a_load_whose_disk_fills_while_workers_parse(undisturbed, local_home, disk, small_home):
+    small_home.process(*STEPS["schema"])
+    parsing = Fault("governance_assets.ingest.workers:_pool", after=True, workers=True)
+    disk.fails(STEPS["log"], parsing, ".*/home/sources")
+    assert Story(local_home).graph() == undisturbed["schema"]
+    small_home.process(*STEPS["log"])
+    assert Story(local_home).graph() == undisturbed["log"]
+
+
+def test_a_load_does_without_workers_when_shared_memory_is_full(undisturbed, local_home, disk, small_home):
+    subprocess.run([*disk.enter, "mount", "-t", "tmpfs", "-o", "size=1m", "none", "/dev/shm"], check=True)
+    small_home.process(*STEPS["schema"])
+    full = Fault("governance_assets.ingest.workers:_pool", fill="/dev/shm/ballast", workers=True)
+    small_home.process(*STEPS["log"], fault=full)
+    assert Story(local_home).graph() == undisturbed["log"]
+
+
+def test_a_watermark_that_cannot_be_saved_only_repeats_the_work(
+    local_home, disk, small_home, tmp_path, monkeypatch
+):
+    def inherited():
+        return [one["tag"] for one in disk.json("show", "b.email")["tags"]]
+
+    monkeypatch.setenv("GOVERNANCE_SPECS", str(shipped_specs()))
+    (tmp_path / "a.sql").write_text("CREATE TABLE a (email text); CREATE VIEW b AS SELECT email FROM a;")
+    saving = Fault("pathlib:Path.write_text", "watermarks/")
+    small_home.process("ingest", str(tmp_path / "a.sql"), "--dialect", "postgres")
+    small_home.process("tag", "a.email", "pii")
+    said = disk.warns(("untag", "a.email", "pii"), saving)
+    assert re.search(ONE_MESSAGE.format(".*/home/watermarks"), said), said
+    assert inherited() == []
+    small_home.process("tag", "a.email", "confidential")
+    assert inherited() == ["confidential"]
+
+
+def test_old_days_that_a_full_disk_kept_go_with_the_next_run(
+    undisturbed, local_home, disk, small_home, monkeypatch
+):
+    for step in ("schema", "log", "edit"):
+        small_home.process(*STEPS[step])
+    small_home.process(*STEPS["run"], "--date", old := str(days_ago(2)))
+    monkeypatch.setenv(VARIABLE, "1")
+    said = disk.warns(STEPS["run"], Fault("governance_assets.orchestration.retention:delete_runs"))
+    assert "Free some disk space" in said
+    assert list(small_home.home.path.rglob(f"*{old}*"))
+    small_home.process(*STEPS["run"])
+    assert list(small_home.home.path.rglob(f"*{old}*")) == []
+    assert Story(local_home).graph() == undisturbed["run"]
+
+
+def test_an_export_that_cannot_be_written_or_recorded_changes_no_file(disk, small_home, tmp_path):
+    story = small_home
     story.process(*STEPS["schema"])
     story.process(*STEPS["edit"])
     project = write_dbt_project(story.home.path.with_name("shop"))

@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -5,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import pytest
 
 from governance_assets.errors import GovernanceError
-from governance_assets.graph import batches, journal
+from governance_assets.graph import batches, journal, writer
 from governance_assets.graph.change_set import Provenance
 from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import Facts
@@ -79,7 +80,9 @@ def test_edges_and_annotations_wait_for_their_nodes(graph):
 
 
 @pytest.mark.slow
-def test_any_history_of_changes_ends_in_the_graph_of_its_last_facts(graph, monkeypatch):
+@pytest.mark.parametrize("stage_size", [writer.STAGE_SIZE, 2])
+def test_any_history_of_changes_ends_in_the_graph_of_its_last_facts(graph, monkeypatch, stage_size):
+    monkeypatch.setattr(writer, "STAGE_SIZE", stage_size)
     monkeypatch.setattr(journal, "_CHECKPOINT_EVERY", 7)
     chance = random.Random(1)
     last = {}
@@ -128,6 +131,30 @@ def test_a_large_change_resumes_where_it_stopped(home, monkeypatch):
     with ContextGraph(home) as graph:
         assert 0 < len(rows(graph, "MATCH (a)-[:IS_A]->() RETURN a.uid")) < 29
         assert [len(part) for part in contents(graph)] == [30, 29]
+
+
+@pytest.mark.parametrize(("begun_with", "elements"), [(7, 3), (7, 17), (7, 30), (7, 48), (0, 25)])
+def test_a_change_in_stages_resumes_in_the_order_in_which_it_began(home, monkeypatch, begun_with, elements):
+    def stairs(first, last):
+        facts = terms(*(f"t{n}" for n in range(first, last)))
+        for n in range(first + 1, last):
+            facts.edge(f"term:t{n}", "IS_A", f"term:t{n - 1}", steps=last)
+        return facts
+
+    monkeypatch.setattr(batches, "TRANSACTION_CAP", 3)
+    monkeypatch.setattr(writer, "STAGE_SIZE", begun_with)
+    with ContextGraph(home) as graph:
+        put(graph, "source:a", stairs(0, 20))
+    with ContextGraph(home, crash_after(elements)) as graph, pytest.raises(Crash):
+        put(graph, "source:a", stairs(10, 30))
+    monkeypatch.setattr(writer, "STAGE_SIZE", 4)
+    with ContextGraph(home) as graph:
+        assert [len(part) for part in contents(graph)] == [20, 19]
+        assert rows(graph, "MATCH (a)-[i:IS_A]->(b) RETURN a.name, b.name, i.steps") == {
+            (f"t{n}", f"t{n - 1}", 30) for n in range(11, 30)
+        }
+        [(counts,)] = rows(graph, "MATCH (w:GovernanceJournal) RETURN w.counts")
+        assert json.loads(counts) == {"(Term)": 20, "[IS_A]": 19}
 
 
 def test_a_change_within_the_cap_is_seen_whole_or_not_at_all(home):

@@ -12,7 +12,11 @@ import pytest
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.ingest import workers
-from governance_assets.ingest.store import appended, executions
+from governance_assets.ingest.files import delimited
+from governance_assets.ingest.resolution import issued_facts
+from governance_assets.ingest.store import appended, executions, segments
+from governance_assets.ingest.store.source_store import VALUES, Store
+from governance_assets.pipeline.forget import forget
 from tests.ingest.loading import counts, csv_text, journalled, load, write
 from tests.servers.spark_cluster import spark_cluster
 from tests.workshop import SCHEMA
@@ -78,6 +82,49 @@ for pid in in_chunks(lambda *_: time.sleep(0.2) or os.getpid(), None, range(10**
         parent.kill()
         parent.stdout.read()
     assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.fixture
+def in_small_parts(monkeypatch):
+    def lower():
+        monkeypatch.setattr(delimited, "BATCH_CHARACTERS", 500)
+        monkeypatch.setattr(segments, "ROWS", 8)
+        monkeypatch.setattr(issued_facts, "PERIOD_SIZE", 5)
+
+    return lower
+
+
+def test_a_log_in_segments_and_periods(local_graph, plainly, tmp_path, in_small_parts):
+    # Some rows are alike, and the three users of one value are far apart.
+    paid = [
+        (f"2026-03-0{n} 09:00:00", f"analyst_0{n}", "SELECT id FROM orders WHERE total = 7")
+        for n in (1, 2, 3)
+    ]
+    every = [paid[0], *rows(0, 30), paid[1], *rows(0, 3), *rows(30, 60), *rows(0, 1), paid[2]]
+    files = write(tmp_path / "schema.sql", SCHEMA), log(tmp_path / "log.csv", *every)
+    report, expected = plainly(*files)
+    in_small_parts()
+    assert counts(load(local_graph, *files, options={"dialect": "postgres"})) == counts(report)
+    assert journalled(local_graph) == expected
+    assert local_graph.journal.position > 3
+    store = Store(local_graph.home)
+    assert store.scan(store.manifest().literals, VALUES).collect()["value"].to_list() == ["7"]
+
+    again = load(local_graph, log(tmp_path / "copy.csv", *every), options={"dialect": "postgres"})
+    assert (counts(again), again.written) == ((67, 0, 55, 12), 0)
+    for name in ("log.csv", "copy.csv"):
+        forget(local_graph, name, "steward_01")
+    assert local_graph.read("MATCH ()-[i:ISSUED]->() RETURN i").values == []
+    assert local_graph.facts("usage:logs").is_empty()
+
+
+def test_a_failure_that_is_reported_segments_later(local_graph, tmp_path, in_small_parts):
+    began = [(f"q{n}", at(n), "SELECT a FROM t", "running") for n in range(40)]
+    text = csv_text("query_id time sql status", *began, began[0], (*began[1][:3], "failed"))
+    in_small_parts()
+    report = load(local_graph, write(tmp_path / "log.csv", text), options={"dialect": "postgres"})
+    assert counts(report) == (42, 40, 2, 0)
+    assert local_graph.read("MATCH ()-[i:ISSUED]->() RETURN i.runs, i.failed").values == [(40, 1)]
 
 
 def test_only_what_was_appended_is_parsed(local_graph, plainly, tmp_path, monkeypatch):

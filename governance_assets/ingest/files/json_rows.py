@@ -115,8 +115,8 @@ def _is_one_on_each_line(file: TextFile) -> bool:
 
 
 def _by_line(file: TextFile, after: int) -> Generator[Value]:
-    with closing(file.lines()) as lines:
-        for number, line in islice(enumerate(lines, 1), after, None):
+    with closing(file.lines(passed=after)) as lines:
+        for number, line in enumerate(lines, after + 1):
             position = 0 if line.startswith("{") else _skip(line, 0)
             while position < len(line):
                 value, end = _decoded(line, position, number)

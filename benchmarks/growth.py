@@ -26,7 +26,7 @@ from governance_assets.catalog.propagation.inputs import read_inputs
 from governance_assets.catalog.propagation.results import inheritance
 from governance_assets.catalog.search.finder import Finder
 from governance_assets.graph.change_set import Provenance
-from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.context_graph import ContextGraph, differences
 from governance_assets.graph.facts import Facts
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.model import ReadModel
@@ -50,7 +50,8 @@ def build(home: Home, tables: int) -> None:
             for made, made_from in [(uid, source), *zip(columns[uid], columns[source], strict=True)]:
                 facts.edge(made, "DERIVED_FROM", made_from, {"via": f"query:{number}"})
     facts.edge(uids[0], "TAGGED", "tag:pii")
-    Journal(home).append("source:synthetic", pl.concat([base, facts.frame()]), Provenance("benchmark"))
+    changes = differences(base.clear(), pl.concat([base, facts.frame()]))
+    Journal(home).append("source:synthetic", changes, Provenance("benchmark"))
 
 
 def build_index(home: Home, tables: int) -> None:

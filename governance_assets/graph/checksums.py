@@ -8,10 +8,13 @@ from pathlib import Path
 import polars as pl
 
 _MARK, _BLANK = b"governance-crc32:", b"00000000"
+# Facts are sorted by label and uid, so a question about a few of them passes over most groups.
+_ROW_GROUP = 16_384
 
 
 def write_checked(path: Path, rows: pl.DataFrame | pl.LazyFrame, metadata: Mapping[str, str] = {}) -> None:
-    rows.lazy().sink_parquet(path, metadata={**metadata, "checksum": (_MARK + _BLANK).decode()})
+    stated = {**metadata, "checksum": (_MARK + _BLANK).decode()}
+    rows.lazy().sink_parquet(path, metadata=stated, row_group_size=_ROW_GROUP)
     place, checksum, _ = _checksums(path)
     with path.open("r+b") as file:
         file.seek(place)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -70,12 +70,26 @@ def merged(facts: pl.DataFrame) -> pl.DataFrame:
     def united(versions: list[str]) -> str:
         return canonical({name: value for text in versions for name, value in json.loads(text).items()})
 
-    facts = facts.select(*FACTS).unique(keep="last", maintain_order=True)
+    if not _may_repeat(facts := facts.select(*FACTS), IDENTITY).any():
+        return facts
+    facts = last_of_each(facts, list(FACTS))
     if not (repeated := facts.select(IDENTITY).is_duplicated()).any():
         return facts
     groups = facts.filter(repeated).group_by(IDENTITY).agg("properties")
     properties = pl.Series([united(versions) for versions in groups["properties"].to_list()], dtype=pl.String)
     return pl.concat([facts.filter(~repeated), groups.with_columns(properties=properties)])
+
+
+def last_of_each(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """In order. Few rows repeat, and their hashes find them in a fifth of the time that their texts take."""
+    if not len(doubtful := _may_repeat(rows, columns).arg_true()):
+        return rows
+    is_last = rows.select(columns)[doubtful].select(pl.struct(columns).is_last_distinct()).to_series()
+    return rows.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(doubtful.filter(~is_last).implode()))
+
+
+def _may_repeat(rows: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
+    return rows.select(columns).hash_rows().is_duplicated()
 
 
 def decode(text: str) -> dict[str, Any]:

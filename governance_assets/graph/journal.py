@@ -9,12 +9,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import polars as pl
 
 from governance_assets.graph.change_set import ChangeSet, Provenance, login_name
 from governance_assets.graph.checksums import write_checked
-from governance_assets.graph.facts import FACTS, IDENTITY, IS_NODE
+from governance_assets.graph.facts import FACTS, IDENTITY, IS_NODE, last_of_each
 from governance_assets.graph.journal_files import (
     HEADER,
     UNREADABLE,
@@ -32,6 +33,21 @@ CHANGES = pl.Schema({**FACTS, "origin": pl.String(), "position": pl.Int64()})
 NodeTable = Callable[[pl.DataFrame], pl.DataFrame]
 """Makes a row for each `uid` from the facts of that node alone."""
 _CHECKPOINT_EVERY = 100
+_MOST_CHUNKS = 64
+
+
+class _Kept(NamedTuple):
+    position: int
+    stamp: list[object]
+    table: pl.DataFrame
+
+
+_KEPT: dict[NodeTable, _Kept] = {}
+
+
+def appended(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    both = pl.concat([old, new])
+    return both.rechunk() if both.n_chunks() > _MOST_CHUNKS else both
 
 
 class Journal:
@@ -134,17 +150,35 @@ class Journal:
         position = self.position if at is None else at
         start = self._checkpoint_before(position)
         earlier = [pl.scan_parquet(file_at(self._checkpoints, start), glob=False)] if start else []
-        return (
-            pl.concat([*earlier, self.changes(start, position)])
-            .filter(where)
-            .unique(["origin", *IDENTITY], keep="last", maintain_order=True)
-            .drop_nulls("properties")
-            .collect()
-        )
+        changes = pl.concat([*earlier, self.changes(start, position)]).filter(where).collect()
+        return last_of_each(changes, ["origin", *IDENTITY]).drop_nulls("properties")
 
     def node_table(self, build: NodeTable, at: int | None = None) -> pl.DataFrame:
-        """A snapshot keeps the table, and builds again only the rows of nodes that change."""
-        return build(self.asserted(IS_NODE, at))
+        """The process keeps its last one, and builds again only the rows of nodes that have changed since."""
+        position = self.position if at is None else at
+        stamp, kept = self._stamp(position), _KEPT.get(build)
+        if not kept or kept.position > position or kept.stamp != self._stamp(kept.position):
+            table = build(self.asserted(IS_NODE, position))
+        else:
+            table = self._renewed(kept.table, build, self.changes(kept.position, position), position)
+        _KEPT[build] = _Kept(position, stamp, table)
+        return table
+
+    def _renewed(self, table: pl.DataFrame, build: NodeTable, changes: pl.LazyFrame, at: int) -> pl.DataFrame:
+        if (uids := changes.filter(IS_NODE).select("uid").unique().collect()["uid"]).is_empty():
+            return table
+        is_changed = pl.col("uid").is_in(uids.implode())
+        rows = build(self.asserted(IS_NODE & is_changed, at))
+        if rows.sort("uid").equals(table.filter(is_changed).sort("uid")):
+            return table
+        return appended(table.filter(~is_changed), rows)
+
+    def _stamp(self, position: int) -> list[object]:
+        """Of the files that make up this position. It differs once the past is rewritten or restored."""
+        start = self._checkpoint_before(position)
+        files = [file_at(self._checkpoints, start)] * bool(start)
+        files += map(self._files.readable, range(start + 1, position + 1))
+        return [(file, (stat := file.stat()).st_mtime_ns, stat.st_ino, stat.st_size) for file in files]
 
     def _checkpoint_before(self, position: int) -> int:
         for start in sorted(positions_in(self._checkpoints), reverse=True):

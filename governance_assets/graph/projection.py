@@ -57,7 +57,8 @@ def living(facts: pl.DataFrame) -> pl.DataFrame:
 
 def ranked(facts: pl.DataFrame) -> pl.DataFrame:
     """The facts in the order in which they overrule each other, the strongest last."""
-    rank = pl.col("origin").str.extract(r"^(\w+)").replace_strict(_RANKS, default=0)
+    ranks = {origin: _RANKS.get(origin.partition(":")[0], 0) for origin in facts["origin"].unique()}
+    rank = pl.col("origin").replace_strict(ranks, default=0, return_dtype=pl.Int64)
     # Stewards overrule each other in time. Other ties must not depend on the order of loading.
     return facts.sort(rank, pl.col("position") * (rank == _RANKS["steward"]), "origin", "key")
 
@@ -117,10 +118,11 @@ def plan(journal: Journal, start: int, end: int) -> list[Step]:
 def stages(journal: Journal, start: int, end: int, most: int) -> Iterator[tuple[list[Step], int]]:
     """The same in parts of about `most` edges, unless that is 0. Each says about how many steps follow it."""
     old_nodes, new_nodes = live_nodes(journal, start), live_nodes(journal, end)
-    flipped = pl.concat([old_nodes, new_nodes]).unique(keep="none")["uid"].implode()
-    near = (
-        _touched(journal.changes(start, end)) | pl.col("uid").is_in(flipped) | pl.col("target").is_in(flipped)
-    )
+    changed = journal.changes(start, end).filter(IS_NODE).select("uid").collect()["uid"].implode()
+    both = pl.concat([old_nodes, new_nodes]).filter(pl.col("uid").is_in(changed))
+    near = _touched(journal.changes(start, end))
+    if len(flipped := both.unique(keep="none")["uid"]):
+        near |= pl.col("uid").is_in(flipped.implode()) | pl.col("target").is_in(flipped.implode())
     count = dict(old_nodes["label"].value_counts().iter_rows())
 
     def steps_of(where: pl.Expr) -> list[Step]:

@@ -5,12 +5,11 @@ from operator import and_, or_
 
 import polars as pl
 
-from governance_assets.graph.facts import IDENTITY, IS_NODE
-from governance_assets.graph.journal import CHANGES, Journal, NodeTable
+from governance_assets.graph.facts import IDENTITY, IS_NODE, last_of_each
+from governance_assets.graph.journal import CHANGES, Journal, NodeTable, appended
 from governance_assets.home import Home
 
 _PART = ["origin", "label"]
-_MOST_CHUNKS = 64
 
 
 class Snapshot(Journal):
@@ -26,23 +25,16 @@ class Snapshot(Journal):
         self.lineage: object = earlier.lineage if earlier else object()
         """Shared by the snapshots of one unbroken journal."""
         new = super().changes(earlier.position if earlier else 0, self._position).collect()
-        self._changes: pl.DataFrame = _joined(earlier._changes if earlier else CHANGES.to_frame(), new)
+        self._changes: pl.DataFrame = appended(earlier._changes if earlier else CHANGES.to_frame(), new)
         self._parts: dict[tuple[str, ...], pl.DataFrame] = dict(earlier._parts) if earlier else {}
         """The facts of each origin and label. An edit replaces a few small ones, and shares the rest."""
         for key, part in new.partition_by(_PART, as_dict=True).items():
             both = pl.concat([self._parts.get(key, CHANGES.to_frame()), part])
-            self._parts[key] = both.unique(IDENTITY, keep="last", maintain_order=True).drop_nulls(
-                "properties"
-            )
+            self._parts[key] = last_of_each(both, IDENTITY).drop_nulls("properties")
         self._keys = pl.DataFrame(list(self._parts), dict.fromkeys(_PART, pl.String), orient="row")
         self._tables: dict[NodeTable, pl.DataFrame] = {}
-        nodes = pl.col("uid").is_in(new.filter(IS_NODE)["uid"].unique().implode())
-        tables = dict(earlier._tables) if earlier else {}
-        touched = self.asserted(IS_NODE & nodes) if tables else new
-        for build, table in tables.items():
-            rows, old = build(touched), table.filter(nodes)
-            same = rows.sort("uid").equals(old.sort("uid"))
-            self._tables[build] = table if same else _joined(table.filter(~nodes), rows)
+        for build, table in dict(earlier._tables if earlier else {}).items():
+            self._tables[build] = self._renewed(table, build, new.lazy(), self._position)
 
     @property
     def position(self) -> int:
@@ -69,9 +61,9 @@ class Snapshot(Journal):
 
     def node_table(self, build: NodeTable, at: int | None = None) -> pl.DataFrame:
         if at not in (None, self._position):
-            return super().node_table(build, at)
+            return build(self.asserted(IS_NODE, at))
         if build not in self._tables:
-            self._tables[build] = super().node_table(build)
+            self._tables[build] = build(self.asserted(IS_NODE))
         return self._tables[build]
 
     def _leads_to(self, later: "Snapshot") -> bool:
@@ -91,8 +83,3 @@ def _might_hold(where: pl.Expr | bool) -> pl.Expr:
                     either: pl.Expr = join(_might_hold(left), _might_hold(right))
                     return either
     return pl.lit(True)
-
-
-def _joined(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    both = pl.concat([old, new])
-    return both.rechunk() if both.n_chunks() > _MOST_CHUNKS else both

@@ -42,7 +42,7 @@ class Inputs:
 
 
 def read_inputs(model: ReadModel, rules: Rules) -> Inputs:
-    names = model.names.of()
+    names = model.names.of(model.labelled(*model.labels))
     model.load(*model.labels, *DESCRIBING, "DERIVED_FROM", "LINEAGE_GAP", "BLOCKED_FROM")
     values: dict[str, dict[str, Any]] = {key: {} for key in (OVERRIDE, *rules.properties)}
     for uid, _, text in model.nodes(having=values).sort("uid").iter_rows():

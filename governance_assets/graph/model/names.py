@@ -7,12 +7,14 @@ from functools import cached_property
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.graph.facts import last_of_each
 from governance_assets.graph.journal import CHANGES, Journal
 from governance_assets.graph.projection import living, ranked
 from governance_assets.graph.schema import Label
 from governance_assets.sql.names import TableName, loosely, shard_prefix
 
 _MOST_LISTED = 6
+_NAMES = ("qualified_name", "name")
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,13 @@ class UnknownName(GovernanceError):
 
 
 def _named(facts: pl.DataFrame) -> pl.DataFrame:
-    name = pl.coalesce(pl.col("properties").str.json_path_match(f"$.{k}") for k in ("qualified_name", "name"))
-    names = ranked(facts).select("uid", name=name).drop_nulls().unique("uid", keep="last")
+    # Cutting a plain name out takes a quarter of the time that parsing the JSON does.
+    text, name = pl.col("properties"), pl.col("name")
+    cut = (text.str.splitn(f'"{key}":"', 2).struct[1].str.splitn('"', 2).struct[0] for key in _NAMES)
+    is_plain = name.is_not_null() & ~name.str.contains("\\", literal=True)
+    parsed = (pl.when(~is_plain).then(text).str.json_path_match(f"$.{key}") for key in _NAMES)
+    named = ranked(facts).with_columns(name=pl.coalesce(cut))
+    names = last_of_each(named.select("uid", name=pl.coalesce(*parsed, name)).drop_nulls(), ["uid"])
     return living(facts).join(names, "uid", "left").with_columns(pl.col("name").fill_null(pl.col("uid")))
 
 

@@ -26,6 +26,7 @@ ANNOTATION = "annotation"
 DENIED = '{"$denied":true}'
 
 _CASE_MATTERS = frozenset({"File", "Job", "Run"})
+_TEXTS = frozenset({str})
 _LONGEST_KEY = 1000  # Indexes refuse values of several kilobytes.
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,127}")
 
@@ -57,6 +58,8 @@ def digest(*parts: object) -> str:
 
 def encode(properties: Mapping[str, Any]) -> str:
     """Properties as canonical JSON, in the forms that both graph servers store alike."""
+    if not properties:
+        return "{}"
     values = {identifier(name): _storable(value) for name, value in properties.items()}
     return canonical({name: value for name, value in values.items() if value is not None})
 
@@ -98,6 +101,8 @@ def decode(text: str) -> dict[str, Any]:
 
 
 def _storable(value: Any) -> Any:
+    if type(value) is str or (type(value) is list and _TEXTS.issuperset(map(type, value))):
+        return value
     match value:
         case None | bool() | str():
             return value

@@ -40,3 +40,7 @@ def first_few(names: Sequence[object], most: int, total: int = 0) -> str:
     """`a, b and 3 more`. `total` counts them, if `names` holds only some."""
     more = max(total, len(names)) - most
     return ", ".join(map(str, names[:most])) + f" and {more:,} more" * (more > 0)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from governance_assets.errors import GovernanceError, did_you_mean
+from governance_assets.formatting import counted
 from governance_assets.graph.model import Changes, ReadModel
 from governance_assets.graph.model.usage import day_in, issued
 from governance_assets.graph.rules import service_accounts
@@ -56,10 +57,6 @@ def popularity(use: pl.DataFrame) -> pl.DataFrame:
     return use.group_by("uid").agg(factor=1 + 0.06 * runs.log1p() + 0.08 * people.log1p())
 
 
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def use_evidence(rows: list[dict[str, Any]]) -> list[str]:
     """From one asset's rows of use."""
     sentences = []
@@ -68,15 +65,13 @@ def use_evidence(rows: list[dict[str, Any]]) -> list[str]:
             continue
         runs, recent = sum(row["runs"] for row in own), sum(row["recent"] for row in own)
         people = sum(row["recent"] > 0 and row["human"] for row in own)
-        by = f" by {_counted(people, 'person', 'people')}" * bool(people)
+        by = f" by {counted(people, 'person', 'people')}" * bool(people)
         window = f" in the {_RECENT_DAYS} days to {own[0]['until']}"
         if recent:
             ever = f", and in {runs:,} in all" * (runs > recent)
-            sentences.append(f"Used in {_counted(recent, noun)}{by}{window}{ever}.")
+            sentences.append(f"Used in {counted(recent, noun)}{by}{window}{ever}.")
         else:
-            sentences.append(
-                f"Used in {_counted(runs, noun)}{f', but none{window}' * bool(own[0]['until'])}."
-            )
+            sentences.append(f"Used in {counted(runs, noun)}{f', but none{window}' * bool(own[0]['until'])}.")
     return sentences
 
 
@@ -92,8 +87,8 @@ class Peers:
     def evidence(self, rows: list[dict[str, Any]]) -> list[str]:
         if not (runs := [row["runs"] for row in rows if row["person"] in self.people]):
             return []
-        who = f"{_counted(len(runs), 'person', 'people')} {self.which}" if self.which else "You"
-        return [f"{who} used it in {_counted(sum(runs), 'run')}."]
+        who = f"{counted(len(runs), 'person', 'people')} {self.which}" if self.which else "You"
+        return [f"{who} used it in {counted(sum(runs), 'run')}."]
 
 
 def weighted_peers(everyone: pl.DataFrame, groups: pl.DataFrame, user: str) -> list[Peers]:

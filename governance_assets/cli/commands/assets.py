@@ -8,7 +8,7 @@ from typer import Option
 from governance_assets.cli import output
 from governance_assets.cli.context import current_home
 from governance_assets.cli.options import Name
-from governance_assets.formatting import cell_text, first_few
+from governance_assets.formatting import cell_text, counted, first_few
 
 _SCREENFUL = 50
 _COUNTED = {"ABOUT": "recommendations", "RECOMMENDS": "recommended for", "INVOLVES": "patterns"}
@@ -50,9 +50,7 @@ def show(
 def _facts(page: dict[str, Any]) -> list[tuple[str, str]]:
     use = page["usage"]
     kinds = (("people", "person", "people"), ("service_accounts", "service account", "service accounts"))
-    by = " and ".join(
-        f"{use[key]:,} {one if use[key] == 1 else many}" for key, one, many in kinds if use[key]
-    )
+    by = " and ".join(counted(use[key], one, many) for key, one, many in kinds if use[key])
     used = "{runs:,} runs of {queries:,} queries by {by}, last on {last_day}".format(**use, by=by)
     return [
         *((key, cell_text(value)) for key, value in page["properties"].items()),

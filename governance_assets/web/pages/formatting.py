@@ -5,6 +5,8 @@ from datetime import date, datetime
 
 from markupsafe import Markup, escape
 
+from governance_assets.formatting import counted
+
 
 def number(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}".rstrip("0").rstrip(".")
@@ -14,10 +16,6 @@ def compact(value: float) -> str:
     """For an axis: 1500 is 1.5k."""
     size, unit = next((one for one in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if value >= one[0]), (1, ""))
     return f"{value / size:g}{unit}"
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def percent(share: float) -> str:

@@ -147,11 +147,26 @@ class Journal:
 
     def asserted(self, where: pl.Expr | bool = True, at: int | None = None) -> pl.DataFrame:
         """What each origin asserted at a position. `where` may test the origin and a fact's identity."""
+        changes = self._since_checkpoint(at).filter(where).collect()
+        return last_of_each(changes, ["origin", *IDENTITY]).drop_nulls("properties")
+
+    def labels(self, where: pl.Expr, at: int | None = None) -> set[str]:
+        """The labels and edge types among those facts, without holding millions of them in memory."""
+        position, label = pl.col("position"), pl.col("label")
+        last = self._since_checkpoint(at).filter(where).group_by(label, gone=pl.col("properties").is_null())
+        # Where a label's last change set only retracts, it takes the facts to tell whether any is left.
+        newest = (
+            last.agg(position.max()).collect().sort(position, ~pl.col("gone")).unique("label", keep="last")
+        )
+        doubtful = newest.filter("gone")["label"].to_list()
+        left = self.asserted(where & label.is_in(doubtful), at)["label"].unique() if doubtful else ()
+        return {*newest.filter(~pl.col("gone"))["label"], *left}
+
+    def _since_checkpoint(self, at: int | None) -> pl.LazyFrame:
         position = self.position if at is None else at
         start = self._checkpoint_before(position)
         earlier = [pl.scan_parquet(file_at(self._checkpoints, start), glob=False)] if start else []
-        changes = pl.concat([*earlier, self.changes(start, position)]).filter(where).collect()
-        return last_of_each(changes, ["origin", *IDENTITY]).drop_nulls("properties")
+        return pl.concat([*earlier, self.changes(start, position)])
 
     def node_table(self, build: NodeTable, at: int | None = None) -> pl.DataFrame:
         """The process keeps its last one, and builds again only the rows of nodes that have changed since."""

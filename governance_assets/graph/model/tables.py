@@ -138,7 +138,8 @@ class GraphTables:
 
     def vocabulary(self) -> set[str]:
         """Every label and edge type in use."""
-        return set(self._facts(())["label"].unique())
+        journalled = self._journal.labels(self._origins, self.position) if self._journal else ()
+        return {*journalled, *self._extra.filter(self._origins)["label"].unique()}
 
     def load(self, *labels: Label | EdgeType) -> None:
         """Reads these in one pass over the journal, which is quicker than one pass for each."""

@@ -28,6 +28,7 @@ _SAMPLE_BYTES, _BLOCK = 4096, 32
 _REMEDY = "Name the file's encoding with --encoding, or with `encoding` in a spec."
 # No valid text decodes to half a surrogate pair, whereas U+FFFD may be in the file itself.
 _BAD_BYTES = "\udcff"
+_FEW_LINES = 1000
 codecs.register_error(__name__, lambda error: (_BAD_BYTES, error.end))
 
 
@@ -109,6 +110,9 @@ class TextFile:
         """Each line with its line feed, in bounded memory. The first `passed` are left out unchecked."""
         number, longest = passed, longest or limits.MAX_LINE
         with self._open() as stream:
+            # So many characters cannot hold more lines, and counting in blocks is faster than reading lines.
+            while passed > _FEW_LINES and (block := stream.read(min(passed, 1 << 18))):
+                passed -= block.count("\n")
             next(islice(stream, passed, passed), None)
             while line := stream.readline(longest + 1):
                 number += 1

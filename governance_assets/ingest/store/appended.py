@@ -1,7 +1,7 @@
 """Finds the lines that were loaded before, in a file of a log or of events that has only grown since."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
+from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
@@ -39,7 +39,7 @@ class Prefix(BaseModel):
 
 def fingerprint(path: Path, settings: str, earlier: Prefix | None) -> tuple[Prefix, int]:
     """The whole file as a prefix, and how many lines to pass if it begins with the earlier one."""
-    hasher, size, passed = blake2b(settings.encode(), digest_size=16), 0, 0
+    hasher, size, passed = sha256(settings.encode()), 0, 0
     with path.open("rb") as file:
         while True:
             left = earlier.size - size if earlier else 0

@@ -139,3 +139,11 @@ def test_a_spec_or_a_schema_can_come_from_a_pipe():
     os.close(writing)
     assert TextFile(Path(f"/dev/fd/{reading}"), or_pipe=True).read() == RUSSIAN
     os.close(reading)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("passed", [0, 1, 1001, 2500, 4999, 5000, 7000])
+def test_lines_that_are_passed_over(tmp_path, ending, passed):
+    lines = ["é" * (n % 7) * (n > 2000) for n in range(5000)]
+    (path := tmp_path / "log").write_bytes("".join(line + ending for line in lines).encode())
+    assert list(TextFile(path, "utf-8").lines(passed=passed)) == [f"{line}\n" for line in lines[passed:]]

@@ -91,6 +91,12 @@ def last_of_each(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     return rows.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(doubtful.filter(~is_last).implode()))
 
 
+def repeated(rows: pl.LazyFrame, value: pl.Expr, times: int = 2) -> pl.Expr:
+    """True of the values that occur so often, and of hardly any other. It takes 8 bytes for each row."""
+    hashes = rows.select(value.hash()).collect().to_series().sort()
+    return value.hash().is_in(hashes.filter(hashes == hashes.shift(times - 1)).unique().implode())
+
+
 def _may_repeat(rows: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     return rows.select(columns).hash_rows().is_duplicated()
 

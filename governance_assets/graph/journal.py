@@ -15,7 +15,7 @@ import polars as pl
 
 from governance_assets.graph.change_set import ChangeSet, Provenance, login_name
 from governance_assets.graph.checksums import write_checked
-from governance_assets.graph.facts import FACTS, IDENTITY, IS_NODE, last_of_each
+from governance_assets.graph.facts import FACTS, IDENTITY, IS_NODE, last_of_each, repeated
 from governance_assets.graph.journal_files import (
     HEADER,
     UNREADABLE,
@@ -32,6 +32,7 @@ from governance_assets.home import Home, replacing
 CHANGES = pl.Schema({**FACTS, "origin": pl.String(), "position": pl.Int64()})
 NodeTable = Callable[[pl.DataFrame], pl.DataFrame]
 """Makes a row for each `uid` from the facts of that node alone."""
+_FACT = ["origin", *IDENTITY]
 _CHECKPOINT_EVERY = 100
 _MOST_CHUNKS = 64
 
@@ -148,7 +149,7 @@ class Journal:
     def asserted(self, where: pl.Expr | bool = True, at: int | None = None) -> pl.DataFrame:
         """What each origin asserted at a position. `where` may test the origin and a fact's identity."""
         changes = self._since_checkpoint(at).filter(where).collect()
-        return last_of_each(changes, ["origin", *IDENTITY]).drop_nulls("properties")
+        return last_of_each(changes, _FACT).drop_nulls("properties")
 
     def labels(self, where: pl.Expr, at: int | None = None) -> set[str]:
         """The labels and edge types among those facts, without holding millions of them in memory."""
@@ -207,8 +208,13 @@ class Journal:
     def _checkpoint(self, position: int) -> None:
         """Saves readers from opening every file. It holds nothing that the change sets do not."""
         headers = json.dumps([asdict(change_set) for change_set in self.latest().values()])
+        # The same as `asserted`, with only the facts that have changed in memory.
+        rows = self._since_checkpoint(position).with_row_index()
+        changed = rows.filter(repeated(rows, pl.struct(_FACT))).select("index", *_FACT).collect()
+        outdated = changed.join(last_of_each(changed, _FACT), "index", "anti")["index"]
+        facts = rows.filter(~pl.col("index").is_in(outdated.implode())).drop("index").drop_nulls("properties")
         with replacing(file_at(self._checkpoints, position)) as draft:
-            write_checked(draft, self.asserted(at=position), {HEADER: headers})
+            write_checked(draft, facts, {HEADER: headers})
         # The one before stays, for readers that have just chosen it.
         for old in sorted(positions_in(self._checkpoints))[:-2]:
             file_at(self._checkpoints, old).unlink()

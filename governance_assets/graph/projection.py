@@ -116,7 +116,7 @@ def plan(journal: Journal, start: int, end: int) -> list[Step]:
 
 
 def stages(journal: Journal, start: int, end: int, most: int) -> Iterator[tuple[list[Step], int]]:
-    """The same in parts of about `most` edges, unless that is 0. Each says about how many steps follow it."""
+    """The same in parts of about `most` edges, unless that is 0. Each says about how many edges follow it."""
     old_nodes, new_nodes = live_nodes(journal, start), live_nodes(journal, end)
     changed = journal.changes(start, end).filter(IS_NODE).select("uid").collect()["uid"].implode()
     both = pl.concat([old_nodes, new_nodes]).filter(pl.col("uid").is_in(changed))

@@ -85,15 +85,16 @@ class Writer:
             return
         if not mark or mark.clearing or not self._fits(mark):
             mark = self._start_over(mark)
-        shared = self._shared
-        is_whole = not shared or not mark.target or (not mark.done and shared.is_whole(mark))
+        # A write that was cut short has no counts to go by until it is finished.
+        shared, is_resumed = self._shared, bool(mark.done)
+        is_whole = not shared or not mark.target or is_resumed or shared.is_whole(mark)
         while mark.position < (end := self._journal.position):
             if not mark.done:
                 mark = replace(
                     mark, target=end, change_set=self._journal.change_set(end).id, stage_size=STAGE_SIZE
                 )
             mark = self._apply(mark, progress)
-        if shared and not is_whole:
+        if shared and not (shared.is_whole(mark) if is_resumed else is_whole):
             progress("Checking the graph against the journal", 0, 0)
             self._bolt.write(replace(mark, counts=shared.restore(mark.position)).save)
         if shared:

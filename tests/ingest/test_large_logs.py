@@ -118,6 +118,28 @@ def test_a_log_in_segments_and_periods(local_graph, plainly, tmp_path, in_small_
     assert local_graph.facts("usage:logs").is_empty()
 
 
+def test_a_large_log_is_forgotten_in_periods_beside_a_small_one(local_graph, tmp_path, in_small_parts):
+    def daily(people):
+        return [(f"2026-03-0{day}", f"analyst_0{n}", "SELECT a FROM t") for day in (1, 2, 3) for n in people]
+
+    load(
+        local_graph,
+        log(tmp_path / "small.csv", *daily([0])),
+        log(tmp_path / "large.csv", *daily(range(1, 7))),
+    )
+    in_small_parts()
+    before = local_graph.journal.position
+    forget(local_graph, "large.csv", "steward_01")
+    assert local_graph.journal.position == before + 3
+    assert local_graph.read("MATCH ()-[i:ISSUED]->() RETURN sum(i.runs)").values == [(3,)]
+
+
+@pytest.mark.parametrize("time", ["0001-01-01 00:00:00", "9999-12-31 23:59:59"])
+def test_the_first_and_the_last_moment_of_the_calendar(local_graph, tmp_path, time):
+    path = log(tmp_path / "log.csv", *rows(0, 2), (time, "analyst_01", "SELECT a FROM t"))
+    assert counts(load(local_graph, path, options={"dialect": "postgres"})) == (3, 3, 0, 0)
+
+
 def test_a_failure_that_is_reported_segments_later(local_graph, tmp_path, in_small_parts):
     began = [(f"q{n}", at(n), "SELECT a FROM t", "running") for n in range(40)]
     text = csv_text("query_id time sql status", *began, began[0], (*began[1][:3], "failed"))

@@ -1,5 +1,6 @@
 """Who ran which query on which day, and for which dashboard or dbt model."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import date
 
@@ -15,18 +16,18 @@ PERIOD_SIZE = 500_000
 
 def periods(log: Log, journalled: pl.LazyFrame, days: Collection[date] | None) -> list[list[date]]:
     """These days, or else all that the log or its journalled changes have, in at least one group."""
-    counts = dict(log.executions.group_by("day").len().collect().iter_rows())
+    counts = Counter(dict(log.executions.group_by("day").len().collect().iter_rows()))
     if days is None:
         edges = journalled.group_by("key").len().collect()
-        earlier = {decode(key)["day"]: count for key, count in edges.iter_rows()}
-        days = counts = earlier | counts
+        counts |= Counter({decode(key)["day"]: count for key, count in edges.iter_rows()})
+        days = counts
     found, size = [list[date]()], 0
     for day in sorted(days):
         if size >= PERIOD_SIZE:
             found.append([])
             size = 0
         found[-1].append(day)
-        size += counts.get(day, 0)
+        size += counts[day]
     return found
 
 

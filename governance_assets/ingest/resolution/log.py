@@ -7,11 +7,11 @@ from functools import cache, cached_property
 
 import polars as pl
 
+from governance_assets.graph.facts import repeated
 from governance_assets.ingest.resolution.assets import query_uid
 from governance_assets.ingest.store.counters import IS_COUNTER, with_differences
 from governance_assets.ingest.store.named_tables import NamedTables
 from governance_assets.ingest.store.query_comments import ATTRIBUTION
-from governance_assets.ingest.store.segments import repeated
 from governance_assets.sql.catalogue import Context
 from governance_assets.sql.names import TableName
 from governance_assets.sql.parse import Parsed
@@ -108,7 +108,7 @@ def _beside_their_texts(rows: pl.DataFrame, logged: pl.LazyFrame, statements: pl
 
 
 def _distinct(executions: pl.LazyFrame) -> pl.LazyFrame:
-    is_copied = repeated(executions, "execution")
+    is_copied = repeated(executions, pl.col("execution"))
     if (copied := executions.filter(is_copied).collect()).is_empty():
         return executions
     # Copies can differ, where one export lacks a column or a file has no dates. The fullest wins.

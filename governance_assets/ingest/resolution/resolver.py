@@ -15,7 +15,7 @@ from governance_assets.ingest.resolution.assets import STAR_COPY, AssetFacts
 from governance_assets.ingest.resolution.cache import ResolutionCache
 from governance_assets.ingest.resolution.governed_names import with_governed_names
 from governance_assets.ingest.resolution.grants import logged_grants, with_grantees
-from governance_assets.ingest.resolution.issued_facts import consumer_facts, issued_facts
+from governance_assets.ingest.resolution.issued_facts import PERIOD_SIZE, consumer_facts, issued_facts
 from governance_assets.ingest.resolution.job_facts import job_facts
 from governance_assets.ingest.resolution.learned_columns import ColumnLearner
 from governance_assets.ingest.resolution.lifecycle import Lifecycle, annotate_shards
@@ -93,6 +93,8 @@ class Resolution:
         if files is None or not set(files) <= set(self.log_files):
             return None
         new = self._store.scan((file for file in self.log_files if file not in files), EXECUTIONS)
+        if new.select(pl.len()).collect().item() > 2 * PERIOD_SIZE:
+            return None
         return days_changed_by(new, self._store.executions(self._sources.values()))
 
     @cached_property

@@ -1,7 +1,7 @@
 """Prepares a log's rows for storage: each gets an id, and its SQL is replaced by a parsed statement."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cache
 from hashlib import blake2b
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from governance_assets.sql.skeletons import Form, Skeletons
 
 _TEXTS = ("user", "role", "id", "session", "database", "schema")
 _IDENTIFIED = pl.Schema(dict.fromkeys(("statement", "fingerprint", "problem"), pl.String))
-_HASH_BYTES = 10
+_HASH_BYTES, _SECOND = 10, 1_000_000
 
 
 class ParsedLog(NamedTuple):
@@ -138,11 +138,12 @@ def prepare_executions(
 
 def at_times_of(rows: pl.DataFrame, stored: pl.LazyFrame) -> pl.LazyFrame:
     """An execution's id depends on its second, so only these can be copies of the rows."""
-    time, second = pl.col("time"), timedelta(seconds=1)
-    first, last = rows.select(first=time.min(), last=time.max()).row(0)
-    if first is None or rows["time"].has_nulls():
+    if rows.is_empty() or (times := rows["time"]).has_nulls():
         return stored
-    return stored.filter(time.is_between(first - second, last + second))
+    # As numbers, since a second before 0001-01-01 is no datetime.
+    first, last = times.dt.epoch("us").sort().gather([0, -1])
+    ends = (pl.lit(end, pl.Int64).cast(times.dtype) for end in (first - _SECOND, last + _SECOND))
+    return stored.filter(pl.col("time").is_between(next(ends), next(ends)))
 
 
 def _numbered(rows: pl.DataFrame, earlier: pl.LazyFrame) -> pl.DataFrame:

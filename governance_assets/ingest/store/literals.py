@@ -11,7 +11,8 @@ from hashlib import blake2b
 
 import polars as pl
 
-from governance_assets.ingest.store.segments import Segments, repeated
+from governance_assets.graph.facts import repeated
+from governance_assets.ingest.store.segments import Segments
 from governance_assets.ingest.store.source_store import (
     OCCURRENCES,
     OCCURRENCES_FILE,
@@ -69,7 +70,7 @@ def keep_common(store: Store, manifest: Manifest, at_hand: Sequence[Segments] = 
     old = store.scan(manifest.literals, VALUES).collect()
     occurrences = _occurrences(store, manifest).select("hash", USER_KEY, "is_person")
     # Most values, such as ids, occur once.
-    is_frequent = repeated(occurrences, "hash", MIN_DISTINCT_USERS)
+    is_frequent = repeated(occurrences, pl.col("hash"), MIN_DISTINCT_USERS)
     values = pl.concat([old.lazy(), *(one.lazy() for one in at_hand)])
     known = values.filter(is_frequent).unique("hash").collect().lazy()
     counted = (

@@ -9,7 +9,7 @@ ROWS = 250_000
 
 
 class Segments:
-    """They stay in memory, since a log's values must not reach the disk."""
+    """They stay in memory and not in a temporary file, since they may hold a log's values."""
 
     def __init__(self, schema: pl.Schema, frames: Iterable[pl.DataFrame] = ()) -> None:
         self._schema, self._packed, self._last, self._length = schema, list[bytes](), schema.to_frame(), 0
@@ -38,10 +38,3 @@ class Segments:
 
     def mapped(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Segments":
         return Segments(self._schema, map(change, self))
-
-
-def repeated(rows: pl.LazyFrame, column: str, times: int = 2) -> pl.Expr:
-    """True of the values that occur so often, and of hardly any other. It takes 8 bytes for each row."""
-    hashed = pl.col(column).hash()
-    hashes = rows.select(hashed).collect().to_series().sort()
-    return hashed.is_in(hashes.filter(hashes == hashes.shift(times - 1)).unique().implode())

@@ -8,7 +8,7 @@ from pathlib import Path
 from governance_assets.graph.change_set import login_name
 from governance_assets.graph.facts import digest
 from governance_assets.ingest.connectors.connector import Input, Options
-from governance_assets.ingest.connectors.dbt.artifact import without_by_products
+from governance_assets.ingest.connectors.dbt.folders import without_dbt_files
 from governance_assets.ingest.connectors.events.topic import Topic
 from governance_assets.ingest.files.paths import expand
 from governance_assets.ingest.files.pipes import is_pipe
@@ -70,7 +70,7 @@ def locations(patterns: Sequence[str], *, whole_folders: bool = False) -> list[L
         elif whole_folders and (folder := Path(os.path.expanduser(pattern))).is_dir():  # noqa: PTH111
             expanded = [Location(folder)]
         else:
-            files = without_by_products(expand(pattern))
+            files = without_dbt_files(expand(pattern))
             expanded = [Location(path, path == Path(os.path.expanduser(pattern))) for path in files]  # noqa: PTH111
         found |= {one.key: one for one in expanded if one.named or one.key not in found}
     return list(found.values())

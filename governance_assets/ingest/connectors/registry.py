@@ -19,6 +19,7 @@ from governance_assets.ingest.connectors.connector import (
     Unrecognised,
 )
 from governance_assets.ingest.connectors.dbt.catalog import DbtCatalog
+from governance_assets.ingest.connectors.dbt.folders import ABOUT_A_PROJECT, PROJECT_FILE
 from governance_assets.ingest.connectors.dbt.manifest import DbtManifest
 from governance_assets.ingest.connectors.events.generic import NodesAndEdges
 from governance_assets.ingest.connectors.events.openlineage import OpenLineage
@@ -70,6 +71,8 @@ def read(
     source = Input(location, options.encoding, watermarks, lines_passed)
     if options.table_pattern and source.url is None:
         return SqlFolder().read(source, options)
+    if source.url is None and source.path.name == PROJECT_FILE:
+        raise Unrecognised(f"{source.label}: {ABOUT_A_PROJECT}")
     if source.format == "csv" and not source.head:
         raise Unrecognised(f"{source.label}: the file is empty. Export it again.")
     connector = connector_named(options.kind) if options.kind else _detected(source, options)

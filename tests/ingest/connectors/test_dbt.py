@@ -140,6 +140,21 @@ def test_without_compiled_sql_the_lineage_is_dbts_own(saved, load, lineage):
     assert "`depends_on` for 4 of the models" in report.inputs[0].notes[-1]
 
 
+@pytest.mark.parametrize(
+    ("settings", "models"), [("name: shop", "models"), ("model-paths: [sql]", "sql"), ("- [", "models")]
+)
+def test_a_projects_own_folder_gives_its_target_or_says_how_to_make_it(saved, load, settings, models):
+    project = saved("dbt_project.yml", settings).parent
+    saved(f"{models}/sent.sql", "select id from {{ ref('contacts') }}")
+    saved("dbt_packages/utils/dbt_project.yml", "name: utils")
+    [error] = load(project).errors
+    assert error.endswith("It is loaded from its target folder, which `dbt docs generate` fills.")
+    saved("target/manifest.json", manifest())
+    saved("exports/schema.sql", "CREATE TABLE own (id int);")
+    report = load(project)
+    assert ([one.kind for one in report.inputs], report.errors) == ([None, "ddl", "dbt_manifest"], [])
+
+
 @pytest.mark.slow
 def test_any_order_and_the_target_folder_give_one_graph(saved, load, lineage, local_graph):
     files = [saved("manifest.json", manifest()), saved("catalog.json", catalog())]

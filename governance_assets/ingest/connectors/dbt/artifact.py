@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -15,10 +14,6 @@ from governance_assets.ingest.store.connector_output import ConnectorOutput, Rej
 _SCHEMA = re.compile(r'"dbt_schema_version"\s*:\s*"[^"]*?/dbt\\?/([\w-]+)\\?/v(\d+)')
 # Where a tool has sorted the keys, megabytes come before the metadata.
 _OTHER_START = re.compile(r'\s*\{\s*"(?:child_map|nodes|sources|macros|disabled|docs|errors)"\s*:')
-_BY_PRODUCTS = re.compile(
-    r"(?:compiled|run)/.*|(?:run_results|sources|semantic_manifest|graph_summary|perf_info|osi_document)\.json"
-    r"|(?:static_)?index\.html|graph\.gpickle|partial_parse\.msgpack"
-)
 
 
 class Entry(BaseModel):
@@ -39,26 +34,6 @@ def schema_of(source: Input) -> tuple[str, int]:
     """Such as (`manifest`, 12), or (``, 0) for a file that is not dbt's."""
     found = _SCHEMA.search(source.text if _OTHER_START.match(source.head) else source.head)
     return (found[1], int(found[2])) if found and source.format == "json" else ("", 0)
-
-
-def without_by_products(files: Sequence[Path]) -> list[Path]:
-    """Leaves out the rest of a target folder: its SQL would pass for queries that people ran."""
-    targets = [f.parent for f in files if f.name == "manifest.json" and _is_manifest(f)]
-    return [
-        file
-        for file in files
-        if not any(
-            file.is_relative_to(target) and _BY_PRODUCTS.fullmatch(file.relative_to(target).as_posix())
-            for target in targets
-        )
-    ]
-
-
-def _is_manifest(path: Path) -> bool:
-    try:
-        return schema_of(Input(path))[0] == "manifest"
-    except GovernanceError:
-        return False  # Reading it will say why.
 
 
 class Artifact:

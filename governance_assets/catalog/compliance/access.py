@@ -15,6 +15,7 @@ from governance_assets.formatting import first_few
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.model.usage import issued
 from governance_assets.graph.rules.inheritance import IS_COLUMN_STEP, spread
+from governance_assets.graph.schema import ANONYMOUS
 from governance_assets.sql.ddl.grants import lets_read
 
 _READ_EVERYTHING = ("role:pg_read_all_data", "role:db_datareader", "role:db_owner")
@@ -100,7 +101,10 @@ def unused_grants(model: ReadModel, assets: Collection[str], period: Period = AL
             needs_table = any((one.person_uid, table) in users_of_table for one in some)
             evidence += ["other columns of the table were read, so grant just those"] * needs_table
             evidence += [f"others in {first.grantee} do read it"] * (who != grantee)
-            yield Violation(table, who, certainty * 0.7 ** (needs_table + (who != grantee)), evidence)
+            is_unsure = (ANONYMOUS, table) in users_of_table
+            evidence += ["statements that name no user did read the table, and may be theirs"] * is_unsure
+            doubts = needs_table + (who != grantee) + 2 * is_unsure
+            yield Violation(table, who, certainty * 0.7**doubts, evidence)
 
 
 def grants_to_read(model: ReadModel) -> pl.DataFrame:

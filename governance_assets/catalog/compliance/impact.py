@@ -54,6 +54,8 @@ class Impact:
     people: list[User]
     gaps: list[str]
     """What may depend on it unseen."""
+    unnamed: User | None = None
+    """Its use by statements that name no user, whom nobody can tell."""
 
 
 def impact(model: ReadModel, name: str) -> Impact:
@@ -87,10 +89,12 @@ def impact_of(model: ReadModel, uid: str, spared: Collection[str] = ()) -> Impac
         breaks.append(Break(names[broken], kind, ", ".join(hows), owners(broken), depth, broken))
     breaks.sort(key=lambda one: (one.depth, one.name))
     people = _people(model, walk, start)
-    return Impact(names[uid], owners(uid) or owners(table), breaks, people, _gaps(model, walk))
+    unnamed = people.pop(ANONYMOUS, None)
+    busiest = sorted(people.values(), key=lambda one: (-one.runs, one.name))
+    return Impact(names[uid], owners(uid) or owners(table), breaks, busiest, _gaps(model, walk), unnamed)
 
 
-def _people(model: ReadModel, walk: Breakage, start: Collection[str]) -> list[User]:
+def _people(model: ReadModel, walk: Breakage, start: Collection[str]) -> dict[str, User]:
     """Those whose queries read a lost column or a table that goes or fails, or write to what goes."""
     columns = columns_in(walk.lost)
     of_columns = succeeded(reads_of(model, columns)).select("person", "query", "day", "runs", "asset")
@@ -98,17 +102,16 @@ def _people(model: ReadModel, walk: Breakage, start: Collection[str]) -> list[Us
     reading = pl.concat([reading, writers_of(model, start)])
     of_tables = succeeded(issued(model, reading["query"].unique())).join(reading, "query")
     reads = pl.concat([of_columns, of_tables.select(of_columns.columns)])
-    reads = reads.filter(pl.col("person").str.starts_with("person:"), pl.col("person") != ANONYMOUS)
+    reads = reads.filter(pl.col("person").str.starts_with("person:"))
     is_first = pl.struct("query", "day").is_first_distinct()
     rows = reads.group_by("person").agg(
         pl.col("runs").filter(is_first).sum(), pl.max("day"), pl.col("asset").unique()
     )
     names = model.names.of({*rows["person"], *reads["asset"].unique()})
-    people = [
-        User(names[who], runs, last, sorted(names[uid] for uid in uses))
+    return {
+        who: User(names[who], runs, last, sorted(names[uid] for uid in uses))
         for who, runs, last, uses in rows.iter_rows()
-    ]
-    return sorted(people, key=lambda one: (-one.runs, one.name))
+    }
 
 
 def writers_of(model: ReadModel, assets: Collection[str]) -> pl.DataFrame:

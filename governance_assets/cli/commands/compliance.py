@@ -110,9 +110,10 @@ def impact(name: Annotated[str, Argument(metavar="NAME", help="A table, column, 
         output.table(
             ("name", "kind", "how", "owners"), [(b.name, b.kind, b.how, b.owners) for b in found.breaks]
         )
-    output.heading("Who uses it" if found.people else "The logs show nobody who uses it.")
-    if found.people:
-        rows = [(one.name, one.runs, one.last, first_few(one.uses, 3)) for one in found.people]
+    people = [*found.people, *filter(None, [found.unnamed])]
+    output.heading("Who uses it" if people else "The logs show nobody who uses it.")
+    if people:
+        rows = [(one.name, one.runs, one.last, first_few(one.uses, 3)) for one in people]
         output.table(("person", "runs", "last", "reads"), rows)
     if found.gaps:
         output.warn(f"These may depend on it unseen: {first_few(found.gaps, 8)}. See `governance gaps`.")

@@ -7,7 +7,10 @@ from governance_assets.catalog.compliance.audit import Question, audit, data_ask
 from governance_assets.catalog.compliance.copies import Copies
 from governance_assets.catalog.compliance.impact import impact
 from governance_assets.catalog.compliance.report import html_report
+from governance_assets.catalog.compliance.review.proposals import of_text
+from governance_assets.catalog.compliance.review.review import Reviewer
 from governance_assets.pipeline.masking_rules import masking_rules
+from governance_assets.sql.catalogue import Context
 from tests.ingest.loading import load, write
 
 
@@ -35,6 +38,20 @@ def test_both_days_of_a_period_count_and_days_with_no_log_are_named(copies):
         "care.callers.id",
         "care.callers.number",
     }
+
+
+def test_a_log_without_users_never_shows_that_nobody_reads(workshop):
+    workshop.ingest("schema.sql", "CREATE TABLE t (email text); GRANT SELECT ON t TO clerk_01;")
+    workshop.ingest("log.csv", "time,sql\n2026-03-01 10:00:00,SELECT email FROM t\n")
+    model = workshop.graph.model()
+    found = impact(model, "t.email")
+    assert (found.people, found.unnamed.runs) == ([], 1)
+    proposals = of_text("ALTER TABLE t DROP COLUMN email", "change.sql", Context("postgres"))
+    [finding] = Reviewer(Copies(model, masking_rules())).review(proposals)
+    assert finding.message == "t.email would go, and is queried by users whom the log does not name."
+    [unused] = unused_grants(model, ["column:t.email"])
+    assert unused.evidence[-1] == "statements that name no user did read the table, and may be theirs"
+    assert unused.score < 0.3
 
 
 def test_names_stay_text_in_the_reports(copies):

@@ -76,6 +76,9 @@ def of_losses(model: ReadModel, warehouse: Warehouse, proposals: Sequence[Propos
         elif len(writers := writers_of(model, [asset.uid])):
             message = f"{asset} would go, and is written by {some_names(model, set(writers['query']))}."
             yield one.warning("in_use", asset, message, word)
+        elif found.unnamed:
+            message = f"{asset} would go, and is queried by users whom the log does not name."
+            yield one.warning("in_use", asset, message, word)
         if found.gaps:
             message = f"These may depend on {asset} unseen: {first_few(found.gaps, 5)}."
             yield one.warning("unchecked", asset, message, word)

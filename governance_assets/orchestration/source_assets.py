@@ -16,6 +16,7 @@ from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
 from governance_assets.graph.facts import digest
 from governance_assets.home import Home
+from governance_assets.ingest.connectors.dbt.folders import ABOUT_A_PROJECT, PROJECT_FILE
 from governance_assets.ingest.kafka_load import is_behind
 from governance_assets.ingest.load import Report, ingest
 from governance_assets.orchestration.failures import as_failure
@@ -114,6 +115,7 @@ def described(file: SpecFile[SourceSpec], report: Report, absent: Sequence[str] 
     totals = {key: sum(getattr(one, key) for one in report.inputs) for key in _COUNTS}
     notes = [*absent, *(note for one in report.inputs if one.kind for note in one.notes)]
     if passed := [Path(one.path).name for one in report.inputs if not one.kind]:
+        notes += [f"{PROJECT_FILE}: {ABOUT_A_PROJECT}"] * (PROJECT_FILE in passed)
         more = ", ..." * (len(passed) > 5)
         notes.insert(0, f"Passed over files of no known kind: {', '.join(passed[:5])}{more}.")
     counted = ", ".join(f"{count:,} {key}" for key, count in totals.items()) + "."

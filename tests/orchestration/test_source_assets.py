@@ -60,6 +60,14 @@ def test_a_database_in_use_is_found_from_the_spec_and_read_again(path, local_gra
     assert rows(local_graph, "MATCH (t:Table) RETURN t.name") == {("a",), ("b",)}
 
 
+def test_a_dbt_project_that_was_never_built_says_what_to_do(local_graph, tmp_path):
+    write(tmp_path / "shop/dbt_project.yml", "name: shop")
+    write(tmp_path / "shop/models/a.sql", "select 1 from {{ ref('b') }}")
+    outcome = run(project_of(tmp_path / "specs", dbt='path = "../../shop"'), local_graph)["sources/dbt"]
+    assert outcome.message.startswith("Nothing new.")
+    assert outcome.message.endswith("which `dbt docs generate` fills.")
+
+
 def test_a_server_and_a_dbt_folder_as_sources(postgres, local_graph, tmp_path, monkeypatch):
     postgres.run("CREATE DATABASE sourced")
     postgres.run("CREATE TABLE a (x int)", database="sourced")

@@ -141,7 +141,12 @@ def test_without_compiled_sql_the_lineage_is_dbts_own(saved, load, lineage):
 
 
 @pytest.mark.parametrize(
-    ("settings", "models"), [("name: shop", "models"), ("model-paths: [sql]", "sql"), ("- [", "models")]
+    ("settings", "models"),
+    [
+        ("x: !!bool maybe\nmodel-paths:", "models"),
+        ("model-paths: [./a/../sql, /, .]", "sql"),
+        ("- [", "models"),
+    ],
 )
 def test_a_projects_own_folder_gives_its_target_or_says_how_to_make_it(saved, load, settings, models):
     project = saved("dbt_project.yml", settings).parent
@@ -151,8 +156,12 @@ def test_a_projects_own_folder_gives_its_target_or_says_how_to_make_it(saved, lo
     assert error.endswith("It is loaded from its target folder, which `dbt docs generate` fills.")
     saved("target/manifest.json", manifest())
     saved("exports/schema.sql", "CREATE TABLE own (id int);")
+    saved("seeds/people.csv", "user,role\nanalyst_01,analyst\n")
     report = load(project)
-    assert ([one.kind for one in report.inputs], report.errors) == ([None, "ddl", "dbt_manifest"], [])
+    assert ([one.kind for one in report.inputs], report.errors) == (
+        [None, "ddl", "people", "dbt_manifest"],
+        [],
+    )
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Which files of a dbt project's folder are input. Its other SQL would pass for queries that people ran."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from governance_assets.ingest.connectors.dbt.artifact import schema_of
 
 PROJECT_FILE = "dbt_project.yml"
 ABOUT_A_PROJECT = (
-    "a dbt project's models and macros are templates, so they are left out. "
+    "a dbt project's models, macros, tests and packages are templates, so they are left out. "
     "It is loaded from its target folder, which `dbt docs generate` fills."
 )
 _BY_PRODUCTS = re.compile(
@@ -26,18 +27,21 @@ _OWN_FOLDERS = {
     "seed-paths": "seeds",
     "snapshot-paths": "snapshots",
     "analysis-paths": "analyses",
-    "packages-install-path": "dbt_packages",
 }
+_PACKAGES = "dbt_packages"
+_TEMPLATES = (".sql", ".py", ".yml", ".yaml", ".md")
 
 
 def without_dbt_files(files: Sequence[Path]) -> list[Path]:
     """Leaves out a project's sources, and all of a target folder but its manifest and catalog."""
     targets = [f.parent for f in files if f.name == "manifest.json" and _is_manifest(f)]
-    folders = [folder for f in files if f.name == PROJECT_FILE for folder in _own_folders(f)]
+    projects = [file for file in files if file.name == PROJECT_FILE]
+    folders = [folder for project in projects for folder in _own_folders(project)]
     return [
         file
         for file in files
-        if not any(map(file.is_relative_to, folders))
+        if not (file.suffix.lower() in _TEMPLATES and any(map(file.is_relative_to, folders)))
+        and not any(file.is_relative_to(project.with_name(_PACKAGES)) for project in projects)
         and not any(
             file.is_relative_to(target) and _BY_PRODUCTS.fullmatch(file.relative_to(target).as_posix())
             for target in targets
@@ -47,12 +51,15 @@ def without_dbt_files(files: Sequence[Path]) -> list[Path]:
 
 def _own_folders(project: Path) -> list[Path]:
     try:
-        settings = _OWN_FOLDERS | yaml.safe_load(project.read_bytes())
-    except (OSError, yaml.YAMLError, RecursionError, TypeError, ValueError):
-        settings = dict(_OWN_FOLDERS)
-    given = (settings[key] if isinstance(settings[key], list) else [settings[key]] for key in _OWN_FOLDERS)
-    folders = {project.parent / str(name) for names in given for name in names}
-    return sorted(folders - {project.parent})
+        settings = yaml.load(project.read_bytes(), yaml.BaseLoader)
+    except (OSError, yaml.YAMLError, RecursionError):
+        settings = None
+    folders = set()
+    for key, usual in _OWN_FOLDERS.items():
+        given = settings.get(key) if isinstance(settings, dict) else None
+        for name in given if isinstance(given, list) else [given or usual]:
+            folders.add(Path(os.path.normpath(project.parent / str(name))))
+    return [folder for folder in folders if not project.is_relative_to(folder)]
 
 
 def _is_manifest(path: Path) -> bool:

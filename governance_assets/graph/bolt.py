@@ -168,16 +168,22 @@ class Bolt:
                     if tag.strip() in (running["currentQuery"] or ""):
                         session.run("TERMINATE TRANSACTIONS $id", id=running["transactionId"]).consume()
 
-        timer = threading.Timer(seconds, terminate)
-        timer.daemon = True
-        timer.start()
+        def watch() -> None:
+            # A busy server may not list the query yet.
+            pause = seconds
+            while not is_over.wait(pause):
+                terminate()
+                pause = 1
+
+        is_over = threading.Event()
+        threading.Thread(target=watch, daemon=True).start()
         try:
             yield tag
         except KeyboardInterrupt:
             terminate()
             raise
         finally:
-            timer.cancel()
+            is_over.set()
 
     @contextmanager
     def _connected(self) -> Iterator[_Drivers]:

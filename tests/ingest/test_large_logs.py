@@ -11,6 +11,7 @@ import pytest
 
 from governance_assets.errors import GovernanceError
 from governance_assets.graph.context_graph import ContextGraph
+from governance_assets.graph.local_server import _is_alive
 from governance_assets.ingest import workers
 from governance_assets.ingest.files import delimited
 from governance_assets.ingest.resolution import issued_facts
@@ -18,6 +19,7 @@ from governance_assets.ingest.store import appended, executions, segments
 from governance_assets.ingest.store.source_store import VALUES, Store
 from governance_assets.pipeline.forget import forget
 from tests.ingest.loading import counts, csv_text, journalled, load, write
+from tests.servers.served import eventually
 from tests.servers.spark_cluster import spark_cluster
 from tests.workshop import SCHEMA
 
@@ -81,7 +83,7 @@ for pid in in_chunks(lambda *_: time.sleep(0.2) or os.getpid(), None, range(10**
         worker = psutil.Process(int(parent.stdout.readline()))
         parent.kill()
         parent.stdout.read()
-    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
+    eventually(lambda: not _is_alive(worker), 60)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from governance_assets.erasure.person import erase_person
 from governance_assets.errors import GovernanceError
-from governance_assets.graph.local_server import free_port
+from governance_assets.graph.local_server import _is_alive, free_port
 from governance_assets.home import Home
 from governance_assets.pipeline.check import check
 from governance_assets.pipeline.models.spark.features import write_vectors
@@ -111,9 +111,7 @@ def test_a_killed_run_leaves_no_jvm_and_no_files(spark, tmp_path):
     with subprocess.Popen([sys.executable, "-c", script, tmp_path]) as run:
         family = eventually(with_java)
         os.kill(run.pid, signal.SIGKILL)
-    eventually(
-        lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family), 60
-    )
+    eventually(lambda: not any(map(_is_alive, family)), 60)
     assert [path for path in tmp_path.iterdir() if path.is_dir()] == []
 
 

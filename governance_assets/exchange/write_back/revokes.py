@@ -16,6 +16,7 @@ from governance_assets.graph.model import ReadModel
 from governance_assets.graph.model.tables import among
 from governance_assets.graph.model.usage import issued
 from governance_assets.graph.rules.sensitivity import sensitive_assets
+from governance_assets.graph.schema import ANONYMOUS
 
 
 class Revokes:
@@ -81,10 +82,9 @@ class Revokes:
             )
         tables = {model.dataset(asset) for grantee, _, _, asset in self._grants if grantee in roles}
         queries = model.pairs("READS", "WRITES", targets=tables)
-        ran = succeeded(issued(model, queries["source"])).filter(person=who)["query"]
-        used = sorted({model.name(uid) for uid in queries.filter(among(pl.col("source"), ran))["target"]})
-        if used:
-            return remark(
-                f"Left out, since it would also close {first_few(used, 3)}, which they use: {statement};"
-            )
+        runs = succeeded(issued(model, queries["source"]))
+        for person, users in ((who, "they use"), (ANONYMOUS, "statements that name no user use")):
+            theirs = queries.filter(among(pl.col("source"), runs.filter(person=person)["query"]))
+            if used := first_few(sorted({model.name(uid) for uid in theirs["target"]}), 3):
+                return remark(f"Left out, since it would also close {used}, which {users}: {statement};")
         return statement

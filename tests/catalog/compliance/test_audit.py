@@ -4,11 +4,13 @@ import pytest
 
 from governance_assets.catalog.compliance.access import unused_grants, who_can_read
 from governance_assets.catalog.compliance.audit import Question, audit, data_asked, readers_as_csv
+from governance_assets.catalog.compliance.checks.check import CheckContext
 from governance_assets.catalog.compliance.copies import Copies
 from governance_assets.catalog.compliance.impact import impact
 from governance_assets.catalog.compliance.report import html_report
 from governance_assets.catalog.compliance.review.proposals import of_text
 from governance_assets.catalog.compliance.review.review import Reviewer
+from governance_assets.catalog.compliance.violations import violations
 from governance_assets.pipeline.masking_rules import masking_rules
 from governance_assets.sql.catalogue import Context
 from tests.ingest.loading import load, write
@@ -52,6 +54,11 @@ def test_a_log_without_users_never_shows_that_nobody_reads(workshop):
     [unused] = unused_grants(model, ["column:t.email"])
     assert unused.evidence[-1] == "statements that name no user did read the table, and may be theirs"
     assert unused.score < 0.3
+    workshop.ingest("policies.csv", "policy,rule,governs,check,allowed\nP,Few,t.email,readers,clerk_01\n")
+    assert violations(CheckContext(Copies(workshop.graph.model(), masking_rules()))) == (
+        [],
+        ["The rule Few (P) cannot be checked for the statements that read it and name no user."],
+    )
 
 
 def test_names_stay_text_in_the_reports(copies):

@@ -92,6 +92,19 @@ def test_accepted_unused_grants_are_revoked_and_used_ones_stay(postgres, run, wo
     assert readers("id") == readers("iban") | {"narrow"}
 
 
+def test_a_role_is_not_revoked_while_statements_without_a_user_need_it(run, workshop):
+    workshop.ingest("grants.sql", GRANTS)
+    uses = {"clerk_1": "SELECT iban FROM payees", "": "SELECT name FROM towns", "clerk_3": "SELECT 1"}
+    workshop.log([(0, *use) for use in uses.items()])
+    run("tag payees.iban pii")
+    run("run unused_grants")
+    found = json.loads(run("recommend --kind unused_grant --json").stdout)
+    run("accept", *(one["id"] for one in found if one["object"] == "clerk_3"))
+    script = run("export --format sql --dialect postgres").stdout
+    assert "would also close towns, which statements that name no user use: REVOKE" in script
+    assert "\nREVOKE" not in script
+
+
 EXPECTED = {
     "snowflake": [
         'CREATE TAG IF NOT EXISTS "DB"."CRM"."PII";',

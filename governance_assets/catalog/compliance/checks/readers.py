@@ -7,6 +7,7 @@ import polars as pl
 from governance_assets.catalog.compliance.checks.check import Check, CheckContext, Violation, times
 from governance_assets.catalog.compliance.data import some_names
 from governance_assets.catalog.compliance.members import members_of
+from governance_assets.catalog.compliance.reads import reads_of, succeeded
 from governance_assets.catalog.compliance.unclear_reads import unclear_reads
 from governance_assets.graph.model import ReadModel
 from governance_assets.graph.schema import ANONYMOUS
@@ -21,10 +22,12 @@ class Readers(Check):
     def doubts(self, context: CheckContext) -> list[str]:
         held = {one.uid for one in context.copies.of(self.governed)}
         unclear = unclear_reads(context.model, held, context.period)
-        if unclear.is_empty():
-            return []
         unclear = unclear.filter(~pl.col("person").is_in([ANONYMOUS, *self.may_read(context.model)]))
-        return [
+        unnamed = f"The rule {self.title} cannot be checked for the statements that read it and name no user."
+        has_unnamed = bool(context.model.names.get(ANONYMOUS)) and (
+            ANONYMOUS in succeeded(reads_of(context.model, held, context.period))["person"]
+        )
+        return [unnamed] * has_unnamed + [
             f"The rule {self.title} cannot be checked for {some_names(context.model, set(people))}: {reason}."
             for reason, people in unclear.group_by("reason").agg("person").sort("reason").iter_rows()
         ]

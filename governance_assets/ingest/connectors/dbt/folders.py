@@ -36,12 +36,13 @@ def without_dbt_files(files: Sequence[Path]) -> list[Path]:
     """Leaves out a project's sources, and all of a target folder but its manifest and catalog."""
     targets = [f.parent for f in files if f.name == "manifest.json" and _is_manifest(f)]
     projects = [file for file in files if file.name == PROJECT_FILE]
-    folders = [folder for project in projects for folder in _own_folders(project)]
+    folders = {folder for project in projects for folder in _own_folders(project)}
+    packages = {project.with_name(_PACKAGES) for project in projects}
     return [
         file
         for file in files
-        if not (file.suffix.lower() in _TEMPLATES and any(map(file.is_relative_to, folders)))
-        and not any(file.is_relative_to(project.with_name(_PACKAGES)) for project in projects)
+        if (file.suffix.lower() not in _TEMPLATES or folders.isdisjoint(file.parents))
+        and packages.isdisjoint(file.parents)
         and not any(
             file.is_relative_to(target) and _BY_PRODUCTS.fullmatch(file.relative_to(target).as_posix())
             for target in targets

@@ -76,11 +76,11 @@ def merged(facts: pl.DataFrame) -> pl.DataFrame:
     if not _may_repeat(facts := facts.select(*FACTS), IDENTITY).any():
         return facts
     facts = last_of_each(facts, list(FACTS))
-    if not (repeated := facts.select(IDENTITY).is_duplicated()).any():
+    if not (is_repeated := facts.select(IDENTITY).is_duplicated()).any():
         return facts
-    groups = facts.filter(repeated).group_by(IDENTITY).agg("properties")
+    groups = facts.filter(is_repeated).group_by(IDENTITY).agg("properties")
     properties = pl.Series([united(versions) for versions in groups["properties"].to_list()], dtype=pl.String)
-    return pl.concat([facts.filter(~repeated), groups.with_columns(properties=properties)])
+    return pl.concat([facts.filter(~is_repeated), groups.with_columns(properties=properties)])
 
 
 def last_of_each(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

@@ -37,16 +37,16 @@ _CHECKPOINT_EVERY = 100
 _MOST_CHUNKS = 64
 
 
-class _Kept(NamedTuple):
+class _CachedTable(NamedTuple):
     position: int
     stamp: list[object]
     table: pl.DataFrame
 
 
-_KEPT: dict[NodeTable, _Kept] = {}
+_CACHED_TABLES: dict[NodeTable, _CachedTable] = {}
 
 
-def appended(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+def concatenated(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     both = pl.concat([old, new])
     return both.rechunk() if both.n_chunks() > _MOST_CHUNKS else both
 
@@ -170,14 +170,14 @@ class Journal:
         return pl.concat([*earlier, self.changes(start, position)])
 
     def node_table(self, build: NodeTable, at: int | None = None) -> pl.DataFrame:
-        """The process keeps its last one, and builds again only the rows of nodes that have changed since."""
+        """The last one is cached, and only the rows of nodes that have changed since are built again."""
         position = self.position if at is None else at
-        stamp, kept = self._stamp(position), _KEPT.get(build)
-        if not kept or kept.position > position or kept.stamp != self._stamp(kept.position):
+        stamp, cached = self._stamp(position), _CACHED_TABLES.get(build)
+        if not cached or cached.position > position or cached.stamp != self._stamp(cached.position):
             table = build(self.asserted(IS_NODE, position))
         else:
-            table = self._renewed(kept.table, build, self.changes(kept.position, position), position)
-        _KEPT[build] = _Kept(position, stamp, table)
+            table = self._renewed(cached.table, build, self.changes(cached.position, position), position)
+        _CACHED_TABLES[build] = _CachedTable(position, stamp, table)
         return table
 
     def _renewed(self, table: pl.DataFrame, build: NodeTable, changes: pl.LazyFrame, at: int) -> pl.DataFrame:
@@ -187,7 +187,7 @@ class Journal:
         rows = build(self.asserted(IS_NODE & is_changed, at))
         if rows.sort("uid").equals(table.filter(is_changed).sort("uid")):
             return table
-        return appended(table.filter(~is_changed), rows)
+        return concatenated(table.filter(~is_changed), rows)
 
     def _stamp(self, position: int) -> list[object]:
         """Of the files that make up this position. It differs once the past is rewritten or restored."""

@@ -111,11 +111,11 @@ def _touched(changes: pl.LazyFrame) -> pl.Expr:
 
 def plan(journal: Journal, start: int, end: int) -> list[Step]:
     """The steps that turn the graph at `start` into the graph at `end`; the same on every call."""
-    [(steps, _)] = stages(journal, start, end, 0)
+    [(steps, _)] = plan_in_parts(journal, start, end, 0)
     return steps
 
 
-def stages(journal: Journal, start: int, end: int, most: int) -> Iterator[tuple[list[Step], int]]:
+def plan_in_parts(journal: Journal, start: int, end: int, most: int) -> Iterator[tuple[list[Step], int]]:
     """The same in parts of about `most` edges, unless that is 0. Each says about how many edges follow it."""
     old_nodes, new_nodes = live_nodes(journal, start), live_nodes(journal, end)
     changed = journal.changes(start, end).filter(IS_NODE).select("uid").collect()["uid"].implode()

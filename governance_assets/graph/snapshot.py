@@ -6,7 +6,7 @@ from operator import and_, or_
 import polars as pl
 
 from governance_assets.graph.facts import IDENTITY, IS_NODE, last_of_each
-from governance_assets.graph.journal import CHANGES, Journal, NodeTable, appended
+from governance_assets.graph.journal import CHANGES, Journal, NodeTable, concatenated
 from governance_assets.home import Home
 
 _PART = ["origin", "label"]
@@ -25,7 +25,7 @@ class Snapshot(Journal):
         self.lineage: object = earlier.lineage if earlier else object()
         """Shared by the snapshots of one unbroken journal."""
         new = super().changes(earlier.position if earlier else 0, self._position).collect()
-        self._changes: pl.DataFrame = appended(earlier._changes if earlier else CHANGES.to_frame(), new)
+        self._changes: pl.DataFrame = concatenated(earlier._changes if earlier else CHANGES.to_frame(), new)
         self._parts: dict[tuple[str, ...], pl.DataFrame] = dict(earlier._parts) if earlier else {}
         """The facts of each origin and label. An edit replaces a few small ones, and shares the rest."""
         for key, part in new.partition_by(_PART, as_dict=True).items():

@@ -25,7 +25,7 @@ class Watermark:
     """The graph holds the journal up to here, and the first `done` elements on the way to `target`."""
     target: int = 0
     done: int = 0
-    stage_size: int = 0
+    part_size: int = 0
     """How the plan was split, which decides the order of the elements."""
     change_set: str = ""
     """The id of the change set at `target`, which tells a journal that was restored from a copy."""

@@ -13,7 +13,7 @@ from governance_assets.graph.bolt import Bolt
 from governance_assets.graph.facts import IS_NODE, identifier
 from governance_assets.graph.journal import Journal
 from governance_assets.graph.journal_files import LostChangeSet
-from governance_assets.graph.projection import Step, stages
+from governance_assets.graph.projection import Step, plan_in_parts
 from governance_assets.graph.schema import EXTERNAL, MANAGER
 from governance_assets.graph.shared_database import SharedDatabase
 from governance_assets.graph.watermark import (
@@ -25,7 +25,7 @@ from governance_assets.graph.watermark import (
 )
 
 # About how many edges are planned at once. A million take 2 GB.
-STAGE_SIZE = 400_000
+PART_SIZE = 400_000
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
@@ -91,7 +91,7 @@ class Writer:
         while mark.position < (end := self._journal.position):
             if not mark.done:
                 mark = replace(
-                    mark, target=end, change_set=self._journal.change_set(end).id, stage_size=STAGE_SIZE
+                    mark, target=end, change_set=self._journal.change_set(end).id, part_size=PART_SIZE
                 )
             mark = self._apply(mark, progress)
         if shared and not (shared.is_whole(mark) if is_resumed else is_whole):
@@ -132,7 +132,7 @@ class Writer:
 
     def _apply(self, mark: Watermark, progress: Progress) -> Watermark:
         before, growth = 0, Counter[str]()
-        for steps, later in stages(self._journal, mark.position, mark.target, mark.stage_size):
+        for steps, later in plan_in_parts(self._journal, mark.position, mark.target, mark.part_size):
             mark, through = mark.about_to_write(steps), before + sum(len(step.rows) for step in steps)
             growth.update(growth_by(steps))
             if through > mark.done or not later:

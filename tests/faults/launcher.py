@@ -32,7 +32,7 @@ class Fault:
     fill: str | None = None
     """Kills nothing, and makes this file take all the space that is left."""
     large: bool = False
-    """Lowers the limits, so that a few rows are a load of several stages and transactions."""
+    """Lowers the limits, so that a few rows are a load of several parts and transactions."""
     workers: bool = False
     """Has worker processes parse even a few statements."""
 
@@ -84,7 +84,7 @@ if __name__ == "__main__":
 
     fault = Fault(**json.loads(sys.argv.pop(1)))
     if fault.large:
-        batches.TRANSACTION_CAP, batches._MESSAGE_ROWS, writer.STAGE_SIZE = 2, 3, 6
+        batches.TRANSACTION_CAP, batches._MESSAGE_ROWS, writer.PART_SIZE = 2, 3, 6
     if fault.workers:
         workers.LEAST_ITEMS, workers.CHUNK, os.environ[workers.VARIABLE] = 1, 1, "2"
     arm = partial(_at_call, fault.function, fault.arguments, fault.call, fault.after, fault.strike)

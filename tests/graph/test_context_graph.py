@@ -80,9 +80,9 @@ def test_edges_and_annotations_wait_for_their_nodes(graph):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stage_size", [writer.STAGE_SIZE, 2])
-def test_any_history_of_changes_ends_in_the_graph_of_its_last_facts(graph, monkeypatch, stage_size):
-    monkeypatch.setattr(writer, "STAGE_SIZE", stage_size)
+@pytest.mark.parametrize("part_size", [writer.PART_SIZE, 2])
+def test_any_history_of_changes_ends_in_the_graph_of_its_last_facts(graph, monkeypatch, part_size):
+    monkeypatch.setattr(writer, "PART_SIZE", part_size)
     monkeypatch.setattr(journal, "_CHECKPOINT_EVERY", 7)
     chance = random.Random(1)
     last = {}
@@ -134,7 +134,7 @@ def test_a_large_change_resumes_where_it_stopped(home, monkeypatch):
 
 
 @pytest.mark.parametrize(("begun_with", "elements"), [(7, 3), (7, 17), (7, 30), (7, 48), (0, 25)])
-def test_a_change_in_stages_resumes_in_the_order_in_which_it_began(home, monkeypatch, begun_with, elements):
+def test_a_change_in_parts_resumes_in_the_order_in_which_it_began(home, monkeypatch, begun_with, elements):
     def stairs(first, last):
         facts = terms(*(f"t{n}" for n in range(first, last)))
         for n in range(first + 1, last):
@@ -142,12 +142,12 @@ def test_a_change_in_stages_resumes_in_the_order_in_which_it_began(home, monkeyp
         return facts
 
     monkeypatch.setattr(batches, "TRANSACTION_CAP", 3)
-    monkeypatch.setattr(writer, "STAGE_SIZE", begun_with)
+    monkeypatch.setattr(writer, "PART_SIZE", begun_with)
     with ContextGraph(home) as graph:
         put(graph, "source:a", stairs(0, 20))
     with ContextGraph(home, crash_after(elements)) as graph, pytest.raises(Crash):
         put(graph, "source:a", stairs(10, 30))
-    monkeypatch.setattr(writer, "STAGE_SIZE", 4)
+    monkeypatch.setattr(writer, "PART_SIZE", 4)
     with ContextGraph(home) as graph:
         assert [len(part) for part in contents(graph)] == [20, 19]
         assert rows(graph, "MATCH (a)-[i:IS_A]->(b) RETURN a.name, b.name, i.steps") == {

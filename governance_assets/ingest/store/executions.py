@@ -142,8 +142,8 @@ def at_times_of(rows: pl.DataFrame, stored: pl.LazyFrame) -> pl.LazyFrame:
         return stored
     # As numbers, since a second before 0001-01-01 is no datetime.
     first, last = times.dt.epoch("us").sort().gather([0, -1])
-    ends = (pl.lit(end, pl.Int64).cast(times.dtype) for end in (first - _SECOND, last + _SECOND))
-    return stored.filter(pl.col("time").is_between(next(ends), next(ends)))
+    start, end = (pl.lit(at, pl.Int64).cast(times.dtype) for at in (first - _SECOND, last + _SECOND))
+    return stored.filter(pl.col("time").is_between(start, end))
 
 
 def _numbered(rows: pl.DataFrame, earlier: pl.LazyFrame) -> pl.DataFrame:
